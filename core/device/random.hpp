@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/hash.hpp"
+
+namespace recko {
+
+/// A SplitMix64 sequence named by a seed and a global index, so that draws do not depend on which
+/// rank or thread makes them.
+class Random {
+ public:
+  Random(std::uint64_t seed, std::uint64_t index)
+      : state_(scramble(scramble(seed + step) ^ index)) {}
+
+  std::uint64_t bits() { return scramble(state_ += step); }
+
+  /// Uniform in (0, 1).
+  double uniform() { return (static_cast<double>(bits() >> 12U) + 0.5) * 0x1p-52; }
+
+  /// Uniform in [0, n), for n far below 2^64.
+  std::uint64_t below(std::uint64_t n) { return bits() % n; }
+
+  /// A Poisson variate, by inverting the distribution from its mode. A tiny change of the mean
+  /// therefore changes few draws, and those by little.
+  double poisson(double mean);
+
+ private:
+  static constexpr std::uint64_t step = 0x9e3779b97f4a7c15U;
+  std::uint64_t state_;
+};
+
+}  // namespace recko

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/types.hpp"
+
+namespace recko {
+
+/// Where data live and kernels run. In a build without a GPU the device is the host.
+enum class Place { host, device };
+
+/// Keeps Kokkos running. One exists in a process, around everything that computes.
+class Runtime {
+ public:
+  /// `gpu` is a CUDA device number, or -1 for none. With 0 `threads`, OpenMP decides.
+  Runtime(int threads, int gpu);
+  ~Runtime();
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+};
+
+/// These two work before Kokkos starts. GPUs are PCI addresses, in CUDA's order, which follows
+/// CUDA_VISIBLE_DEVICES.
+std::vector<int> allowed_cpus();
+std::vector<std::string> visible_gpus();
+
+bool has_threads();
+bool built_for_gpu();
+bool gpu_in_use();
+
+/// "Cuda", "OpenMP" or "Serial": what this process computes with, or would by default.
+std::string backend_name();
+std::string kokkos_version();
+
+/// The name and free memory of the GPU in use.
+std::string gpu_name();
+Index gpu_free_bytes();
+
+int host_threads();
+
+/// Calls body(t) for each host thread t, always on the same thread, and rethrows a failure.
+void for_each_thread(const char* label, const std::function<void(int)>& body);
+
+/// Cuts [0, n) into one even range for each host thread, and calls body(begin, end).
+void for_each_range(const char* label, Index n, const std::function<void(Index, Index)>& body);
+
+/// Waits for the kernels and copies that were started in `place`.
+void fence(Place place);
+
+/// Names a stretch of the program for Kokkos Tools and Nsight.
+class Region {
+ public:
+  explicit Region(const char* label);
+  ~Region();
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+};
+
+}  // namespace recko
