@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/device/array.hpp"
+
+namespace recko {
+
+/// Plain compressed rows, as libraries take them. Rows and columns number less than 2^31.
+struct Csr {
+  Index columns = 0;
+  Array<Index> starts;
+  Array<std::int32_t> indices;
+  Array<float> values;
+
+  Index rows() const { return starts.size() - 1; }
+  Index entries() const { return values.size(); }
+  Index bytes() const { return starts.bytes() + indices.bytes() + values.bytes(); }
+};
+
+/// These three take matrices on the host, and use all its threads.
+Csr stack_rows(std::vector<Csr> pieces, Index columns);
+Csr transposed(const Csr& matrix);
+Csr moved_to(Place place, Csr matrix);
+
+/// A product with one matrix, or with its transpose, that is ready to run.
+class CsrProduct {
+ public:
+  virtual ~CsrProduct() = default;
+
+  /// y = beta y + op(A) x, where beta is 0 or 1.
+  virtual void apply(std::span<const float> x, float beta, std::span<float> y) = 0;
+};
+
+/// Makes a product. The matrix, which is in `place`, must outlive it.
+using CsrLibrary = std::unique_ptr<CsrProduct> (*)(Place place, const Csr& matrix, bool transpose);
+
+std::unique_ptr<CsrProduct> kokkos_kernels_product(Place place, const Csr& matrix, bool transpose);
+
+/// A warp or thread for each row, with atomic additions for the transpose.
+std::unique_ptr<CsrProduct> atomic_product(Place place, const Csr& matrix, bool transpose);
+
+/// Only in builds with cuSPARSE. It times the library's algorithms, and takes the fastest.
+std::unique_ptr<CsrProduct> cusparse_product(Place place, const Csr& matrix, bool transpose);
+
+}  // namespace recko

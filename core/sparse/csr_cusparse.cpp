@@ -1,0 +1,106 @@
+#include <cusparse.h>
+
+#include <limits>
+
+#include "core/base/error.hpp"
+#include "core/base/timing.hpp"
+#include "core/sparse/csr.hpp"
+
+namespace recko {
+namespace {
+
+void check(cusparseStatus_t status) {
+  if (status != CUSPARSE_STATUS_SUCCESS) {
+    fail(Status::internal, "cuSPARSE: {}", cusparseGetErrorString(status));
+  }
+}
+
+template <class Handle, class Destroy>
+std::shared_ptr<void> owner(Handle handle, Destroy destroy) {
+  return {handle, [=](void*) { destroy(handle); }};
+}
+
+class CusparseProduct final : public CsrProduct {
+ public:
+  CusparseProduct(const Csr& csr, bool transpose, cusparseSpMVAlg_t algorithm, bool preprocess)
+      : operation_(transpose ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE),
+        algorithm_(algorithm) {
+    // The library is fastest with 32-bit indices throughout.
+    std::vector<std::int32_t> starts;
+    for (const Index start : csr.starts.to_vector()) {
+      starts.push_back(narrow<std::int32_t>(start, "the matrix for cuSPARSE"));
+    }
+    starts_ = {Memory::device, "sparse::cusparse::starts", starts};
+    Array<float> x(Memory::device, "sparse::cusparse::x", transpose ? csr.rows() : csr.columns);
+    Array<float> y(Memory::device, "sparse::cusparse::y", transpose ? csr.columns : csr.rows());
+    x.assign(std::vector<float>(x.size(), 1));
+
+    check(cusparseCreate(&handle_));
+    owners_[0] = owner(handle_, cusparseDestroy);
+    check(cusparseCreateCsr(&matrix_, csr.rows(), csr.columns, csr.entries(), starts_.data(),
+                            csr.indices.data(), csr.values.data(), CUSPARSE_INDEX_32I,
+                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
+    owners_[1] = owner(matrix_, cusparseDestroySpMat);
+    check(cusparseCreateDnVec(&x_, x.size(), x.data(), CUDA_R_32F));
+    owners_[2] = owner(x_, cusparseDestroyDnVec);
+    check(cusparseCreateDnVec(&y_, y.size(), y.data(), CUDA_R_32F));
+    owners_[3] = owner(y_, cusparseDestroyDnVec);
+
+    const float zero = 0;
+    std::size_t bytes = 0;
+    check(cusparseSpMV_bufferSize(handle_, operation_, &one, matrix_, x_, &zero, y_, CUDA_R_32F,
+                                  algorithm_, &bytes));
+    work_ = {Memory::device, "sparse::cusparse::work", static_cast<Index>(bytes)};
+    if (preprocess) {
+      check(cusparseSpMV_preprocess(handle_, operation_, &one, matrix_, x_, &zero, y_, CUDA_R_32F,
+                                    algorithm_, work_.data()));
+    }
+    for (int run = 0; run < 4; ++run) {
+      const Stopwatch watch;
+      apply(x.span(), 0, y.span());
+      fence(Place::device);
+      best_seconds_ = std::min(best_seconds_, watch.seconds());
+    }
+  }
+
+  void apply(std::span<const float> x, float beta, std::span<float> y) override {
+    check(cusparseDnVecSetValues(x_, const_cast<float*>(x.data())));
+    check(cusparseDnVecSetValues(y_, y.data()));
+    check(cusparseSpMV(handle_, operation_, &one, matrix_, x_, &beta, y_, CUDA_R_32F, algorithm_,
+                       work_.data()));
+  }
+
+  double best_seconds() const { return best_seconds_; }
+
+ private:
+  static constexpr float one = 1;
+  cusparseOperation_t operation_;
+  cusparseSpMVAlg_t algorithm_;
+  Array<std::int32_t> starts_;
+  Array<std::byte> work_;
+  cusparseHandle_t handle_ = nullptr;
+  cusparseSpMatDescr_t matrix_ = nullptr;
+  cusparseDnVecDescr_t x_ = nullptr;
+  cusparseDnVecDescr_t y_ = nullptr;
+  std::array<std::shared_ptr<void>, 4> owners_;
+  double best_seconds_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+std::unique_ptr<CsrProduct> cusparse_product(Place /*place*/, const Csr& matrix, bool transpose) {
+  std::unique_ptr<CusparseProduct> best;
+  for (const auto algorithm : {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}) {
+    if (transpose && algorithm == CUSPARSE_SPMV_CSR_ALG2) continue;  // It does not transpose.
+    for (const bool preprocess : {false, true}) {
+      auto next = std::make_unique<CusparseProduct>(matrix, transpose, algorithm, preprocess);
+      if (getenv("SETUP"))
+        fmt::print("  cusparse {} {} {:.3f}\n", int(algorithm), preprocess,
+                   1e3 * next->best_seconds());  // TUNE
+      if (!best || next->best_seconds() < best->best_seconds()) best = std::move(next);
+    }
+  }
+  return best;
+}
+
+}  // namespace recko
