@@ -1,0 +1,153 @@
+#include "core/pet/plan.hpp"
+
+#include <algorithm>
+
+#include "core/base/error.hpp"
+
+namespace recko::pet {
+namespace {
+
+/// Whether any of the rows, in any frame, has counts that the image could explain.
+bool has_counts(const Measurement& data, const std::array<Index, 8>& rows) {
+  if (!data.counts.given()) return true;
+  return std::ranges::any_of(rows, [&](Index row) {
+    for (Index frame = 0; row >= 0 && frame < data.frames(); ++frame) {
+      if (data.counts.at(frame, row, 0) > 0 && data.factor(frame, row) > 0) return true;
+    }
+    return false;
+  });
+}
+
+}  // namespace
+
+void Plan::choose_mirrors(const Projection& projection, const Subsets& subsets) {
+  if (!projection.use_mirrors || options_.layout == LayoutKind::plain) return;
+  const Lines& lines = *projection.lines;
+  const MirrorGroup shared = shared_mirrors(lines, projection.grid);
+  orbits_ = {&lines,
+             subsets.count > 1 ? mirrors_within_subsets(lines, shared, subsets.of_row) : shared};
+  if (orbits_.mirrors().size() < shared.size()) {
+    notes_.push_back(fmt::format(
+        "the subsets are not closed under all the mirrors ({}), so fewer are used ({}); "
+        "solver.subset_rule = \"mirrored\" would keep them all",
+        describe_mirrors(shared), describe_mirrors(orbits_.mirrors())));
+  }
+}
+
+/// Fills the subsets' lists, and returns the rows to sample.
+std::vector<Index> Plan::list_rows(const RowSource& matrix, const Measurement& data,
+                                   const Subsets& subsets) {
+  // The expected entries of each row that is listed; negative if it is not kept.
+  std::vector<std::int32_t> sizes(matrix.rows());
+  for_each_range("pet::plan::rows", matrix.rows(), [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      const Index entries = subsets.of_row[row] < 0 ? 0 : matrix.expected_entries(row);
+      if (entries == 0 || orbits_.lowest(row) != row) continue;
+      sizes[row] = narrow<std::int32_t>(entries, "a row's entry count") *
+                   (has_counts(data, orbits_.of(row)) ? 1 : -1);
+    }
+  });
+  lists_.resize(subsets.count);
+  std::vector<Index> kept;
+  for (Index row = 0; row < matrix.rows(); ++row) {
+    if (sizes[row] == 0) continue;
+    lists_[subsets.of_row[row]].add(row, std::abs(sizes[row]), sizes[row] > 0);
+    all_expected_ += std::abs(sizes[row]);
+    kept_expected_ += std::max(sizes[row], 0);
+    if (sizes[row] > 0) kept.push_back(row);
+  }
+  kept_rows_ = std::ssize(kept);
+  return kept.empty() ? lists_[0].rows : kept;
+}
+
+Plan::Plan(const Projection& projection, const Measurement& data, Index frames,
+           const SystemOptions& options)
+    : options_(options), frames_(frames), factors_vary_(data.multiplicative.frames > 1) {
+  const Region region("pet::plan");
+  const RowSource& matrix = projection.matrix;
+  const Subsets subsets =
+      assign_subsets(matrix, projection.lines, options.subsets, options.subset_rule);
+  if (subsets.count < options.subsets) {
+    notes_.push_back(
+        fmt::format("only {} of the {} subsets hold any rows", subsets.count, options.subsets));
+  }
+  choose_mirrors(projection, subsets);
+  const Survey survey(matrix, list_rows(matrix, data, subsets));
+
+  const bool plain = options.layout == LayoutKind::plain;
+  const auto bricks =
+      plain ? Survey::Bricks{{1, 1, 1}, 0} : survey.best_bricks(projection.grid.shape);
+  const auto wanted =
+      static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::min<Index>(frames, 8))));
+  space_ = std::make_unique<ColumnSpace>(projection.grid.shape, bricks.brick, orbits_.mirrors(),
+                                         plain ? 1 : std::min(wanted, 8 / orbits_.size()));
+  const bool blocked = options.layout != LayoutKind::tiled &&
+                       bricks.entries_per_block >= entries_that_pay_for_a_block &&
+                       space_->cells() <= max_blocked_cells;
+  shape_ = {{blocked ? 8 : 1, space_->lanes(), plain ? ValueWidth::exact : options.values},
+            space_->cells(),
+            orbits_.size(),
+            subsets.count};
+  if (is_scattered(bricks.entries_per_block, shape_)) host_layout_ = LayoutKind::tiled;
+  rates_ = survey.rates(*space_, shape_.coding);
+}
+
+double Plan::bytes_for_rows(LayoutKind kind, double share) const {
+  const double rows = share * static_cast<double>(kept_rows_);
+  const double measurements = 24.0 * passes() * shape_.coding.lanes;
+  return layout_bytes(kind, shape_, rates_, rows, share * kept_expected_) + rows * measurements;
+}
+
+double Plan::bytes_for_images() const {
+  const double images = 4.0 * passes() + 2 + 1.0 * shape_.subsets * sensitivity_sets();
+  return 4 * images * static_cast<double>(shape_.image_size());
+}
+
+double Plan::bytes_for_thread(bool iterates) const {
+  const auto image = static_cast<double>(shape_.image_size());
+  return (8.0 * sensitivity_sets() + (iterates ? 4 : 0)) * image +
+         4.3 * static_cast<double>(shape_.cells * shape_.mirrors);
+}
+
+Placement place_rows(const Plan& plan, double share, const Resources& resources) {
+  const auto chosen = plan.options().layout;
+  Placement placement;
+  const auto add = [&](LayoutKind kind, Place place, double fraction) {
+    const double bytes = plan.bytes_for_rows(kind, share * fraction);
+    const bool on_gpu = resources.gpu && place == Place::device;
+    (on_gpu ? placement.gpu_bytes : placement.host_bytes) +=
+        bytes + (placement.parts.empty() ? plan.bytes_for_images() : 0);
+    placement.parts.push_back({kind, place, fraction, bytes});
+  };
+
+  // The sizes are estimates, so a little of the GPU is left free.
+  const double room = 0.95 * resources.gpu_bytes - plan.bytes_for_images();
+  const bool automatic_or_sliced =
+      !chosen || chosen == LayoutKind::sliced || chosen == LayoutKind::sliced_without_transpose;
+  if (resources.gpu && automatic_or_sliced) {
+    double fraction =
+        std::min(1.0, resources.gpu_entries / std::max(1.0, share * plan.kept_entries()));
+    const auto fits = [&](LayoutKind kind) {
+      return plan.bytes_for_rows(kind, share * fraction) <= room;
+    };
+    const LayoutKind kind = chosen.value_or(
+        fits(LayoutKind::sliced) ? LayoutKind::sliced : LayoutKind::sliced_without_transpose);
+    while (fraction > 0 && !fits(kind)) fraction = std::max(0.0, fraction - 1.0 / 256);
+    if (fraction > 0) add(kind, Place::device, fraction);
+    if (fraction < 1) add(plan.host_layout(), Place::host, 1 - fraction);
+  } else {
+    const LayoutKind kind = chosen.value_or(plan.host_layout());
+    const bool on_device = !is_for_host(kind) && (resources.gpu || kind != LayoutKind::plain);
+    add(kind, on_device ? Place::device : Place::host, 1);
+  }
+
+  placement.host_bytes +=
+      host_threads() * plan.bytes_for_thread(is_for_host(placement.parts.back().kind));
+  if (placement.parts.front().kind != LayoutKind::fused) {
+    // A piece and its transpose pass through the host, with their segments.
+    placement.host_bytes += std::min(7.5e8, 1.5 * placement.parts.front().bytes);
+  }
+  return placement;
+}
+
+}  // namespace recko::pet

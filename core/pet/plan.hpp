@@ -1,0 +1,102 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "core/pet/problem.hpp"
+#include "core/pet/subsets.hpp"
+#include "core/pet/symmetry.hpp"
+#include "core/sparse/assembly.hpp"
+#include "core/sparse/survey.hpp"
+
+namespace recko::pet {
+
+struct SystemOptions {
+  std::optional<LayoutKind> layout;  ///< By default, the fastest that fits.
+  ValueWidth values = ValueWidth::exact;
+  int subsets = 1;
+  SubsetRule subset_rule = SubsetRule::automatic;
+};
+
+/// How a matrix will be held. It is decided from a sample, before anything large is allocated, and
+/// is the same on every rank.
+class Plan {
+ public:
+  /// Counts that are not given yet are taken to be in every row of `frames` frames.
+  Plan(const Projection& projection, const Measurement& data, Index frames,
+       const SystemOptions& options);
+
+  const Orbits& orbits() const { return orbits_; }
+  const ColumnSpace& space() const { return *space_; }
+  const LayoutShape& shape() const { return shape_; }
+  const Survey::Rates& rates() const { return rates_; }
+  LayoutKind host_layout() const { return host_layout_; }
+  const SystemOptions& options() const { return options_; }
+
+  /// The rows of a subset that stand for their mirror images. Those with counts are kept.
+  const RowList& rows(int subset) const { return lists_[subset]; }
+
+  /// Frames share the lanes with the mirrors, so many frames take several passes over the matrix.
+  Index frames() const { return frames_; }
+  int passes() const { return static_cast<int>(divide_up(frames_, space_->frames())); }
+  int sensitivity_sets() const { return factors_vary_ ? passes() : 1; }
+
+  double all_entries() const { return all_expected_ * rates_.entries; }
+  double kept_entries() const { return kept_expected_ * rates_.entries; }
+  Index kept_rows() const { return kept_rows_; }
+
+  /// The bytes for a `share` of the kept rows, with their measurements.
+  double bytes_for_rows(LayoutKind kind, double share) const;
+
+  /// The bytes of the solver's images and sensitivities, and of each host thread's work space.
+  double bytes_for_images() const;
+  double bytes_for_thread(bool iterates) const;
+
+  /// Choices that the user should know of.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  void choose_mirrors(const Projection& projection, const Subsets& subsets);
+  std::vector<Index> list_rows(const RowSource& matrix, const Measurement& data,
+                               const Subsets& subsets);
+
+  SystemOptions options_;
+  Index frames_;
+  bool factors_vary_;
+  Orbits orbits_{nullptr, {0}};
+  std::vector<RowList> lists_;
+  std::unique_ptr<ColumnSpace> space_;
+  LayoutShape shape_;
+  LayoutKind host_layout_ = LayoutKind::fused;
+  Survey::Rates rates_;
+  double all_expected_ = 0;
+  double kept_expected_ = 0;
+  Index kept_rows_ = 0;
+  std::vector<std::string> notes_;
+};
+
+/// What one rank may use.
+struct Resources {
+  bool gpu = false;
+  double gpu_bytes = std::numeric_limits<double>::infinity();
+  double gpu_entries = std::numeric_limits<double>::infinity();
+};
+
+/// Where a rank's share of the rows goes: in one part, or in two if it does not fit the GPU.
+struct Placement {
+  struct Part {
+    LayoutKind kind;
+    Place place;
+    double fraction;  ///< Of the rank's share.
+    double bytes;
+  };
+
+  std::vector<Part> parts;  ///< The images live with the first.
+  double host_bytes = 0;
+  double gpu_bytes = 0;
+};
+
+Placement place_rows(const Plan& plan, double share, const Resources& resources);
+
+}  // namespace recko::pet

@@ -1,0 +1,141 @@
+#include "core/base/error.hpp"
+#include "core/pet/models.hpp"
+#include "core/pet/ray_tracing.hpp"
+
+namespace recko::pet {
+namespace {
+
+class RayModel final : public Model {
+ public:
+  using Model::Model;
+
+  Index expected_entries(Index row) const override {
+    const auto line = lines_.line(row);
+    if (!line) return 0;
+    Path path(*line);
+    path.clip(grid_, 1e-3 * margin_).clip(fov_radius_mm_ + margin_);
+    return static_cast<Index>(std::ceil(path.length() * path.voxels_per_mm(grid_)));
+  }
+
+ private:
+  void write_row(Index row, RowBuffer& out) const override {
+    const auto line = lines_.line(row);
+    if (!line) return;
+    trace(grid_, Path(*line), [&](const Shape& at, double in, double leaves, double share) {
+      if (in_view(grid_.centre(0, static_cast<double>(at[0])),
+                  grid_.centre(1, static_cast<double>(at[1])))) {
+        out.add(grid_.voxel(at[0], at[1], at[2]), share * (leaves - in));
+      }
+    });
+  }
+
+  double margin_ = diagonal_mm();
+};
+
+/// The radius of the circle through the centres of the outermost voxels that STIR uses.
+double stir_radius(const Grid& grid) {
+  const Shape half{(grid.shape[0] - 1) / 2, (grid.shape[1] - 1) / 2};
+  return std::min(static_cast<double>(half[0]) * grid.voxel_mm[0],
+                  static_cast<double>(half[1]) * grid.voxel_mm[1]);
+}
+
+class StirModel final : public Model {
+ public:
+  StirModel(const SinogramLines& lines, const Grid& grid)
+      : Model(lines, grid, stir_radius(grid)), sinogram_(lines) {
+    for (Index segment = 0; segment < std::ssize(lines.sinogram().segments); ++segment) {
+      const double planes = lines.axial_step_mm(segment) / grid.voxel_mm[2];
+      if (planes < 0.5 || std::abs(planes - std::round(planes)) > 1e-3) {
+        fail(Status::usage,
+             "the stir model needs a z voxel size that divides the sinogram's axial step of {:g} "
+             "mm, "
+             "but it is {:g} mm; change the image, or use matrix.model = \"ray\"",
+             lines.axial_step_mm(segment), grid.voxel_mm[2]);
+      }
+    }
+  }
+
+  Index expected_entries(Index row) const override {
+    const auto bin = sinogram_.bin(row);
+    const auto ray = sinogram_.ray(bin);
+    if (!ray || !in_view(ray->s, 0)) return 0;
+    const Path path = stretch(*ray, half_length(*ray), 0);
+    const Index copies = planes(bin) + (ray->slope == 0 ? 1 - planes(bin) % 2 : 0);
+    return copies * static_cast<Index>(1 + path.length() * path.voxels_per_mm(grid_));
+  }
+
+ private:
+  using Ray = SinogramLines::Ray;
+
+  Index planes(const SinogramLines::Bin& bin) const {
+    return std::llround(sinogram_.axial_step_mm(bin.segment) / grid_.voxel_mm[2]);
+  }
+
+  double half_length(const Ray& ray) const {
+    return std::sqrt(std::max(0.0, fov_radius_mm_ * fov_radius_mm_ - ray.s * ray.s));
+  }
+
+  static Path stretch(const Ray& ray, double half, double dz) {
+    return Path({ray.at(-half, dz), ray.at(half, dz)});
+  }
+
+  /// Every voxel that the line touches within the circle gets its whole chord.
+  template <class Add>
+  void follow(const Ray& ray, double dz, const Add& add) const {
+    const double half = half_length(ray);
+    const Path path = stretch(ray, half + margin_, dz);
+    const double slack = voxel_tolerance * margin_;
+    const double inside = path.end / 2 * half / (half + margin_) - slack;
+    trace(grid_, path, [&](const Shape& at, double in, double leaves, double share) {
+      if (in < path.end / 2 + inside && leaves > path.end / 2 - inside) {
+        add(at, share * (leaves - in) / grid_.voxel_mm[0]);
+      }
+    });
+  }
+
+  /// A direct bin is a slab, which weights each plane by their overlap.
+  void write_slab(const Ray& ray, double thickness, RowBuffer& out) const {
+    const double dz = grid_.voxel_mm[2];
+    const double low = (ray.m - thickness / 2 - grid_.low_edge(2)) / dz;
+    const double high = low + thickness / dz;
+    const auto first = static_cast<Index>(std::max(0.0, low + voxel_tolerance));
+    const auto end =
+        std::min(grid_.shape[2], static_cast<Index>(std::ceil(high - voxel_tolerance)));
+    follow(ray, grid_.origin_mm[2] - ray.m, [&](const Shape& at, double chord) {
+      for (Index z = first; z < end; ++z) {
+        const double overlap =
+            std::min(high, static_cast<double>(z + 1)) - std::max(low, static_cast<double>(z));
+        out.add(grid_.voxel(at[0], at[1], z), chord * overlap / (high - low));
+      }
+    });
+  }
+
+  void write_row(Index row, RowBuffer& out) const override {
+    const auto bin = sinogram_.bin(row);
+    const auto ray = sinogram_.ray(bin);
+    if (!ray || !in_view(ray->s, 0)) return;
+    if (ray->slope == 0) return write_slab(*ray, sinogram_.axial_step_mm(bin.segment), out);
+    const auto copies = static_cast<double>(planes(bin));
+    for (Index i = 0; i < planes(bin); ++i) {
+      follow(*ray, (static_cast<double>(i) - (copies - 1) / 2) * grid_.voxel_mm[2],
+             [&](const Shape& at, double chord) {
+               out.add(grid_.voxel(at[0], at[1], at[2]), chord / copies);
+             });
+    }
+  }
+
+  const SinogramLines& sinogram_;
+  double margin_ = diagonal_mm();
+};
+
+}  // namespace
+
+std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm) {
+  return std::make_unique<RayModel>(lines, grid, fov_radius_mm);
+}
+
+std::unique_ptr<RowSource> stir_model(const SinogramLines& lines, const Grid& grid) {
+  return std::make_unique<StirModel>(lines, grid);
+}
+
+}  // namespace recko::pet
