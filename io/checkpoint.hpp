@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "io/hdf5.hpp"
+
+namespace recko::io {
+
+/// All that a job's next step depends on, by global index.
+struct State {
+  /// What must be the same for a run to resume, each under a name that a message can use.
+  std::map<std::string, std::string> identity;
+  std::map<std::string, std::vector<float>> floats;
+  std::map<std::string, std::vector<double>> doubles;
+  Index steps = 0;
+};
+
+/// Writes the state, with a checksum, into a new file.
+void write_state(Hdf5File& file, const State& state);
+
+/// Fails if the file is not a checkpoint, or is damaged.
+State read_state(const Path& path);
+
+}  // namespace recko::io

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/types.hpp"
+
+namespace recko::io {
+
+using Path = std::filesystem::path;
+
+/// A file that any number of threads may read at once.
+class InputFile {
+ public:
+  explicit InputFile(const Path& path);
+  virtual ~InputFile();
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+
+  const std::string& name() const { return name_; }
+  Index size() const { return size_; }
+
+  template <class T>
+  void read(Index offset, std::span<T> values) const {
+    read_bytes(offset, std::as_writable_bytes(values));
+  }
+
+  /// Up to `limit` bytes from the start.
+  std::string head(Index limit) const;
+
+  /// Fails unless the file has `bytes`, which is what `source` calls for.
+  void require_size(double bytes, std::string_view source, bool exactly) const;
+
+ protected:
+  InputFile(std::string name, int descriptor) : name_(std::move(name)), descriptor_(descriptor) {}
+  void read_bytes(Index offset, std::span<std::byte> bytes) const;
+
+  std::string name_;
+  int descriptor_;
+  Index size_ = 0;
+};
+
+/// A nameless file in TMPDIR, for data that are too large to rearrange in memory.
+class ScratchFile final : public InputFile {
+ public:
+  ScratchFile();
+  void write(Index offset, std::span<const std::byte> bytes) const;
+};
+
+/// A file that is written from start to end. Its errors name it as the user knows it.
+class OutputFile {
+ public:
+  explicit OutputFile(const Path& path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  template <class Values>
+  void write(const Values& values) {
+    write_bytes(std::as_bytes(std::span(values.data(), values.size())));
+  }
+
+ private:
+  void write_bytes(std::span<const std::byte> bytes);
+
+  std::string name_;
+  int descriptor_;
+  Index offset_ = 0;
+};
+
+/// Files that appear together, and only when all are complete. Until commit() they have temporary
+/// names, which are removed if it never comes.
+class Outputs {
+ public:
+  Outputs() = default;
+  ~Outputs();
+  Outputs(const Outputs&) = delete;
+  Outputs& operator=(const Outputs&) = delete;
+
+  /// Creates the folders above `path`, and returns the temporary name to write to.
+  Path add(const Path& path);
+
+  /// Flushes all files to disk. With `before`, the first one's old version moves there.
+  void commit(const Path& before = {});
+
+  /// The name that a temporary file will get.
+  static std::string final_name(const Path& temporary);
+
+ private:
+  std::vector<std::pair<Path, Path>> files_;  // Temporary and final names.
+};
+
+/// Fails now if `path` could not be written later.
+void require_writable(const Path& path);
+
+}  // namespace recko::io

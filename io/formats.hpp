@@ -1,0 +1,64 @@
+#pragma once
+
+// Reads and writes images, measurements and matrices in whichever format a file has.
+
+#include "io/contents.hpp"
+#include "io/hdf5.hpp"
+
+namespace recko::io {
+
+/// A file, or with "file.h5:/name" one object in it.
+struct Location {
+  Path path;
+  std::string object;
+
+  Location(const std::string& text);
+  std::string object_or(const std::string& usual) const { return object.empty() ? usual : object; }
+  std::string text() const { return object.empty() ? path.string() : path.string() + ":" + object; }
+};
+
+enum class Format {
+  hdf5,
+  csr4,
+  matrix_market,
+  interfile_image,
+  interfile_sinogram,
+  lmsino,
+  raw,
+  png
+};
+enum class Content { image, bins, matrix };
+
+/// By its header; the ending decides only for the two formats that have none.
+Format format_of(const Path& path);
+Content content_of(const Location& location);
+
+/// By its ending. Fails, naming the endings, unless the format can hold `content`.
+Format format_to_write(const Path& path, Content content);
+
+/// Whether the ending is that of a known format other than HDF5.
+bool names_other_format(const Path& path);
+
+/// A raw file takes its grid from `expected`.
+Image read_image(const Location& location, const std::optional<Grid>& expected = {});
+
+/// Of an image or a matrix. An Interfile header is enough, without its data.
+Grid read_grid(const Location& location);
+
+/// `usual` is the dataset to take from an HDF5 file if the location names none.
+Bins read_bins(const Location& location, const std::string& usual = "/counts");
+
+/// Of a measurement or a matrix. An Interfile header is enough, without its data.
+pet::Geometry read_geometry(const Location& location);
+
+Matrix read_matrix(const Location& location);
+
+/// A format of one frame gets a file for each: NAME-000.hv, NAME-001.hv, ...
+void write_image(Outputs& outputs, const Location& location, const Image& image);
+void write_bins(Outputs& outputs, const Location& location, const Bins& bins);
+void write_matrix(Outputs& outputs, const Location& location, const Matrix& matrix);
+
+void write_image(Hdf5File& file, const std::string& dataset, const Image& image);
+void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins);
+
+}  // namespace recko::io

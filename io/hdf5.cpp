@@ -1,0 +1,287 @@
+#include "io/hdf5.hpp"
+
+#include <hdf5.h>
+
+#include <system_error>
+
+#include "core/base/error.hpp"
+#include "io/memory.hpp"
+
+namespace recko::io {
+
+class Hdf5File::Handle {
+ public:
+  explicit Handle(hid_t id) : id_(id) {}
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  operator hid_t() const { return id_; }
+
+ private:
+  hid_t id_;
+};
+
+namespace {
+
+void prepare_library() {
+  // A file that could not be closed, on a full disk, would crash the library's exit handler.
+  [[maybe_unused]] static const bool once = H5dont_atexit() >= 0;
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+/// The library's innermost complaint, or the system's if it quotes one.
+std::string last_error() {
+  std::string message = "unknown cause";
+  const auto innermost = [](unsigned depth, const H5E_error2_t* error, void* out) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(out) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &message);
+  if (message.starts_with("truncated file")) return "the file is cut off";
+  const std::size_t at = message.find("errno = ");
+  if (at == std::string::npos) return message;
+  return std::generic_category().message(
+      static_cast<int>(std::strtol(&message[at + 8], nullptr, 10)));
+}
+
+hid_t native_type(const NumberType& type) {
+  if (type.kind == NumberType::Kind::real)
+    return type.bytes == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  if (type.kind == NumberType::Kind::signed_integer)
+    return type.bytes == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64;
+  return type.bytes == 4 ? H5T_NATIVE_UINT32 : H5T_NATIVE_UINT64;
+}
+
+bool is_number(hid_t type) {
+  return H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT;
+}
+
+}  // namespace
+
+Hdf5File::Hdf5File(const Path& path, Mode mode)
+    : name_(mode == Mode::read ? path.string() : Outputs::final_name(path)), mode_(mode) {
+  prepare_library();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
+  // Files are renamed into place whole, and many cluster file systems have no locks.
+  H5Pset_file_locking(access, false, true);
+#endif
+  H5Pset_cache(access, 0, 521, std::size_t{64} << 20U, 1);
+  if (mode == Mode::create) H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+  file_ = check(mode == Mode::read ? H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)
+                                   : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access),
+                "it as HDF5");
+}
+
+Hdf5File::~Hdf5File() {
+  if (file_ >= 0) H5Fclose(file_);
+}
+
+void Hdf5File::close() { check(H5Fclose(std::exchange(file_, -1)), "the file"); }
+
+std::int64_t Hdf5File::check(std::int64_t result, const std::string& object) const {
+  if (result < 0) {
+    fail(Status::data, "{}: cannot {} {}: {}", name_, mode_ == Mode::read ? "read" : "write",
+         object, last_error());
+  }
+  return result;
+}
+
+bool Hdf5File::has(const std::string& object) const {
+  return Handle(H5Oopen(file_, object.c_str(), H5P_DEFAULT)) >= 0;
+}
+
+bool Hdf5File::is_group(const std::string& object) const {
+  return H5Iget_type(Handle(H5Oopen(file_, object.c_str(), H5P_DEFAULT))) == H5I_GROUP;
+}
+
+std::vector<std::string> Hdf5File::datasets() const {
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* out) -> herr_t {
+    static_cast<std::vector<std::string>*>(out)->push_back(fmt::format("/{}", name));
+    return 0;
+  };
+  check(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_INC, add, &names), "its contents");
+  std::erase_if(names, [&](const std::string& name) {
+    return Handle(H5Dopen2(file_, name.c_str(), H5P_DEFAULT)) < 0;
+  });
+  return names;
+}
+
+Hdf5File::Handle Hdf5File::open_dataset(const std::string& dataset) const {
+  if (!has(dataset) || is_group(dataset)) {
+    std::string others;
+    for (const std::string& name : datasets()) {
+      if (others.size() < 200) others.append(" ").append(name);
+    }
+    fail(Status::data, "{}: there is no dataset {}; it has{}", name_, dataset,
+         others.empty() ? " none" : others);
+  }
+  return Handle(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), dataset));
+}
+
+Dimensions Hdf5File::dimensions(const std::string& dataset) const {
+  const Handle space(check(H5Dget_space(open_dataset(dataset)), dataset));
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  std::vector<hsize_t> sizes(check(H5Sget_simple_extent_ndims(space), dataset));
+  H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
+  Dimensions result(sizes.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i)
+    result[i] = narrow<Index>(sizes[i], "a dataset's size");
+  return result;
+}
+
+Index Hdf5File::checked_size(const std::string& dataset, Index element_bytes) const {
+  double size = 1;
+  for (const Index extent : dimensions(dataset)) size *= static_cast<double>(extent);
+  require_memory(size * static_cast<double>(element_bytes), fmt::format("{}: {}", name_, dataset));
+  return static_cast<Index>(size);
+}
+
+std::optional<NumberType> Hdf5File::number_type(const std::string& dataset) const {
+  const Handle stored(check(H5Dget_type(open_dataset(dataset)), dataset));
+  if (!is_number(stored)) return std::nullopt;
+  using Kind = NumberType::Kind;
+  const Kind integer =
+      H5Tget_sign(stored) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer;
+  const NumberType type{H5Tget_class(stored) == H5T_FLOAT ? Kind::real : integer,
+                        static_cast<int>(H5Tget_size(stored)),
+                        H5Tget_order(stored) == H5T_ORDER_BE};
+  const bool full = H5Tget_precision(stored) == 8 * H5Tget_size(stored);
+  return type.supported() && full ? std::optional(type) : std::nullopt;
+}
+
+std::optional<Index> Hdf5File::contiguous_offset(const std::string& dataset) const {
+  const Handle handle = open_dataset(dataset);
+  const Handle owner(H5Iget_file_id(handle));  // A link can lead into another file.
+  const haddr_t offset = H5Dget_offset(handle);
+  if (offset == HADDR_UNDEF || owner != file_ || H5Dget_storage_size(handle) == 0)
+    return std::nullopt;
+  return static_cast<Index>(offset);
+}
+
+void Hdf5File::transfer(const std::string& dataset, Index first, const NumberType& type,
+                        std::size_t count, void* to, const void* from) const {
+  prepare_library();  // Each thread has its own error handler.
+  const Handle handle = open_dataset(dataset);
+  if (!is_number(Handle(H5Dget_type(handle)))) {
+    fail(Status::data, "{}: {} does not hold real numbers", name_, dataset);
+  }
+  if (count == 0) return;
+  const hsize_t size = count;
+  const Handle memory(H5Screate_simple(1, &size, nullptr));
+  const Handle stored(H5Dget_space(handle));
+  if (first >= 0) {
+    // Vectors may have further axes of length 1, as MATLAB gives them.
+    const Dimensions extents = dimensions(dataset);
+    const auto axis = std::ranges::max_element(extents) - extents.begin();
+    std::vector<hsize_t> starts(extents.size() + 1, 0);
+    std::vector<hsize_t> counts(extents.size() + 1, 1);
+    starts[axis] = first;
+    counts[axis] = count;
+    check(
+        H5Sselect_hyperslab(stored, H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr),
+        dataset);
+  }
+  check(to != nullptr ? H5Dread(handle, native_type(type), memory, stored, H5P_DEFAULT, to)
+                      : H5Dwrite(handle, native_type(type), memory, stored, H5P_DEFAULT, from),
+        dataset);
+  if (to == nullptr) check(H5Dflush(handle), dataset);
+}
+
+void Hdf5File::create(const std::string& dataset, const NumberType& type,
+                      const Dimensions& dimensions) {
+  create_group(Path(dataset).parent_path());
+  const std::vector<hsize_t> sizes(dimensions.begin(), dimensions.end());
+  const Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr));
+  const Handle created(check(H5Dcreate2(file_, dataset.c_str(), native_type(type), space,
+                                        H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+                             dataset));
+}
+
+void Hdf5File::create_group(const std::string& group) {
+  if (has(group)) return;
+  const Handle links(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(links, 1);
+  const Handle created(
+      check(H5Gcreate2(file_, group.c_str(), links, H5P_DEFAULT, H5P_DEFAULT), group));
+}
+
+std::optional<std::vector<double>> Hdf5File::numbers(const std::string& object,
+                                                     const std::string& name) const {
+  const Handle attribute(
+      H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  if (attribute < 0 || !is_number(Handle(H5Aget_type(attribute)))) return std::nullopt;
+  std::vector<double> values(
+      check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))), name));
+  if (!values.empty()) check(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()), name);
+  return values;
+}
+
+std::optional<std::string> Hdf5File::text(const std::string& object,
+                                          const std::string& name) const {
+  const Handle attribute(
+      H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  if (attribute < 0) return std::nullopt;
+  const Handle type(H5Aget_type(attribute));
+  if (H5Tget_class(type) != H5T_STRING ||
+      H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) {
+    return std::nullopt;
+  }
+  if (H5Tis_variable_str(type) > 0) {
+    char* stored = nullptr;
+    check(H5Aread(attribute, type, static_cast<void*>(&stored)), name);
+    std::string value = stored != nullptr ? stored : "";
+    H5free_memory(stored);
+    return value;
+  }
+  std::string value(H5Tget_size(type), '\0');
+  check(H5Aread(attribute, type, value.data()), name);
+  return value.substr(0, value.find('\0'));
+}
+
+/// A `count` of -1 makes a scalar.
+void Hdf5File::set_attribute(const std::string& object, const std::string& name, std::int64_t type,
+                             Index count, const void* values) {
+  create_group(object);
+  const auto size = static_cast<hsize_t>(count);
+  const Handle space(count < 0 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &size, nullptr));
+  const Handle attribute(check(H5Acreate_by_name(file_, object.c_str(), name.c_str(), type, space,
+                                                 H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+                               name));
+  if (count != 0) check(H5Awrite(attribute, type, values), name);
+}
+
+void Hdf5File::set(const std::string& object, const std::string& name, const std::string& value) {
+  const Handle type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  const char* characters = value.c_str();
+  set_attribute(object, name, type, -1, static_cast<const void*>(&characters));
+}
+
+void Hdf5File::set(const std::string& object, const std::string& name, Index value) {
+  set_attribute(object, name, H5T_NATIVE_INT64, -1, &value);
+}
+
+void Hdf5File::set(const std::string& object, const std::string& name, double value) {
+  set_attribute(object, name, H5T_NATIVE_DOUBLE, -1, &value);
+}
+
+void Hdf5File::set(const std::string& object, const std::string& name,
+                   std::span<const double> values) {
+  set_attribute(object, name, H5T_NATIVE_DOUBLE, std::ssize(values), values.data());
+}
+
+void Hdf5File::set(const std::string& object, const std::string& name,
+                   std::span<const Index> values) {
+  set_attribute(object, name, H5T_NATIVE_INT64, std::ssize(values), values.data());
+}
+
+std::string hdf5_version() {
+  return fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
+}
+
+}  // namespace recko::io

@@ -1,0 +1,25 @@
+#pragma once
+
+// Images and sinograms in Interfile, as STIR writes it.
+
+#include "io/contents.hpp"
+#include "io/interfile_header.hpp"
+
+namespace recko::io {
+
+bool is_sinogram(const InterfileHeader& header);
+
+Grid read_interfile_grid(const InterfileHeader& header);
+Image read_interfile_image(const InterfileHeader& header);
+
+/// Lengths that the header leaves out are 0.
+pet::Sinogram read_sinogram_geometry(const InterfileHeader& header);
+Bins read_interfile_sinogram(const InterfileHeader& header);
+
+/// Each writes the header, and beside it the data, as NAME.v or NAME.s.
+void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
+                           std::span<const float> values);
+void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sinogram& sinogram,
+                              std::span<const float> values);
+
+}  // namespace recko::io

@@ -1,0 +1,55 @@
+#pragma once
+
+// What all readers of text share. Nothing here depends on the locale.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/file.hpp"
+
+namespace recko::io {
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// The trimmed pieces between separators.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Removes the first word from `text` and returns it; empty if there is none.
+std::string_view take_word(std::string_view& text);
+
+/// The whole text must be the number. Fortran's D exponents are accepted.
+std::optional<double> parse_real(std::string_view text);
+std::optional<Index> parse_integer(std::string_view text);
+
+/// The candidate that the fewest edits turn `word` into.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+/// Text from a file, made short and printable for a message.
+std::string excerpt(std::string_view text);
+
+/// The start of a file as UTF-8, from UTF-16 if a byte-order mark says so, without that mark.
+std::string without_mark(std::string text);
+
+/// Reads a file of any length line by line, whether lines end in LF, CRLF or CR.
+class LineReader {
+ public:
+  explicit LineReader(const InputFile& file);
+
+  /// The next line, trimmed. It is valid until the next call.
+  std::optional<std::string_view> next();
+  Index number() const { return number_; }
+
+ private:
+  bool refill();
+
+  const InputFile& file_;
+  std::string buffer_;
+  std::size_t at_ = 0;
+  Index offset_ = 0;
+  Index number_ = 0;
+};
+
+}  // namespace recko::io

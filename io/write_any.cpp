@@ -1,0 +1,106 @@
+#include "core/base/error.hpp"
+#include "io/formats.hpp"
+#include "io/interfile.hpp"
+#include "io/matrix_formats.hpp"
+#include "io/picture.hpp"
+#include "io/recko_file.hpp"
+
+namespace recko::io {
+namespace {
+
+template <class Write>
+void write_hdf5(Outputs& outputs, const Path& path, const char* content, const Write& write) {
+  Hdf5File file(outputs.add(path), Hdf5File::Mode::create);
+  stamp(file, content);
+  write(file);
+  file.close();
+}
+
+/// Calls write(path, values) for each frame.
+template <class Write>
+void for_each_frame(const Path& path, std::span<const float> values, Index frames,
+                    const Write& write) {
+  const Index size = std::ssize(values) / frames;
+  for (Index frame = 0; frame < frames; ++frame) {
+    const std::string name =
+        fmt::format("{}-{:03}{}", path.stem().string(), frame, path.extension().string());
+    write(frames == 1 ? path : path.parent_path() / name, values.subspan(frame * size, size));
+  }
+}
+
+void write_lmsino(const Path& path, std::span<const float> values) {
+  std::vector<std::int32_t> counts(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] != std::floor(values[i]) || std::abs(values[i]) >= 0x1p31F) {
+      fail(Status::data, "{}: .LMsino holds 32-bit whole numbers, but bin {} is {}",
+           Outputs::final_name(path), i, values[i]);
+    }
+    counts[i] = static_cast<std::int32_t>(values[i]);
+  }
+  OutputFile(path).write(counts);
+}
+
+}  // namespace
+
+void write_image(Hdf5File& file, const std::string& dataset, const Image& image) {
+  Dimensions extents(image.grid.shape.rbegin(), image.grid.shape.rend());
+  if (image.framed) extents.insert(extents.begin(), image.frames());
+  file.write<float>(dataset, image.values, extents);
+  if (image.has_spacing) write_grid(file, dataset, image.grid);
+}
+
+void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins) {
+  file.write<float>(dataset, bins.values,
+                    bins.framed ? Dimensions{bins.frames, bins.rows()} : Dimensions{bins.rows()});
+  write_geometry(file, bins.geometry);
+}
+
+void write_image(Outputs& outputs, const Location& location, const Image& image) {
+  const Format format = format_to_write(location.path, Content::image);
+  if (format == Format::hdf5) {
+    write_hdf5(outputs, location.path, "image",
+               [&](Hdf5File& file) { write_image(file, location.object_or("/image"), image); });
+  } else if (format == Format::raw) {
+    OutputFile(outputs.add(location.path)).write(image.values);
+  } else {
+    for_each_frame(location.path, image.values, image.frames(),
+                   [&](const Path& path, std::span<const float> values) {
+                     if (format == Format::png)
+                       return write_slices_png(outputs.add(path), image.grid, values);
+                     write_interfile_image(outputs, path, image.grid, values);
+                   });
+  }
+}
+
+void write_bins(Outputs& outputs, const Location& location, const Bins& bins) {
+  const Format format = format_to_write(location.path, Content::bins);
+  if (format == Format::hdf5) {
+    write_hdf5(outputs, location.path, "measurement",
+               [&](Hdf5File& file) { write_bins(file, location.object_or("/counts"), bins); });
+    return;
+  }
+  const auto* sinogram = std::get_if<pet::Sinogram>(&bins.geometry);
+  if (format == Format::interfile_sinogram && sinogram == nullptr) {
+    fail(
+        Status::usage,
+        "{}: these counts are not known to be a sinogram; recko convert takes a header with --like",
+        location.text());
+  }
+  for_each_frame(location.path, bins.values, bins.frames,
+                 [&](const Path& path, std::span<const float> values) {
+                   if (format == Format::lmsino) return write_lmsino(outputs.add(path), values);
+                   write_interfile_sinogram(outputs, path, *sinogram, values);
+                 });
+}
+
+void write_matrix(Outputs& outputs, const Location& location, const Matrix& matrix) {
+  const Format format = format_to_write(location.path, Content::matrix);
+  if (format == Format::csr4) return write_csr4(outputs.add(location.path), matrix);
+  if (format == Format::matrix_market)
+    return write_matrix_market(outputs.add(location.path), matrix);
+  write_hdf5(outputs, location.path, "matrix", [&](Hdf5File& file) {
+    write_hdf5_matrix(file, location.object_or("/matrix"), matrix);
+  });
+}
+
+}  // namespace recko::io
