@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "app/bench/table.hpp"
+#include "core/pet/osem.hpp"
+
+namespace recko::bench {
+
+/// The median time of a call, in ms, over about a second of calls.
+double median_ms(const std::function<void()>& call);
+
+/// A matrix in one layout, with counts, ready to iterate as a real run does.
+class Trial {
+ public:
+  /// With `as_peer`, a plain layout also stores its transpose.
+  Trial(const pet::Projection& projection, const pet::Measurement& data,
+        const pet::SystemOptions& options, bool as_peer = false);
+
+  Layout& layout() const { return *system_.parts().front().layout; }
+  Index entries() const { return system_.entries_held(); }
+
+  /// The images after two iterations from the default start.
+  std::vector<float> images();
+
+  /// Times an iteration, for each frame, and compares the images with `reference`.
+  Result run(const std::string& name, const std::string& versus,
+             const std::vector<float>& reference);
+
+ private:
+  Communicator alone_;
+  PhaseTimes times_;
+  pet::Plan plan_;
+  pet::System system_;
+  pet::Osem osem_;
+};
+
+}  // namespace recko::bench

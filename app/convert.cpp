@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include "app/commands.hpp"
+#include "core/base/error.hpp"
+#include "io/formats.hpp"
+
+namespace recko {
+namespace {
+
+std::optional<Grid> given_grid(const ConvertArguments& arguments) {
+  if (arguments.shape.empty())
+    return arguments.like.empty() ? std::nullopt : std::optional(io::read_grid(arguments.like));
+  const auto& size = arguments.voxel_size_mm;
+  const Grid grid = Grid::centred({arguments.shape[0], arguments.shape[1], arguments.shape[2]},
+                                  size.empty() ? Point{1, 1, 1} : Point{size[0], size[1], size[2]});
+  if (!grid.valid())
+    fail(Status::usage, "--shape and --voxel-size-mm must be positive, with at most {} voxels",
+         max_voxels);
+  return grid;
+}
+
+/// What --like adds must fit what the file holds.
+void require_same(const ConvertArguments& arguments, const char* what, Index own, Index other) {
+  if (own != other)
+    fail(Status::data, "{}: it has {} {}, but --like or --shape gives {}", arguments.from, own,
+         what, other);
+}
+
+void convert_image(const ConvertArguments& arguments, io::Outputs& outputs) {
+  const auto grid = given_grid(arguments);
+  io::Image image = io::read_image(arguments.from, grid);
+  if (grid) {
+    if (grid->shape != image.grid.shape)
+      fail(Status::data, "{}: its shape is not that of --like or --shape", arguments.from);
+    image.grid = *grid;
+    image.has_spacing = true;
+  }
+  io::write_image(outputs, arguments.to, image);
+}
+
+void convert_bins(const ConvertArguments& arguments, io::Outputs& outputs) {
+  io::Bins bins = io::read_bins(arguments.from);
+  if (!arguments.like.empty()) {
+    bins.geometry = io::read_geometry(arguments.like);
+    require_same(arguments, "bins", bins.rows(), pet::rows_of(bins.geometry));
+  }
+  io::write_bins(outputs, arguments.to, bins);
+}
+
+void convert_matrix(const ConvertArguments& arguments, io::Outputs& outputs) {
+  io::Matrix matrix = io::read_matrix(arguments.from);
+  if (const auto grid = given_grid(arguments)) {
+    require_same(arguments, "columns", matrix.rows->columns(), grid->voxels());
+    matrix.grid = grid;
+  }
+  io::write_matrix(outputs, arguments.to, matrix);
+}
+
+}  // namespace
+
+void convert_command(const ConvertArguments& arguments) {
+  const io::Content content = io::content_of(arguments.from);
+  const io::Path target = io::Location(arguments.to).path;
+  io::format_to_write(target, content);
+  std::error_code ignored;
+  if (std::filesystem::equivalent(io::Location(arguments.from).path, target, ignored)) {
+    fail(Status::usage, "{}: the output would replace the input", arguments.to);
+  }
+  io::Outputs outputs;
+  if (content == io::Content::image) convert_image(arguments, outputs);
+  if (content == io::Content::bins) convert_bins(arguments, outputs);
+  if (content == io::Content::matrix) convert_matrix(arguments, outputs);
+  outputs.commit();
+  fmt::print("wrote {}\n", arguments.to);
+}
+
+}  // namespace recko

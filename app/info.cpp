@@ -1,0 +1,187 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/commands.hpp"
+#include "app/describe.hpp"
+#include "core/base/error.hpp"
+#include "core/base/format.hpp"
+#include "io/checkpoint.hpp"
+#include "io/formats.hpp"
+#include "io/interfile.hpp"
+#include "io/recko_file.hpp"
+
+namespace recko {
+namespace {
+
+class Statistics {
+ public:
+  void add(std::span<const float> values) {
+    for (const float value : values) {
+      if (!std::isfinite(value)) {
+        ++not_finite_;
+        continue;
+      }
+      min_ = std::min<double>(min_, value);
+      max_ = std::max<double>(max_, value);
+      sum_ += value;
+      non_zero_ += value != 0 ? 1 : 0;
+    }
+    count_ += std::ssize(values);
+  }
+
+  void print() const {
+    fmt::print("values: {}, {} not zero", format_count(count_), format_count(non_zero_));
+    if (count_ > not_finite_) fmt::print(", min {:.7g}, max {:.7g}, sum {:.10g}", min_, max_, sum_);
+    fmt::print("{}\n", not_finite_ > 0 ? fmt::format(", {} NaN or infinite", not_finite_) : "");
+  }
+
+ private:
+  double min_ = std::numeric_limits<double>::infinity();
+  double max_ = -std::numeric_limits<double>::infinity();
+  double sum_ = 0;
+  Index count_ = 0;
+  Index non_zero_ = 0;
+  Index not_finite_ = 0;
+};
+
+void print_values(std::span<const float> values) {
+  Statistics statistics;
+  statistics.add(values);
+  statistics.print();
+}
+
+void print_geometry(const pet::Geometry& geometry) {
+  if (pet::rows_of(geometry) > 0) fmt::print("geometry: {}\n", describe(geometry));
+}
+
+void print_matrix(const io::Location& location) {
+  const io::Matrix matrix = io::read_matrix(location);
+  const RowSource& source = *matrix.rows;
+  Statistics statistics;
+  Index filled = 0;
+  Index longest = 0;
+  Index entries = 0;
+  io::for_each_stretch(source,
+                       [&](Index, const RowBuffer& rows) { statistics.add(rows.all().values); });
+  for (Index row = 0; row < source.rows(); ++row) {
+    filled += source.expected_entries(row) > 0 ? 1 : 0;
+    longest = std::max(longest, source.expected_entries(row));
+    entries += source.expected_entries(row);
+  }
+  fmt::print("matrix: {} x {}, {} entries\nrows: {} not empty, the longest with {} entries\n",
+             source.rows(), source.columns(), entries, filled, longest);
+  statistics.print();
+  if (matrix.grid) fmt::print("image: {}\n", format_grid(*matrix.grid));
+  print_geometry(matrix.geometry);
+}
+
+void print_content(const io::Location& location) {
+  const io::Content content = io::content_of(location);
+  if (content == io::Content::matrix) return print_matrix(location);
+  if (content == io::Content::image) {
+    const io::Image image = io::read_image(location);
+    fmt::print("image: {}\nframes: {}\n",
+               image.has_spacing ? format_grid(image.grid)
+                                 : fmt::format("{} voxels", fmt::join(image.grid.shape, " x ")),
+               image.frames());
+    return print_values(image.values);
+  }
+  const io::Bins bins = io::read_bins(location);
+  fmt::print("measurement: {} bins\nframes: {}\n", bins.rows(), bins.frames);
+  print_geometry(bins.geometry);
+  print_values(bins.values);
+}
+
+void print_hdf5(const io::Location& location) {
+  const io::Hdf5File file(location.path, io::Hdf5File::Mode::read);
+  io::check_format_version(file);
+  const auto content = file.text("/", "content");
+  if (file.text("/", "program") == "recko") {
+    fmt::print("written by: recko {}, format version {}\ncontent: {}\n",
+               file.text("/", "program_version").value_or("?"),
+               io::read_integers(file, "/", "format_version", 1)[0], content.value_or("?"));
+  }
+  if (const auto backend = file.text("/", "backend")) {
+    fmt::print("backend: {}\nranks: {}\n", *backend, io::read_integers(file, "/", "ranks", 1)[0]);
+  }
+  for (const std::string& dataset : file.datasets())
+    fmt::print("dataset: {} [{}]\n", dataset, fmt::join(file.dimensions(dataset), "]["));
+  if (content == "checkpoint")
+    fmt::print("steps done: {}\nchecksum: good\n", io::read_state(location.path).steps);
+  if (!location.object.empty() || file.has("/image") || file.has("/matrix") || file.has("/counts"))
+    print_content(location);
+}
+
+/// A header without its data is a template, which is still worth describing.
+void print_interfile(const io::Location& location) {
+  const io::InterfileHeader header(location.path);
+  std::error_code ignored;
+  if (std::filesystem::exists(header.data_path(), ignored)) return print_content(location);
+  if (io::is_sinogram(header)) {
+    print_geometry(io::read_sinogram_geometry(header));
+  } else {
+    fmt::print("image: {}\n", format_grid(io::read_interfile_grid(header)));
+  }
+  fmt::print("values: none, because {} does not exist\n", header.data_path().string());
+}
+
+void print_png(const io::Path& path) {
+  std::array<std::uint32_t, 2> size{};
+  io::read_numbers(io::InputFile(path), 16, {io::NumberType::Kind::unsigned_integer, 4, true},
+                   size);
+  fmt::print("picture: {} x {} pixels\n", size[0], size[1]);
+}
+
+void print_raw(const io::Location& location) {
+  const Grid line{{std::max<Index>(1, io::InputFile(location.path).size() / 4), 1, 1}};
+  print_values(io::read_image(location, line).values);
+}
+
+}  // namespace
+
+std::string describe(const pet::Geometry& geometry) {
+  if (const auto* g = std::get_if<pet::Sinogram>(&geometry)) {
+    return fmt::format(
+        "sinogram of {} bins ({} segments, {} views, {} tangential positions, {}arc-corrected); "
+        "{} rings of {} crystals, {:g} mm apart, radius {}",
+        g->rows(), g->segments.size(), g->views, g->tangential_positions,
+        g->arc_corrected ? "" : "not ", g->rings, g->crystals_per_ring, g->ring_spacing_mm,
+        g->radius_mm > 0 ? fmt::format("{:g} mm", g->radius_mm) : "unknown");
+  }
+  if (const auto* g = std::get_if<pet::Scanner>(&geometry)) {
+    return fmt::format("{} crystals ({} modules, {} across, {} rings, {} layer{}), radius {:g} mm",
+                       g->crystals(), g->modules, g->across(), g->rings(), g->layers.size(),
+                       g->layers.size() == 1 ? "" : "s", g->layers.front().radius_mm);
+  }
+  return "unknown";
+}
+
+void info_command(const std::string& file) {
+  const io::Location location(file);
+  const io::Format format = io::format_of(location.path);
+  constexpr std::array names{"HDF5",
+                             "PCSR (.csr4)",
+                             "Matrix Market",
+                             "Interfile image",
+                             "Interfile sinogram",
+                             ".LMsino",
+                             "raw float32",
+                             "PNG"};
+  fmt::print("format: {}\n", names[static_cast<int>(format)]);
+  switch (format) {
+    case io::Format::hdf5:
+      return print_hdf5(location);
+    case io::Format::interfile_image:
+    case io::Format::interfile_sinogram:
+      return print_interfile(location);
+    case io::Format::png:
+      return print_png(location.path);
+    case io::Format::raw:
+      return print_raw(location);
+    default:
+      return print_content(location);
+  }
+}
+
+}  // namespace recko

@@ -1,0 +1,113 @@
+#include <numeric>
+
+#include "app/jobs/pet/setup.hpp"
+#include "core/base/error.hpp"
+#include "core/base/format.hpp"
+#include "core/pet/scanner_lines.hpp"
+#include "io/formats.hpp"
+
+namespace recko::pet {
+namespace {
+
+Index voxels_across(double extent, double voxel) {
+  return static_cast<Index>(std::clamp(std::ceil(extent / voxel - 1e-6), 1.0, 0x1p31));
+}
+
+/// STIR's usual grid for a sinogram; half a crystal's pitch over the whole bore for other scanners.
+std::optional<Grid> usual_grid(const Geometry& geometry) {
+  if (const auto* g = std::get_if<Sinogram>(&geometry); g != nullptr && g->has_lengths()) {
+    const double size =
+        g->bin_size_mm > 0 ? g->bin_size_mm : make_lines(geometry)->line_spacing_mm();
+    const Index width = g->tangential_positions / 2 * 2 + 1;
+    return Grid::centred({width, width, std::max<Index>(1, 2 * g->rings - 1)},
+                         {size, size, g->ring_spacing_mm / 2});
+  }
+  const auto* scanner = std::get_if<Scanner>(&geometry);
+  if (scanner == nullptr) return std::nullopt;
+  const Scanner::Layer& front = scanner->layers.front();
+  if (scanner->rows() == madpet2().rows() && front.radius_mm == madpet2().layers.front().radius_mm)
+    return madpet2_grid();
+  const double length = std::accumulate(scanner->ring_gaps_mm.begin(), scanner->ring_gaps_mm.end(),
+                                        static_cast<double>(scanner->rings()) * front.height_mm);
+  const Index width = voxels_across(2 * front.radius_mm, front.width_mm / 2);
+  return Grid::centred({width, width, voxels_across(length, front.height_mm / 2)},
+                       {front.width_mm / 2, front.width_mm / 2, front.height_mm / 2});
+}
+
+std::optional<Grid> grid_of_other_image(const io::Deck& deck) {
+  for (const char* key : {"phantom.file", "solver.initial"}) {
+    const auto name = deck.find<std::string>(key);
+    if (!name || io::format_of(io::Location(*name).path) == io::Format::raw) continue;
+    if (const io::Image image = io::read_image(*name); image.has_spacing) return image.grid;
+  }
+  return std::nullopt;
+}
+
+Grid grid_from_keys(const io::Deck& deck, std::optional<Grid> usual) {
+  const auto shape = deck.find<std::vector<double>>("image.shape");
+  const auto size = deck.find<std::vector<double>>("image.voxel_size_mm");
+  if (!usual) deck.refuse("image.shape", "is needed, with image.voxel_size_mm, or else image.like");
+  Grid grid = *usual;
+  if (size) grid.voxel_mm = to_point(*size);
+  for (int axis = 0; axis < 3; ++axis) {
+    grid.shape[axis] = shape ? static_cast<Index>((*shape)[axis])
+                             : voxels_across(usual->extent(axis), grid.voxel_mm[axis]);
+  }
+  return shape || size ? Grid::centred(grid.shape, grid.voxel_mm) : *usual;
+}
+
+}  // namespace
+
+Grid grid_from(io::Deck& deck, const Geometry& geometry, const io::Matrix& stored) {
+  deck.choose_between("image.like", "image.shape");
+  deck.choose_between("image.like", "image.voxel_size_mm");
+  // A matrix that knows nothing of its image gives a line of voxels.
+  const bool has_grid = stored.grid && stored.grid->shape != Shape{stored.rows->columns(), 1, 1};
+  Grid grid;
+  if (const auto like = deck.find<std::string>("image.like")) {
+    grid = io::read_grid(*like);
+  } else if (has_grid) {
+    grid = grid_from_keys(deck, stored.grid);
+  } else {
+    auto usual = deck.given("image.shape") && deck.given("image.voxel_size_mm")
+                     ? Grid{}
+                     : grid_of_other_image(deck);
+    if (!usual && stored.rows) usual = Grid::centred({stored.rows->columns(), 1, 1}, {1, 1, 1});
+    grid = grid_from_keys(deck, usual ? usual : usual_grid(geometry));
+  }
+  if (const auto centre = deck.find<std::vector<double>>("image.centre_mm")) {
+    grid = Grid::centred(grid.shape, grid.voxel_mm);
+    for (int axis = 0; axis < 3; ++axis) grid.origin_mm[axis] += (*centre)[axis];
+  }
+  if (!grid.valid()) {
+    const double voxels = static_cast<double>(grid.shape[0]) * static_cast<double>(grid.shape[1]) *
+                          static_cast<double>(grid.shape[2]);
+    fail(Status::data,
+         "the image would have {:.3g} voxels, and need {} of memory for one copy; the limit is {} "
+         "voxels",
+         voxels, format_bytes(4 * voxels), format_count(max_voxels));
+  }
+  if (stored.rows &&
+      (grid.voxels() != stored.rows->columns() || (has_grid && grid.shape != stored.grid->shape))) {
+    fail(Status::data,
+         "{}: the matrix has {} columns{}, but the deck's image is {}, which makes {}",
+         deck.get<std::string>("matrix.file"), stored.rows->columns(),
+         has_grid ? " for " + format_grid(*stored.grid) : "", format_grid(grid), grid.voxels());
+  }
+  return grid;
+}
+
+io::Image image_from(const io::Deck& deck, const std::string& key, const Grid& grid) {
+  const auto name = deck.get<std::string>(key);
+  io::Image image = io::read_image(name, grid);
+  if (image.has_spacing ? !grid.matches(image.grid) : grid.shape != image.grid.shape) {
+    fail(Status::data, "{}: it is {}, but the image is {}", name, format_grid(image.grid),
+         format_grid(grid));
+  }
+  if (const Index bad = io::first_bad_value(image.values); bad >= 0) {
+    fail(Status::data, "{}: voxel {} {}", name, bad, io::describe_bad_value(image.values[bad]));
+  }
+  return image;
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "app/job.hpp"
+
+namespace recko::pet {
+
+/// The three PET jobs share their keys, so that one deck can serve them all.
+io::Schema keys();
+
+std::unique_ptr<Job> make_reconstruction(const Context& context);
+std::unique_ptr<Job> make_matrix_job(const Context& context);
+std::unique_ptr<Job> make_simulation_job(const Context& context);
+
+}  // namespace recko::pet

@@ -1,0 +1,127 @@
+#include <numeric>
+
+#include "app/jobs/pet/jobs.hpp"
+#include "app/jobs/pet/simulation_setup.hpp"
+#include "core/base/error.hpp"
+#include "core/base/format.hpp"
+#include "core/sparse/sorted_rows.hpp"
+#include "io/matrix_formats.hpp"
+
+namespace recko::pet {
+namespace {
+
+/// A job of one step. It can stop only before that step, so its checkpoints hold no state.
+class OneStepJob : public Job {
+ public:
+  OneStepJob(const Context& context, io::Content content) : context_(context) {
+    check_exports(context.deck, content);
+  }
+
+  std::map<std::string, std::string> identity() const final { return inputs_->identity(); }
+  void restore(io::State /*state*/) final {}
+  io::State save() const final { return {}; }
+  void start() final {}
+  std::string step_name() const final { return "step"; }
+  Index steps() const final { return 1; }
+  Index steps_done() const final { return done_ ? 1 : 0; }
+
+ protected:
+  void plan_for(double bytes) const {
+    context_.console.say("memory plan: {} on the host; the matrix passes through in pieces",
+                         format_bytes(bytes));
+    context_.hardware.require_memory(bytes, 0);
+  }
+
+  /// The exports, and output.file if it is not the HDF5 file.
+  std::vector<std::string> other_outputs(const io::Hdf5File* file) const {
+    auto names = context_.deck.get<std::vector<std::string>>("output.export");
+    if (file == nullptr) names.push_back(context_.deck.get<std::string>("output.file"));
+    return names;
+  }
+
+  const Context& context_;
+  std::unique_ptr<Inputs> inputs_;
+  bool done_ = false;
+};
+
+class MatrixJob final : public OneStepJob {
+ public:
+  explicit MatrixJob(const Context& context) : OneStepJob(context, io::Content::matrix) {}
+
+  void read() override { inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::geometry); }
+
+  void plan() override {
+    const RowSource& source = *inputs_->matrix.rows;
+    double entries = 0;
+    for (Index row = 0; row < source.rows(); ++row)
+      entries += static_cast<double>(source.expected_entries(row));
+    context_.console.say("file: about {:.2g} entries, in {}", entries, format_bytes(8 * entries));
+    plan_for(std::min(2e8, 24 * entries) + 24 * static_cast<double>(source.rows()) +
+             static_cast<double>(source.columns()) * (4 + 4.2 * host_threads()));
+  }
+
+  /// The root writes the file, so it alone has work to do.
+  std::string step() override {
+    done_ = true;
+    if (!context_.world.is_root()) return "";
+    const Stopwatch watch;
+    sorted_ = {std::make_unique<SortedRows>(*inputs_->matrix.rows), inputs_->matrix.geometry,
+               inputs_->grid()};
+    const Index entries = io::row_starts(*sorted_.rows).back();
+    if (entries == 0)
+      fail(Status::data, "the matrix has no entries: no line passes through the image");
+    context_.times[Phase::build] += watch.seconds();
+    return format_count(entries) + " entries";
+  }
+
+  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
+    if (file != nullptr) io::write_hdf5_matrix(*file, "/matrix", sorted_);
+    for (const std::string& name : other_outputs(file)) io::write_matrix(outputs, name, sorted_);
+  }
+
+ private:
+  io::Matrix sorted_;
+};
+
+class SimulationJob final : public OneStepJob {
+ public:
+  explicit SimulationJob(const Context& context) : OneStepJob(context, io::Content::bins) {}
+
+  void read() override {
+    inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::corrections);
+    simulation_ = std::make_unique<Simulation>(context_.deck, *inputs_);
+  }
+
+  void plan() override { plan_for(simulation_->bytes(*inputs_)); }
+
+  std::string step() override {
+    simulation_->run(context_, *inputs_);
+    done_ = true;
+    const auto& counts = inputs_->data.counts.values;
+    return fmt::format("{:.10g} counts", std::accumulate(counts.begin(), counts.end(), 0.0));
+  }
+
+  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
+    const io::Bins bins{std::move(inputs_->data.counts.values), simulation_->frames(),
+                        inputs_->framed, inputs_->matrix.geometry};
+    if (file != nullptr) {
+      io::write_bins(*file, "/counts", bins);
+      io::write_image(*file, "/phantom", simulation_->phantom());
+    }
+    for (const std::string& name : other_outputs(file)) io::write_bins(outputs, name, bins);
+  }
+
+ private:
+  std::unique_ptr<Simulation> simulation_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> make_matrix_job(const Context& context) {
+  return std::make_unique<MatrixJob>(context);
+}
+std::unique_ptr<Job> make_simulation_job(const Context& context) {
+  return std::make_unique<SimulationJob>(context);
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,85 @@
+#include "app/jobs/pet/simulation_setup.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "app/jobs/pet/setup.hpp"
+#include "core/base/error.hpp"
+#include "core/base/hash.hpp"
+#include "core/pet/phantom.hpp"
+#include "io/memory.hpp"
+
+namespace recko::pet {
+namespace {
+
+Phantom phantom_from(io::Deck& deck, const Grid& grid) {
+  const auto name = deck.get_or<std::string>("phantom.kind", "derenzo");
+  Phantom phantom;
+  phantom.kind = name == "derenzo"  ? Phantom::Kind::derenzo
+                 : name == "sphere" ? Phantom::Kind::sphere
+                                    : Phantom::Kind::cylinder;
+  const bool sphere = phantom.kind == Phantom::Kind::sphere;
+  phantom.centre_mm = to_point(
+      deck.get_or("phantom.centre_mm", to_list({grid.middle(0), grid.middle(1), grid.middle(2)})));
+  phantom.radius_mm =
+      deck.get_or("phantom.radius_mm",
+                  0.35 * std::min({grid.extent(0), grid.extent(1), grid.extent(sphere ? 2 : 0)}));
+  if (!sphere) phantom.length_mm = deck.get_or("phantom.length_mm", 0.6 * grid.extent(2));
+  if (phantom.kind != Phantom::Kind::derenzo) return phantom;
+
+  std::vector<double> diameters{0.18, 0.15, 0.12, 0.1, 0.08, 0.06};
+  for (double& diameter : diameters) diameter *= phantom.radius_mm;
+  phantom.rod_diameters_mm = deck.get_or("phantom.rod_diameters_mm", diameters);
+  const auto& rods = phantom.rod_diameters_mm;
+  if (rods.empty() || rods.size() > 12 || std::ranges::min(rods) < phantom.radius_mm / 500) {
+    deck.refuse("phantom.rod_diameters_mm",
+                "needs from 1 to 12 values, each at least 1/500 of the radius");
+  }
+  return phantom;
+}
+
+}  // namespace
+
+Simulation::Simulation(io::Deck& deck, const Inputs& inputs) {
+  deck.choose_between("phantom.file", "phantom.kind");
+  const bool from_file = deck.given("phantom.file");
+  options_.noise = deck.get<bool>("simulation.noise");
+  options_.true_counts = deck.get_or("simulation.counts", from_file || !options_.noise ? 0 : 1e7);
+  options_.seed = deck.get<Index>("simulation.seed");
+  options_.frames = deck.get<Index>("simulation.frames");
+  inputs.check_frames(deck, options_.frames);
+  identity_ = fmt::format("{} {} {} {} ", options_.noise, options_.true_counts, options_.seed,
+                          options_.frames);
+  if (from_file) {
+    phantom_ = image_from(deck, "phantom.file", inputs.grid());
+    if (phantom_.frames() > 1)
+      fail(Status::data, "{}: a phantom has one frame", deck.get<std::string>("phantom.file"));
+    phantom_ = {inputs.grid(), std::move(phantom_.values)};
+    identity_ += fmt::format("{:016x}", Hash().add(phantom_.values).value());
+  } else {
+    const Phantom phantom = phantom_from(deck, inputs.grid());
+    phantom_ = {inputs.grid(), draw_phantom(phantom, inputs.grid())};
+    identity_ += fmt::format("{} {:.4f} {:.4f} {:.4f} {:.4f}", static_cast<int>(phantom.kind),
+                             fmt::join(phantom.centre_mm, " "), phantom.radius_mm,
+                             phantom.length_mm, fmt::join(phantom.rod_diameters_mm, " "));
+  }
+}
+
+double Simulation::bytes(const Inputs& inputs) const {
+  return static_cast<double>(inputs.matrix.rows->rows()) * (8 + 8 * static_cast<double>(frames())) +
+         32 * static_cast<double>(inputs.grid().voxels());
+}
+
+void Simulation::run(const Context& context, Inputs& inputs) {
+  const Region region("pet::simulate");
+  io::require_memory(bytes(inputs), "the simulation");
+  const Stopwatch watch;
+  const double scale =
+      simulate(context.world, inputs.projection(), phantom_.values, options_, inputs.data);
+  for (float& value : phantom_.values) value = static_cast<float>(value * scale);
+  inputs.framed = frames() > 1;
+  context.times[Phase::simulate] += watch.seconds();
+}
+
+}  // namespace recko::pet

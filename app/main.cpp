@@ -1,0 +1,153 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "app/commands.hpp"
+#include "app/run_keys.hpp"
+#include "app/stopping.hpp"
+#include "core/base/error.hpp"
+#include "io/recko_file.hpp"
+
+namespace recko {
+namespace {
+
+struct Arguments {
+  RunArguments run;
+  ConvertArguments convert;
+  BenchArguments bench;
+  std::string file;
+  bool markdown = false;
+};
+
+CLI::App* add_deck_command(CLI::App& app, const char* name, const char* summary,
+                           RunArguments& arguments, bool needs_deck) {
+  CLI::App* command = app.add_subcommand(name, summary);
+  command->add_option("DECK", arguments.deck, "A TOML deck")->required(needs_deck);
+  command->add_option("--set", arguments.overrides, "Override a key of the deck")
+      ->type_name("SECTION.KEY=VALUE")
+      ->allow_extra_args(false);
+  return command;
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App* run = add_deck_command(app, "run", "Run a deck", arguments.run, true);
+  run->add_option("--restart", arguments.run.restart,
+                  "Go on from a checkpoint; auto takes the newest valid one, if any")
+      ->type_name("FILE|auto");
+  run->add_option("--walltime", arguments.run.walltime,
+                  "Stop with a checkpoint before this much time has passed")
+      ->type_name("[HH:]MM:SS");
+  run->footer([] { return deck_reference(false); });
+  add_deck_command(app, "check", "Validate a deck; print it resolved, with its memory plan",
+                   arguments.run, true)
+      ->footer([] { return deck_reference(false); });
+  add_deck_command(app, "devices", "Show what each rank would use", arguments.run, false);
+  app.add_subcommand("keys", "List the keys of a deck")
+      ->add_flag("--markdown", arguments.markdown, "As Markdown");
+  app.add_subcommand("info", "Describe a file")
+      ->add_option("FILE", arguments.file, "Any file that recko reads or writes")
+      ->required();
+
+  CLI::App* convert = app.add_subcommand("convert", "Convert a matrix, an image or a measurement");
+  convert->add_option("IN", arguments.convert.from, "Its format is recognised by its content")
+      ->required();
+  convert->add_option("OUT", arguments.convert.to, "Its ending chooses the format")->required();
+  auto* like = convert->add_option("--like", arguments.convert.like,
+                                   "A file with the grid or the geometry that IN lacks");
+  auto* shape = convert->add_option("--shape", arguments.convert.shape, "Voxels along x, y and z")
+                    ->expected(3)
+                    ->delimiter(',')
+                    ->excludes(like);
+  convert
+      ->add_option("--voxel-size-mm", arguments.convert.voxel_size_mm,
+                   "Along x, y and z; by default 1")
+      ->expected(3)
+      ->delimiter(',')
+      ->needs(shape);
+
+  CLI::App* bench =
+      app.add_subcommand("bench", "Time recko beside its peers, and check the results");
+  bench->add_option("NAME", "The benchmark")->required()->check(CLI::IsMember({"pet"}));
+  bench->add_option("--size", arguments.bench.size, "The size of the matrices")
+      ->check(CLI::IsMember({"small", "full"}))
+      ->capture_default_str();
+  bench->add_option("--json", arguments.bench.json, "Also write the figures to this file");
+  bench->add_option("--cases", arguments.bench.cases, "Run only these, separated by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  bench->add_flag("--host", arguments.bench.host, "Time the CPU's paths, even if there is a GPU");
+}
+
+std::string version_text() {
+  return fmt::format("recko {}\nbackend {}, Kokkos {}, HDF5 {}\nformat version {}",
+                     io::program_version(), backend_name(), kokkos_version(), io::hdf5_version(),
+                     io::format_version);
+}
+
+Status dispatch(const Communicator& world, int argc, char** argv, const Stopwatch& since_start) {
+  CLI::App app("Reconstructs PET images with MLEM and OSEM. `recko keys` lists the keys of a deck.",
+               "recko");
+  app.set_version_flag("--version", version_text());
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+  add_commands(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    if (world.is_root()) app.exit(request);
+    return Status::finished;
+  } catch (const CLI::ParseError& error) {
+    fail(Status::usage, "{}; see recko --help", error.what());
+  }
+  if (app.get_subcommands().empty()) fail(Status::usage, "a command is needed; see recko --help");
+
+  const std::string command = app.get_subcommands().front()->get_name();
+  if (command == "run") return run_command(world, arguments.run, since_start);
+  if (command == "check") check_command(world, arguments.run);
+  if (command == "devices") devices_command(world, arguments.run);
+  if (command == "bench" && world.size() > 1) fail(Status::usage, "recko bench runs on one rank");
+  if (world.is_root()) {
+    if (command == "keys") fmt::print("{}", deck_reference(arguments.markdown));
+    if (command == "info") info_command(arguments.file);
+    if (command == "convert") convert_command(arguments.convert);
+    if (command == "bench") bench_command(arguments.bench);
+  }
+  return Status::finished;
+}
+
+void report(const std::string& message) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "recko: %s\n", message.c_str());
+}
+
+/// Call it while an exception is being handled.
+Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {Status::data, "out of memory"};
+  } catch (const std::filesystem::filesystem_error& error) {
+    return {Status::data, error.what()};
+  } catch (const std::exception& error) {
+    return {Status::internal, std::string("internal fault: ") + error.what()};
+  }
+}
+
+}  // namespace
+}  // namespace recko
+
+int main(int argc, char** argv) {
+  const recko::Stopwatch since_start;
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes then gives an error, as a full disk does.
+  if (argc > 1 && std::string_view(argv[1]) == "run") recko::catch_stop_signals();
+  std::optional<recko::MpiSession> mpi;
+  try {
+    return static_cast<int>(recko::dispatch(mpi.emplace().world(), argc, argv, since_start));
+  } catch (...) {
+    const recko::Error error = recko::current_error();
+    const int status = static_cast<int>(error.status());
+    mpi ? mpi->fail_together(status, recko::report, error.what()) : recko::report(error.what());
+    return status;
+  }
+}
