@@ -1,0 +1,25 @@
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+import support  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    folder = tmp_path / "a folder é"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+
+
+@pytest.fixture
+def stored():
+    return support.Stored()
+
+
+@pytest.fixture
+def scanner_deck():
+    """A small scanner with a simulated phantom, for any of the three jobs."""
+    return support.write_deck(sections=support.SMALL_SCANNER,
+                              phantom={"kind": "sphere", "radius_mm": 3, "centre_mm": [5, -3, 1]},
+                              solver={"iterations": 6, "subsets": 3})

@@ -1,0 +1,16 @@
+import json
+from pathlib import Path
+
+from support import full_speed, recko
+
+
+@full_speed
+def test_every_case_runs_and_matches_the_plain_path():
+    recko("bench", "pet", "--size", "small", "--json", "bench.json")
+    cases = json.loads(Path("bench.json").read_text())["cases"]
+    assert cases["read"]["ms"] > 0 and 8e8 <= cases["read"]["bytes_moved"] <= 16e8
+    for name in ("atomic", "kokkos-kernels", "kokkos-kernels-stored-transpose", "recko",
+                 "recko-symmetric", "recko-8-frames", "skewed-recko", "scattered-recko"):
+        assert cases[name]["ms"] > 0 and cases[name]["error"] < 1e-5
+    assert cases["recko"]["error"] < cases["recko-16bit"]["error"] < 1e-3
+    assert cases["recko-symmetric"]["bytes_held"] < cases["recko"]["bytes_held"] / 6
