@@ -37,6 +37,7 @@ struct Matrix {
   std::unique_ptr<RowSource> rows;
   pet::Geometry geometry{};
   std::optional<Grid> grid{};
+  std::string model{};  ///< The model that recko built it with, if it did.
 };
 
 /// Gives a writer the rows of a source with exact sizes, in order, in batches that fit in memory.

@@ -125,6 +125,7 @@ Matrix read_hdf5_matrix(const Path& path, const std::string& group) {
     fail(Status::data, "{}: indices has {} values, but data has {}", name, indices, entries);
 
   Matrix matrix{nullptr, read_geometry(*file)};
+  matrix.model = file->text(group, "model").value_or("");
   const Index geometry_rows = pet::rows_of(matrix.geometry);
   if (geometry_rows != 0 && geometry_rows != shape[0]) {
     fail(Status::data, "{}: /geometry has {} bins, but the matrix has {} rows", name, geometry_rows,
@@ -149,6 +150,7 @@ void write_hdf5_matrix(Hdf5File& file, const std::string& group, const Matrix& m
   file.write(group + "/indptr", starts);
   file.set(group, "shape", std::array{source.rows(), source.columns()});
   file.set(group, "format", "csr");
+  if (!matrix.model.empty()) file.set(group, "model", matrix.model);
   if (matrix.grid) {
     file.set(group, "image_shape", matrix.grid->shape);
     write_grid(file, group, *matrix.grid);

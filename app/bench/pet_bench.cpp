@@ -53,7 +53,6 @@ class Suite {
 
   /// Times the libraries, and takes the reference image from the plain path.
   void run_peers(const std::string& title, const std::vector<Peer>& list) {
-    if (getenv("NOREF")) return;  // TUNE
     bool any = false;
     for (const Peer& peer : list) any = table_.wants(prefix_ + peer.name) || any;
     Trial trial(projection_, data_, plain(), any);
@@ -73,8 +72,7 @@ class Suite {
   void run_general() {
     const bool with_read = prefix_.empty() && !gpu_in_use() && table_.wants("recko-read");
     if (!table_.wants(prefix_ + "recko") && !with_read) return;
-    Trial trial(projection_, data_,
-                getenv("SLICED") ? SystemOptions{LayoutKind::sliced} : SystemOptions{});
+    Trial trial(projection_, data_, {});
     table_.add(trial.run(prefix_ + "recko", to_beat(), reference_));
     if (!with_read) return;
     const auto& layout = dynamic_cast<const FusedLayout&>(trial.layout());
@@ -113,8 +111,7 @@ class Suite {
     for (const bool mirrors : {false, true}) {
       const std::string mlem = mirrors ? "recko-symmetric" : "recko";
       if (!table_.wants(mlem + "-osem16")) continue;
-      if (reference.empty() && !getenv("NOREF"))
-        reference = Trial(projection_, data_, plain(16)).images();
+      if (reference.empty()) reference = Trial(projection_, data_, plain(16)).images();
       table_.add(Trial(with(mirrors), data_, {.layout = {}, .subsets = 16})
                      .run(mlem + "-osem16", mlem, reference));
     }
@@ -185,8 +182,7 @@ void run_synthetic(const std::string& name, const RowSource& matrix, Table& tabl
 }  // namespace
 
 void run_pet_bench(bool full_size, Table& table) {
-  if (!getenv("NOMAD"))  // TUNE
-    run_madpet(full_size, table);
+  run_madpet(full_size, table);
   constexpr Index columns = 1000000;
   const Index rows = full_size ? 2000000 : 300000;
   run_synthetic("skewed", *skewed_matrix(rows, columns, full_size ? 50 : 8), table);

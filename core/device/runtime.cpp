@@ -106,6 +106,13 @@ Index gpu_free_bytes() {
   return 0;
 }
 
+void* gpu_stream() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  if (gpu_in_use()) return DeviceSpace().cuda_stream();
+#endif
+  return nullptr;
+}
+
 int host_threads() { return HostSpace().concurrency(); }
 
 void for_each_thread(const char* label, const std::function<void(int)>& body) {

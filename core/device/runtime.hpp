@@ -39,6 +39,9 @@ std::string kokkos_version();
 std::string gpu_name();
 Index gpu_free_bytes();
 
+/// The CUDA stream that kernels run on and fence() waits for, to give to libraries.
+void* gpu_stream();
+
 int host_threads();
 
 /// Calls body(t) for each host thread t, always on the same thread, and rethrows a failure.

@@ -44,16 +44,6 @@ KOKKOS_INLINE_FUNCTION T load_once(const T* from) {
   return value;
 }
 
-/// Loads a number from a line that the warp will come back to.
-template <class T>
-KOKKOS_INLINE_FUNCTION T load_shared(const T* from) {
-#if defined(__CUDA_ARCH__)
-  return __ldg(from);
-#else
-  return *from;
-#endif
-}
-
 /// Loads N floats that no thread of this kernel writes.
 template <int N>
 KOKKOS_INLINE_FUNCTION Packet<float, N> load_packet(const float* from) {

@@ -13,14 +13,18 @@ Osem::Osem(const Communicator& world, const System& system, const Options& optio
   fixed_by_ = {memory, "pet::osem::fixed_by", space_.fixed_by()};
   for (int pass = 0; pass < system.plan().passes(); ++pass) {
     images_.emplace_back(memory, "pet::osem::image", size).zero();
+    if (options.measure_change) previous_.emplace_back(memory, "pet::osem::previous", size);
     tallies_.emplace_back(memory, "pet::osem::tally", tally_size(system.place(), size)).zero();
   }
-  back_ = {memory, "pet::osem::back", size};
-  if (options.measure_change) previous_ = {memory, "pet::osem::previous", size};
+  // Passes are independent, so one's sum over ranks can overlap the next one's projection.
+  const int backs = world.size() > 1 && system.plan().passes() > 1 ? 2 : 1;
+  for (int i = 0; i < backs; ++i) backs_.emplace_back(memory, "pet::osem::back", size);
+  if (world.size() > 1 && system.place() == Place::device && !options.gpu_aware_mpi) {
+    message_ = {Memory::pinned, "pet::osem::message", size};
+  }
   const bool split = system.parts().size() > 1;
-  const bool staged = world.size() > 1 && system.place() == Place::device && !options.gpu_aware_mpi;
-  if (split || staged) host_back_ = {Memory::pinned, "pet::osem::host_back", size};
   if (split) {
+    host_back_ = {Memory::pinned, "pet::osem::host_back", size};
     host_image_ = {Memory::pinned, "pet::osem::host_image", size};
     other_back_ = {memory, "pet::osem::other_back", size};
   }
@@ -70,27 +74,40 @@ void Osem::fetch_image_for_host(int pass) {
 
 void Osem::back_project_ratios(int pass, int subset, Probe& probe) {
   const auto& parts = system_.parts();
+  const auto back = backs_[pass % backs_.size()].span();
   fetch_image_for_host(pass);
   // The GPU's kernels are only queued, so it works while the host's threads do.
   for (const System::Part& part : parts) {
     Probe idle;
     part.layout->round_trip(subset, image_for(part, pass), part.rule(space_.lanes(), pass, subset),
-                            &part == parts.data() ? back_.span() : host_back_.span(),
+                            &part == parts.data() ? back : host_back_.span(),
                             &part == &parts.back() ? probe : idle);
   }
   if (parts.size() > 1) {
     other_back_.assign(host_back_);
-    add_images(system_.place(), other_back_.span(), back_.span());
+    add_images(system_.place(), other_back_.span(), back);
   }
 }
 
-void Osem::sum_over_ranks() {
-  if (world_.size() == 1) return;
-  const bool staged = system_.place() == Place::device && !options_.gpu_aware_mpi;
-  if (staged) host_back_.assign(back_);
-  fence(system_.place());
-  world_.sum(staged ? host_back_.span() : back_.span());
-  if (staged) back_.assign(host_back_);
+void Osem::update_with_subset(int subset, Probe& probe) {
+  const int passes = system_.plan().passes();
+  const bool overlapped = backs_.size() > 1;
+  for (int pass = 0; pass < passes; ++pass) {
+    Array<float>& back = backs_[pass % backs_.size()];
+    if (pass == 0 || !overlapped) back_project_ratios(pass, subset, probe);
+    if (world_.size() > 1) {
+      const bool staged = message_.size() > 0;
+      if (staged) message_.assign(back);
+      fence(system_.place());
+      if (overlapped && pass + 1 < passes) back_project_ratios(pass + 1, subset, probe);
+      world_.sum(staged ? message_.span() : back.span());
+      if (staged) back.assign(message_);
+    }
+    probe.mark(system_.place(), Phase::reduce);
+    update_image(folded(pass), back.span(), system_.subset_sensitivity(pass, subset),
+                 options_.zero_unseen ? 0 : 1, tallies_[pass].span());
+    probe.mark(system_.place(), Phase::update);
+  }
 }
 
 void Osem::add_to_frames(int pass, const OctetSums& sums, double factor,
@@ -129,19 +146,13 @@ Osem::Report Osem::iterate(PhaseTimes& times) {
   const Index frames = system_.plan().frames();
   Report report{{}, std::vector<double>(frames), std::vector<double>(frames)};
   std::vector<double> norms(frames);
+  for (int pass = 0; pass < std::ssize(previous_); ++pass) previous_[pass].assign(images_[pass]);
+  for (int subset = 0; subset < system_.plan().shape().subsets; ++subset)
+    update_with_subset(subset, probe);
   for (int pass = 0; pass < std::ssize(images_); ++pass) {
-    if (options_.measure_change) previous_.assign(images_[pass]);
-    for (int subset = 0; subset < system_.plan().shape().subsets; ++subset) {
-      back_project_ratios(pass, subset, probe);
-      sum_over_ranks();
-      probe.mark(system_.place(), Phase::reduce);
-      update_image(folded(pass), back_.span(), system_.subset_sensitivity(pass, subset),
-                   tallies_[pass].span());
-      probe.mark(system_.place(), Phase::update);
-    }
     add_to_frames(pass, sum_voxels(folded(pass), {}, 1), 1, report.image_sum);
     if (options_.measure_change) {
-      add_to_frames(pass, sum_voxels(folded(pass), previous_.span(), 2), 1, report.change);
+      add_to_frames(pass, sum_voxels(folded(pass), previous_[pass].span(), 2), 1, report.change);
       add_to_frames(pass, sum_voxels(folded(pass), {}, 2), 1, norms);
     }
   }
@@ -172,7 +183,7 @@ std::vector<double> Osem::log_likelihood(PhaseTimes& times) {
         part.rule(space_.lanes(), pass, subset).apply_to_all(sums.span());
         fence(part.layout->place());
       }
-      update_image(folded(pass), {}, system_.subset_sensitivity(pass, subset),
+      update_image(folded(pass), {}, system_.subset_sensitivity(pass, subset), 1,
                    tallies_[pass].span());
     }
   }

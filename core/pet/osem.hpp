@@ -11,6 +11,7 @@ class Osem {
   struct Options {
     bool measure_change = false;
     bool gpu_aware_mpi = false;
+    bool zero_unseen = false;  ///< A voxel that a subset does not see becomes 0, as in STIR.
   };
 
   /// Each has a value for each frame.
@@ -43,7 +44,7 @@ class Osem {
   std::span<const float> image_for(const System::Part& part, int pass) const;
   void fetch_image_for_host(int pass);
   void back_project_ratios(int pass, int subset, Probe& probe);
-  void sum_over_ranks();
+  void update_with_subset(int subset, Probe& probe);
   void add_to_frames(int pass, const OctetSums& sums, double factor,
                      std::vector<double>& frames) const;
   std::vector<double> collect_likelihood();
@@ -55,9 +56,10 @@ class Osem {
   Array<std::uint8_t> fixed_by_;
   std::vector<Array<float>> images_;    // [pass]
   std::vector<Array<double>> tallies_;  // [pass]: of the expected counts
-  Array<float> back_;
-  Array<float> previous_;
-  Array<float> host_image_;  // These three serve rows on the host, and MPI, beside a GPU.
+  std::vector<Array<float>> previous_;  // [pass]
+  std::vector<Array<float>> backs_;
+  Array<float> message_;     // For MPI, if the images are on a GPU.
+  Array<float> host_image_;  // These three serve rows on the host beside a GPU.
   Array<float> host_back_;
   Array<float> other_back_;
   PhaseTimes sample_;

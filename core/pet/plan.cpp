@@ -99,7 +99,7 @@ double Plan::bytes_for_rows(LayoutKind kind, double share) const {
 }
 
 double Plan::bytes_for_images() const {
-  const double images = 4.0 * passes() + 2 + 1.0 * shape_.subsets * sensitivity_sets();
+  const double images = 4.0 * passes() + 3 + 1.0 * shape_.subsets * sensitivity_sets();
   return 4 * images * static_cast<double>(shape_.image_size());
 }
 

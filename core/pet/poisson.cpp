@@ -41,9 +41,10 @@ struct Update {
   Vector<const float> sensitivity;
   Vector<float> image;
   int lanes;
+  double unseen;
 
-  KOKKOS_INLINE_FUNCTION static float updated(double x, double b, double s) {
-    const double next = s > 0 ? x * b / s : x;
+  KOKKOS_INLINE_FUNCTION static float updated(double x, double b, double s, double unseen) {
+    const double next = s > 0 ? x * b / s : x * unseen;
     return next < FLT_MIN ? 0.0F : static_cast<float>(next);
   }
 
@@ -63,20 +64,21 @@ struct Update {
         s += sensitivity(other);
       }
     }
-    image(i) = updated(x, b, s);
+    image(i) = updated(x, b, s, unseen);
     return x * sensitivity(i);
   }
 };
 
 /// The usual case on a CPU, in a form that vectorises.
-Packet<double, 8> update_strip(Index size, const float* __restrict back,
+Packet<double, 8> update_strip(Index size, double unseen, const float* __restrict back,
                                const float* __restrict sensitivity, float* __restrict image) {
   Packet<double, 8> sums{};
   for (Index first = 0; first < size; first += 8) {
     for (int i = 0; i < 8; ++i)
       sums.at[i] += static_cast<double>(image[first + i]) * sensitivity[first + i];
   }
-  for (Index i = 0; i < size; ++i) image[i] = Update::updated(image[i], back[i], sensitivity[i]);
+  for (Index i = 0; i < size; ++i)
+    image[i] = Update::updated(image[i], back[i], sensitivity[i], unseen);
   return sums;
 }
 
@@ -101,9 +103,9 @@ Index tally_size(Place place, Index image_size) {
 }
 
 void update_image(const FoldedImage& image, std::span<const float> back,
-                  std::span<const float> sensitivity, std::span<double> tally) {
-  const Update update{view(image.fixed_by), view(back), view(sensitivity), view(image.values),
-                      image.lanes};
+                  std::span<const float> sensitivity, double unseen, std::span<double> tally) {
+  const Update update{view(image.fixed_by), view(back),  view(sensitivity),
+                      view(image.values),   image.lanes, unseen};
   const Index size = std::ssize(image.values);
   if (on_gpu(image.place)) {
     const auto sums = view(tally);
@@ -117,7 +119,8 @@ void update_image(const FoldedImage& image, std::span<const float> back,
         const Index count = std::min(host_strip, size - first);
         Packet<double, 8> sums{};
         if (image.fixed_by.empty() && !back.empty()) {
-          sums = update_strip(count, &back[first], &sensitivity[first], &image.values[first]);
+          sums =
+              update_strip(count, unseen, &back[first], &sensitivity[first], &image.values[first]);
         } else {
           for (Index i = 0; i < count; ++i) sums.at[i % 8] += update(first + i);
         }

@@ -37,6 +37,7 @@ class CusparseProduct final : public CsrProduct {
 
     check(cusparseCreate(&handle_));
     owners_[0] = owner(handle_, cusparseDestroy);
+    check(cusparseSetStream(handle_, static_cast<cudaStream_t>(gpu_stream())));
     check(cusparseCreateCsr(&matrix_, csr.rows(), csr.columns, csr.entries(), starts_.data(),
                             csr.indices.data(), csr.values.data(), CUSPARSE_INDEX_32I,
                             CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
@@ -94,9 +95,6 @@ std::unique_ptr<CsrProduct> cusparse_product(Place /*place*/, const Csr& matrix,
     if (transpose && algorithm == CUSPARSE_SPMV_CSR_ALG2) continue;  // It does not transpose.
     for (const bool preprocess : {false, true}) {
       auto next = std::make_unique<CusparseProduct>(matrix, transpose, algorithm, preprocess);
-      if (getenv("SETUP"))
-        fmt::print("  cusparse {} {} {:.3f}\n", int(algorithm), preprocess,
-                   1e3 * next->best_seconds());  // TUNE
       if (!best || next->best_seconds() < best->best_seconds()) best = std::move(next);
     }
   }

@@ -52,16 +52,17 @@ inline Octet twisted(Octet octet, int twist) {
   return permute(octet, OctetBits{0, 1, 2, 3, 4, 5, 6, 7} ^ twist);
 }
 
-/// For each mask, where each element comes from; negative where there is none.
+/// For each mask, where each element comes from, and all ones where there is one.
 struct alignas(32) MaskTable {
   std::array<std::array<std::int32_t, 8>, 256> from{};
+  std::array<std::array<std::int32_t, 8>, 256> present{};
 
   constexpr explicit MaskTable(bool expanding) {
     for (unsigned mask = 0; mask < 256; ++mask) {
-      from[mask].fill(-1);
       for (int bit = 0, packed = 0; bit < 8; ++bit) {
         if (((mask >> bit) & 1U) == 0) continue;
         from[mask][expanding ? bit : packed] = expanding ? packed : bit;
+        present[mask][expanding ? bit : packed] = -1;
         ++packed;
       }
     }
@@ -79,8 +80,8 @@ inline Octet compress(Octet octet, unsigned mask) {
 /// Spreads the first elements over the places that `mask` names, with zeros between.
 inline Octet expand(Octet packed, unsigned mask) {
   static constexpr MaskTable table(true);
-  const OctetBits index = table[mask];
-  return Octet(OctetBits(permute(packed, index)) & ~(index >> 31));
+  return Octet(OctetBits(permute(packed, table[mask])) &
+               std::bit_cast<OctetBits>(table.present[mask]));
 }
 
 /// Starts a line on its way into the core's second cache. It may lie beyond the end of `base`.

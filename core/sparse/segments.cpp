@@ -4,7 +4,6 @@
 
 #include "core/base/error.hpp"
 #include "core/sparse/slice.hpp"
-#include "core/sparse/tune.hpp"
 
 namespace recko {
 namespace {
@@ -60,10 +59,10 @@ void for_each_part(const std::vector<CodedRows>& piece, int worker, int workers,
 
 }  // namespace
 
-Index longest_segment(const Coding& coding) { return coding.block == 8 ? tune("LONG", 512) : 2048; }
+Index longest_segment(const Coding& coding) { return coding.block == 8 ? 512 : 2048; }
 
 Index tile_blocks(const Coding& coding) {
-  const Index tile_floats = tune("TILE", 65536);
+  constexpr Index tile_floats = 65536;
   return tile_floats / (Index{coding.block} * coding.lanes);
 }
 

@@ -2,14 +2,13 @@
 
 #include "core/device/warp.hpp"
 #include "core/sparse/slice.hpp"
-#include "core/sparse/tune.hpp"
 
 namespace recko {
 namespace {
 
 /// Calls visit(index, value) for a thread's entries in a slice of blocks of 8, and with the value
 /// 0 where a block lacks the thread's cell. A group's loads are all issued before the first use.
-template <class Value, bool Keep, class Visit>
+template <class Value, class Visit>
 KOKKOS_INLINE_FUNCTION void for_each_packed_entry(const Slice& slice, int thread, Visit visit) {
   using Headers = Packet<std::uint32_t, 8>;
   const auto* words = reinterpret_cast<const std::uint32_t*>(slice.data);
@@ -23,8 +22,7 @@ KOKKOS_INLINE_FUNCTION void for_each_packed_entry(const Slice& slice, int thread
     for (int step = 0; step < 8; ++step) {
       const std::uint32_t header = headers.at[step];
       const unsigned offset = ((header >> 8U) & 0xffU) + count_bits(header & (bit - 1));
-      if ((header & bit) != 0)
-        own.at[step] = Keep ? load_shared(values + offset) : load_once(values + offset);
+      if ((header & bit) != 0) own.at[step] = load_once(values + offset);
     }
     for (int step = 0; step < 8; ++step) visit(headers.at[step] >> 16U, to_float(own.at[step]));
     values += ((last >> 8U) & 0xffU) + count_bits(last & 0xffU);
@@ -51,7 +49,6 @@ template <class C>
 struct SliceWarp {
   using Sum = Packet<float, C::lanes>;
   Vector<const Slice> slices;
-  int prefetch;
 
   KOKKOS_INLINE_FUNCTION Slice task(Index warp) const { return slices(warp); }
 
@@ -65,16 +62,13 @@ struct SliceWarp {
 
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void for_each_entry(const Slice& slice, int thread, Visit visit) const {
-    if (prefetch & 1) {
-      for (int line = thread; line < slice.lines; line += 32)
-        prefetch_line(slice.data + Index{128} * line);
+    // A long slice is fetched at once, so that no group waits for memory twice.
+    for (int line = thread; line < slice.lines && slice.groups > 2; line += 32) {
+      prefetch_line(slice.data + Index{128} * line);
     }
     constexpr bool always_packed = C::block == 8 && sizeof(typename C::Value) == 4;
     if (always_packed || (C::block == 8 && slice.packed)) {
-      if (prefetch & 2)
-        for_each_packed_entry<typename C::Value, true>(slice, thread, visit);
-      else
-        for_each_packed_entry<typename C::Value, false>(slice, thread, visit);
+      for_each_packed_entry<typename C::Value>(slice, thread, visit);
     } else {
       for_each_whole_entry<C>(slice, thread, visit);
     }
@@ -163,14 +157,10 @@ template <bool Transposed>
 void gather(const char* label, const Coding& coding, std::span<const Slice> slices,
             std::span<const float> input, std::span<float> partial) {
   with_coding(coding, [&]<class C>(C) {
-    const Gather<C, Transposed> kernel{
-        {view(slices), int(tune("PF", 1))}, input.data(), partial.data()};
-    switch (tune("OCC", C::lanes > 1 ? 8 : 12)) {
-      case 12:
-        return for_each_warp<12>(label, std::ssize(slices), kernel);
-      default:
-        return for_each_warp<8>(label, std::ssize(slices), kernel);
-    }
+    const Gather<C, Transposed> kernel{{view(slices)}, input.data(), partial.data()};
+    // Packed blocks and many lanes gain more from registers than from further warps.
+    constexpr bool light = C::lanes == 1 && (C::block == 1 || sizeof(typename C::Value) == 2);
+    for_each_warp<light ? 12 : 8>(label, std::ssize(slices), kernel);
   });
 }
 
@@ -190,7 +180,7 @@ void scatter_slices(const Coding& coding, std::span<const Slice> slices,
                     std::span<const std::uint32_t> slot_rows, std::span<const float> weights,
                     std::span<float> image) {
   with_coding(coding, [&]<class C>(C) {
-    const Scatter<C> kernel{{view(slices), 1}, view(slot_rows), view(weights), view(image)};
+    const Scatter<C> kernel{{view(slices)}, view(slot_rows), view(weights), view(image)};
     for_each_warp<8>("sparse::sliced::scatter", std::ssize(slices), kernel);
   });
 }

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/base/error.hpp"
-#include "core/sparse/tune.hpp"
 
 namespace recko {
 namespace {
@@ -51,7 +50,10 @@ LargeVector<std::uint32_t> sorted(const LargeVector<std::uint64_t>& keys) {
 }
 
 SlicePlan plan_slices(const Coding& coding, const Segments& segments) {
-  const Index wanted_groups = tune("GROUPS_", 8);
+  // Long slices waste least, but a small piece needs short ones to keep every warp busy.
+  Index all_blocks = 0;
+  for (const Segment& segment : segments) all_blocks += segment.blocks;
+  const Index wanted_groups = all_blocks < 3000000 ? 4 : 8;
   LargeVector<std::uint64_t> keys(segments.size());
   for_each_range("sparse::slices::classify", std::ssize(segments), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {

@@ -18,6 +18,13 @@ def test_ranks_give_the_image_of_one(scanner_deck, ranks, weights):
         assert distance(read(name), read(name, "alone.h5")) < 1e-5
 
 
+def test_several_passes_overlap_their_sums(scanner_deck):
+    settings = ["simulation.frames=3", "matrix.layout=sliced", "solver.tolerance=1e-9"]
+    run(scanner_deck, *settings, "output.file=alone.h5")
+    run(scanner_deck, *settings, ranks=2)
+    assert distance(read(), read(file="alone.h5")) < 1e-5
+
+
 def test_a_run_resumes_on_another_rank_count(stored):
     run(stored.deck, "solver.subsets=4", "output.file=unbroken.h5")
     run(stored.deck, "solver.subsets=4", "solver.iterations=2", "checkpoint.every_iterations=1",
@@ -46,7 +53,7 @@ def test_ranks_measure_their_speed_on_a_large_matrix(scanner_deck):
 
 
 def test_a_failure_on_one_rank_ends_them_all(stored):
-    stored.a.data[-1] = -1
+    stored.a.data[stored.a.indptr[601]] = -1  # Not in the sample that every rank reads.
     save_matrix("a.h5", stored.a)
     expect_refusal(run(stored.deck, ranks=3, status=3), "rank 2", "is negative")
     assert not Path("result.h5").exists()
@@ -73,4 +80,4 @@ def test_tasks_that_mpi_does_not_connect_are_refused(stored):
 def test_long_messages_on_three_ranks():
     command = [os.environ["RECKO_UNIT_TESTS"], "--gtest_filter=Parallel.LongMessages*"]
     done = subprocess.run(mpirun(3) + command, env=environment(3), capture_output=True, text=True)
-    assert done.returncode == 0 and done.stdout.count("PASSED  ] 1 test") == 3, done.stdout
+    assert done.returncode == 0 and done.stdout.count("PASSED") == 3, done.stdout

@@ -44,6 +44,18 @@ def test_osem(deck, setting):
     assert ("fewer are used (xy, z)" in done.stdout) == (setting == "matrix.symmetry=true")
 
 
+def test_a_stored_matrix_gives_stirs_osem_too(deck):
+    run(deck, "job=pet-matrix", "output.file=a.h5")
+    run(deck, "matrix.file=a.h5")
+    assert distance(read(), stir("osem_21.v")) < 1e-4
+
+
+def test_rim_voxels_that_a_subset_misses_can_be_kept(deck):
+    run(deck, "solver.unseen_by_subset=keep")
+    assert np.array_equal(read() > 0, read("sensitivity") > 0)
+    assert np.count_nonzero(read()) > np.count_nonzero(stir("osem_21.v"))
+
+
 def test_data_in_another_order_give_the_same_image(deck):
     """The factors are big-endian, with views and axial positions swapped, and segments reversed."""
     segments = np.split(stir("mult.s"), np.cumsum(AXIAL)[:-1] * 56 * 55)
@@ -72,7 +84,7 @@ def test_negative_counts_are_refused():
 
 @pytest.mark.parametrize("name, status, words", [
     ("stir_smalllong/smalllong.hs", 0, "sum 102736."),
-    ("stir_images/test_image_PM_QP_6.hv", 0, "centred at (-2.22057, -2.22057, 0) mm"),
+    ("stir_images/test_image_PM_QP_6.hv", 0, "centred at (-2.2206, -2.2206, 0) mm"),
     ("stir_headers/template_span11.hs", 0, "72557856 bins"),
     ("stir_headers/Utahscat600k_ca_seg4.hs", 0, "radius unknown"),
     ("stir_headers/PET_TOF_Interfile_header_Signa_PETMR.hs", 3, "time-of-flight"),

@@ -121,7 +121,7 @@ def test_a_full_disk_loses_no_checkpoint(stored):
 
 
 def test_kills_at_random_moments_lose_nothing(scanner_deck):
-    """A checkpoint follows every iteration, and every other kill waits until one is being written."""
+    """A checkpoint follows every iteration. Every other kill waits for one to be written."""
     rng = random.Random(5)
     during_a_write = 0
     for kill in range(10 if SANITIZED else 50):

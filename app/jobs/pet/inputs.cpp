@@ -107,6 +107,7 @@ Inputs::Inputs(const Context& context, Needs needs) {
 void Inputs::build_model(io::Deck& deck) {
   const auto* sinogram = dynamic_cast<const SinogramLines*>(lines_.get());
   const auto name = deck.get_or<std::string>("matrix.model", sinogram != nullptr ? "stir" : "tube");
+  matrix.model = name;
   model_ = name + " model";
   use_mirrors_ = deck.get<bool>("matrix.symmetry");
   if (name == "stir") {

@@ -128,6 +128,10 @@ io::Schema solver_keys() {
              "views or rows together with their mirror images. `auto` is `views` for a sinogram, "
              "`mirrored` for another scanner, and `rows` if the geometry is unknown.",
              {"auto", "views", "rows", "mirrored"}),
+      one_of("solver.unseen_by_subset", "",
+             "What an update does to a voxel that its subset does not see. By default `keep`, but "
+             "`zero` with the `stir` model, because STIR does so.",
+             {"keep", "zero"}),
       {"solver.initial", real_or_input, "",
        "The starting image. By default the sum of the counts over the sum of the sensitivity.",
        1e-30, 1e30},

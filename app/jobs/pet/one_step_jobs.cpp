@@ -66,7 +66,7 @@ class MatrixJob final : public OneStepJob {
     if (!context_.world.is_root()) return "";
     const Stopwatch watch;
     sorted_ = {std::make_unique<SortedRows>(*inputs_->matrix.rows), inputs_->matrix.geometry,
-               inputs_->grid()};
+               inputs_->grid(), inputs_->matrix.model};
     const Index entries = io::row_starts(*sorted_.rows).back();
     if (entries == 0)
       fail(Status::data, "the matrix has no entries: no line passes through the image");

@@ -53,6 +53,8 @@ class Reconstruction final : public Job {
   void read() override {
     io::Deck& deck = context_.deck;
     inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::counts);
+    const std::string unseen = inputs_->matrix.model == "stir" ? "zero" : "keep";
+    zero_unseen_ = deck.get_or("solver.unseen_by_subset", unseen) == "zero";
     if (deck.given("phantom")) simulation_ = std::make_unique<Simulation>(deck, *inputs_);
     frames_ = simulation_ ? simulation_->frames() : inputs_->data.frames();
     inputs_->check_frames(deck, frames_);
@@ -75,7 +77,7 @@ class Reconstruction final : public Job {
         "{:016x}", hash.add(data.multiplicative.values).add(data.additive.values).value());
     const Subsets subsets = assign_subsets(*inputs_->matrix.rows, inputs_->projection().lines,
                                            options_.subsets, options_.subset_rule);
-    parts["subsets"] = fmt::format("{:016x}", Hash().add(subsets.of_row).value());
+    parts["subsets"] = fmt::format("{:016x}", Hash().add(subsets.of_row).add(zero_unseen_).value());
     return parts;
   }
 
@@ -123,7 +125,8 @@ class Reconstruction final : public Job {
     const Stopwatch watch;
     osem_ = std::make_unique<Osem>(
         context_.world, *system_,
-        Osem::Options{tolerance_ > 0, context_.deck.get<bool>("parallel.gpu_aware_mpi")});
+        Osem::Options{tolerance_ > 0, context_.deck.get<bool>("parallel.gpu_aware_mpi"),
+                      zero_unseen_});
     for (Index frame = 0; frame < frames_; ++frame) {
       if (initial_.empty()) {
         const double level =
@@ -256,6 +259,7 @@ class Reconstruction final : public Job {
   Index save_every_;
   double tolerance_;
   bool exact_likelihood_;
+  bool zero_unseen_ = false;
   std::vector<double> weights_;
 
   std::unique_ptr<Inputs> inputs_;
