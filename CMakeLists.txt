@@ -5,9 +5,14 @@ option(RECKO_TESTS "Build the tests" OFF)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(app)
+
+# Compiling files in batches spares parsing the same headers for each. The core's files stay apart
+# unless CMAKE_UNITY_BUILD is set, so that what the compiler inlines in one depends on no other.
+set_target_properties(recko_io recko_app PROPERTIES UNITY_BUILD ON)
 
 if(RECKO_TESTS)
   enable_testing()

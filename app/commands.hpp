@@ -26,6 +26,7 @@ struct ConvertArguments {
 };
 
 struct BenchArguments {
+  std::string name;
   std::string size = "small";
   std::string json;
   std::vector<std::string> cases;

@@ -2,6 +2,7 @@
 
 #include "app/commands.hpp"
 #include "core/base/error.hpp"
+#include "core/pet/scanners.hpp"
 #include "io/formats.hpp"
 
 namespace recko {
@@ -56,11 +57,29 @@ void convert_matrix(const ConvertArguments& arguments, io::Outputs& outputs) {
   io::write_matrix(outputs, arguments.to, matrix);
 }
 
+void convert_events(const ConvertArguments& arguments, io::Outputs& outputs) {
+  pet::Geometry geometry = !arguments.like.empty()           ? io::read_geometry(arguments.like)
+                           : io::is_from_mmr(arguments.from) ? pet::mmr()
+                                                             : io::read_geometry(arguments.from);
+  const pet::CrystalTable table = pet::crystals_of(geometry);
+  const io::Format format = io::format_of(io::Location(arguments.from).path);
+  if (table.size() == 0 && format != io::Format::hdf5 && format != io::Format::castor_events)
+    fail(Status::usage, "{}: its events need a table of crystals, which --like gives",
+         arguments.from);
+  if (std::holds_alternative<pet::Sinogram>(geometry)) geometry = table;
+  io::write_events(outputs, arguments.to,
+                   io::read_events(arguments.from, table.size() > 0 ? &table : nullptr), geometry);
+}
+
 }  // namespace
 
 void convert_command(const ConvertArguments& arguments) {
   const io::Content content = io::content_of(arguments.from);
   const io::Path target = io::Location(arguments.to).path;
+  if (content == io::Content::scanner)
+    fail(Status::usage,
+         "{}: a scanner is not converted by itself; give it as --like with its events",
+         arguments.from);
   io::format_to_write(target, content);
   std::error_code ignored;
   if (std::filesystem::equivalent(io::Location(arguments.from).path, target, ignored)) {
@@ -70,6 +89,7 @@ void convert_command(const ConvertArguments& arguments) {
   if (content == io::Content::image) convert_image(arguments, outputs);
   if (content == io::Content::bins) convert_bins(arguments, outputs);
   if (content == io::Content::matrix) convert_matrix(arguments, outputs);
+  if (content == io::Content::events) convert_events(arguments, outputs);
   outputs.commit();
   fmt::print("wrote {}\n", arguments.to);
 }

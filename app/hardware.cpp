@@ -118,7 +118,7 @@ void Hardware::report(Console& console) const {
   for (const std::string& warning : warnings) console.warn("{}", warning);
 }
 
-void Hardware::require_memory(double host_bytes, double gpu_bytes) const {
+std::string Hardware::lack_of_memory(double host_bytes, double gpu_bytes) const {
   const auto needs = world_.gather(host_bytes);
   double on_node = 0;
   for (int rank = 0; rank < world_.size(); ++rank)
@@ -135,8 +135,14 @@ void Hardware::require_memory(double host_bytes, double gpu_bytes) const {
   check(on_node, io::available_memory(), "memory");
   if (gpu_in_use()) check(gpu_bytes, gpu_bytes_, "GPU memory");
   for (const std::string& any : world_.gather(complaint)) {
-    if (!any.empty()) throw Error(Status::data, any);
+    if (!any.empty()) return any;
   }
+  return "";
+}
+
+void Hardware::require_memory(double host_bytes, double gpu_bytes) const {
+  const std::string lack = lack_of_memory(host_bytes, gpu_bytes);
+  if (!lack.empty()) throw Error(Status::data, lack);
 }
 
 }  // namespace recko

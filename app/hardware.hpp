@@ -27,7 +27,10 @@ class Hardware {
   /// This rank's part of its GPU's free memory.
   double gpu_bytes() const { return gpu_bytes_; }
 
-  /// Fails on every rank unless each node has what its ranks need together.
+  /// What is lacking, or nothing if each node has what its ranks need together. All ranks agree.
+  std::string lack_of_memory(double host_bytes, double gpu_bytes) const;
+
+  /// Fails on every rank if anything is.
   void require_memory(double host_bytes, double gpu_bytes) const;
 
  private:

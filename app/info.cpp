@@ -6,6 +6,7 @@
 #include "app/describe.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
+#include "core/pet/scanners.hpp"
 #include "io/checkpoint.hpp"
 #include "io/formats.hpp"
 #include "io/interfile.hpp"
@@ -76,9 +77,36 @@ void print_matrix(const io::Location& location) {
   print_geometry(matrix.geometry);
 }
 
+void print_events(const io::Location& location) {
+  const pet::Geometry geometry =
+      io::is_from_mmr(location) ? pet::mmr() : io::read_geometry(location);
+  const pet::CrystalTable table = pet::crystals_of(geometry);
+  const pet::Events events = io::read_events(location, table.size() > 0 ? &table : nullptr);
+  const Index delayed = std::ssize(events.delayed) - std::ranges::count(events.delayed, 0);
+  if (events.kind == pet::Events::Kind::list) {
+    fmt::print("events: {}, of which {} prompts and {} delayed\n", format_count(events.size()),
+               format_count(events.size() - delayed), format_count(delayed));
+  } else {
+    fmt::print("{}: {} bins\n",
+               events.kind == pet::Events::Kind::histogram ? "histogram" : "normalisation",
+               format_count(events.size()));
+  }
+  if (events.time_tags > 0) fmt::print("time tags: {}\n", format_count(events.time_tags));
+  if (events.duration_s > 0)
+    fmt::print("scan: {:g} s from {:g} s\n", events.duration_s, events.start_s);
+  if (!events.tof_ps.empty())
+    fmt::print("time of flight: from {:g} to {:g} ps, FWHM {:g} ps\n",
+               std::ranges::min(events.tof_ps), std::ranges::max(events.tof_ps),
+               events.tof_fwhm_ps);
+  if (!events.counts.empty()) print_values(events.counts);
+  print_geometry(geometry);
+}
+
 void print_content(const io::Location& location) {
   const io::Content content = io::content_of(location);
   if (content == io::Content::matrix) return print_matrix(location);
+  if (content == io::Content::events) return print_events(location);
+  if (content == io::Content::scanner) return print_geometry(io::read_crystals(location));
   if (content == io::Content::image) {
     const io::Image image = io::read_image(location);
     fmt::print("image: {}\nframes: {}\n",
@@ -109,7 +137,8 @@ void print_hdf5(const io::Location& location) {
     fmt::print("dataset: {} [{}]\n", dataset, fmt::join(file.dimensions(dataset), "]["));
   if (content == "checkpoint")
     fmt::print("steps done: {}\nchecksum: good\n", io::read_state(location.path).steps);
-  if (!location.object.empty() || file.has("/image") || file.has("/matrix") || file.has("/counts"))
+  if (!location.object.empty() || file.has("/image") || file.has("/matrix") ||
+      file.has("/counts") || file.has("/events"))
     print_content(location);
 }
 
@@ -140,35 +169,10 @@ void print_raw(const io::Location& location) {
 
 }  // namespace
 
-std::string describe(const pet::Geometry& geometry) {
-  if (const auto* g = std::get_if<pet::Sinogram>(&geometry)) {
-    return fmt::format(
-        "sinogram of {} bins ({} segments, {} views, {} tangential positions, {}arc-corrected); "
-        "{} rings of {} crystals, {:g} mm apart, radius {}",
-        g->rows(), g->segments.size(), g->views, g->tangential_positions,
-        g->arc_corrected ? "" : "not ", g->rings, g->crystals_per_ring, g->ring_spacing_mm,
-        g->radius_mm > 0 ? fmt::format("{:g} mm", g->radius_mm) : "unknown");
-  }
-  if (const auto* g = std::get_if<pet::Scanner>(&geometry)) {
-    return fmt::format("{} crystals ({} modules, {} across, {} rings, {} layer{}), radius {:g} mm",
-                       g->crystals(), g->modules, g->across(), g->rings(), g->layers.size(),
-                       g->layers.size() == 1 ? "" : "s", g->layers.front().radius_mm);
-  }
-  return "unknown";
-}
-
 void info_command(const std::string& file) {
   const io::Location location(file);
   const io::Format format = io::format_of(location.path);
-  constexpr std::array names{"HDF5",
-                             "PCSR (.csr4)",
-                             "Matrix Market",
-                             "Interfile image",
-                             "Interfile sinogram",
-                             ".LMsino",
-                             "raw float32",
-                             "PNG"};
-  fmt::print("format: {}\n", names[static_cast<int>(format)]);
+  fmt::print("format: {}\n", io::format_name(format));
   switch (format) {
     case io::Format::hdf5:
       return print_hdf5(location);

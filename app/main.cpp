@@ -47,7 +47,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->add_option("FILE", arguments.file, "Any file that recko reads or writes")
       ->required();
 
-  CLI::App* convert = app.add_subcommand("convert", "Convert a matrix, an image or a measurement");
+  CLI::App* convert =
+      app.add_subcommand("convert", "Convert a matrix, an image, a measurement or events");
   convert->add_option("IN", arguments.convert.from, "Its format is recognised by its content")
       ->required();
   convert->add_option("OUT", arguments.convert.to, "Its ending chooses the format")->required();
@@ -66,7 +67,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   CLI::App* bench =
       app.add_subcommand("bench", "Time recko beside its peers, and check the results");
-  bench->add_option("NAME", "The benchmark")->required()->check(CLI::IsMember({"pet"}));
+  bench->add_option("NAME", arguments.bench.name, "The benchmark")
+      ->required()
+      ->check(CLI::IsMember({"pet", "matrix-free"}));
   bench->add_option("--size", arguments.bench.size, "The size of the matrices")
       ->check(CLI::IsMember({"small", "full"}))
       ->capture_default_str();

@@ -37,7 +37,7 @@ void check_output_names(const io::Deck& deck, const io::Path& checkpoint) {
                                              ignored);
   };
   std::map<io::Path, std::string> taken;
-  for (const io::Key& key : kind_of(deck).keys()) {
+  for (const io::Key& key : deck.schema()) {
     const bool is_input =
         key.type == io::Key::Type::input || key.type == io::Key::Type::real_or_input;
     if (const auto name = deck.find<std::string>(key.name); name && is_input)

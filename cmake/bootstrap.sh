@@ -50,9 +50,11 @@ as_root() {
 
 install_packages() {
   local wanted=(g++ cmake ninja-build xz-utils libopenmpi-dev openmpi-bin libhdf5-dev libcli11-dev
-    libtomlplusplus-dev libfmt-dev libpng-dev nlohmann-json3-dev)
+    libtomlplusplus-dev libfmt-dev libpng-dev zlib1g-dev libnifti2-dev nlohmann-json3-dev)
   case $action in
-    test | lint) wanted+=(libgtest-dev python3-pytest python3-h5py python3-scipy python3-pil) ;;
+    test | lint)
+      wanted+=(libgtest-dev python3-pytest python3-h5py python3-scipy python3-pil python3-nibabel)
+      ;;
   esac
   if [[ $action == lint ]]; then
     wanted+=(clang-format-19 clang-tidy-19 libomp-19-dev flake8 shellcheck git)
@@ -75,10 +77,11 @@ install_packages() {
 name_packages() {
   say "this is not Debian, so nothing is installed for you. recko needs:
   a C++20 compiler with OpenMP, CMake 3.25, Ninja, Kokkos and Kokkos Kernels (3.4 or later),
-  MPI, HDF5, CLI11, toml++, fmt, libpng and nlohmann-json;
-  for the tests, GoogleTest and Python with pytest, h5py, SciPy and Pillow.
+  MPI, HDF5, CLI11, toml++, fmt, libpng, zlib, nifti_clib and nlohmann-json;
+  for the tests, GoogleTest and Python with pytest, h5py, SciPy, Pillow and NiBabel.
   From conda-forge, for instance: cxx-compiler cmake ninja kokkos kokkos-kernels openmpi hdf5
-  cli11 tomlplusplus fmt libpng nlohmann_json gtest pytest h5py scipy pillow"
+  cli11 tomlplusplus fmt libpng nlohmann_json gtest pytest h5py scipy pillow nibabel;
+  nifti_clib builds with CMake from its own sources"
 }
 
 # Succeeds if CMake finds Kokkos Kernels and a Kokkos whose default backend is $1.

@@ -8,7 +8,18 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 find app core io tests -name '*.[ch]pp' -print0 | xargs -0 clang-format-19 --dry-run --Werror
 flake8 tests
 shellcheck .ci/run cmake/*.sh inputs/slurm/*.sh
-run-clang-tidy-19 -quiet -p "$build" -j "${2:-2}" -extra-arg=-Werror \
+
+# Most of clang-tidy's time goes to the libraries' headers, so it takes the files in batches. Its
+# static analyser looks into included sources only if the batch has UnifiedSource in its name.
+batches=$build/lint
+mapfile -t found < <(sed -n 's/^\(Kokkos[A-Za-z]*_DIR\):PATH=/-D\1=/p' "$build/CMakeCache.txt")
+rm -rf "$batches"
+cmake --preset openmp -B "$batches" "${found[@]}" -DRECKO_TESTS=ON -DCMAKE_UNITY_BUILD=ON >/dev/null
+find "$batches" -name 'unity_*.cxx' -execdir sh -c 'mv "$1" "UnifiedSource_${1#./}"' sh {} \;
+sed -i 's|/unity_|/UnifiedSource_unity_|g' "$batches/compile_commands.json"
+sed -i '/^#include/s|$| // NOLINT(bugprone-suspicious-include)|' \
+  "$batches"/*/CMakeFiles/*/Unity/*.cxx
+run-clang-tidy-19 -quiet -p "$batches" -j "${2:-2}" -config-file .clang-tidy -extra-arg=-Werror \
   -extra-arg=-Wno-missing-designated-field-initializers |
   { grep -vE '^(\[|Running clang-tidy|[0-9]+ warnings? generated|$)' || true; }
 echo "lint: all checks passed"

@@ -6,7 +6,11 @@ add_library(recko_kernels STATIC
   device/array.cpp
   device/bandwidth.cpp
   device/runtime.cpp
+  pet/image_kernels.cpp
   pet/poisson.cpp
+  pet/prior.cpp
+  pet/slab_kernels.cpp
+  pet/svrg_kernels.cpp
   sparse/csr_atomic.cpp
   sparse/csr_kokkos_kernels.cpp
   sparse/slice_kernels.cpp)
@@ -18,18 +22,36 @@ add_library(recko_core STATIC
   parallel/communicator.cpp
   parallel/partition.cpp
   parallel/sharing.cpp
+  pet/attenuation.cpp
+  pet/derived_rows.cpp
+  pet/detector_model.cpp
+  pet/device_tracer.cpp
+  pet/event_rows.cpp
+  pet/fbp.cpp
+  pet/host_tracer.cpp
+  pet/likelihood.cpp
   pet/lines.cpp
+  pet/matrix_free.cpp
   pet/osem.cpp
+  pet/pair_lines.cpp
+  pet/pair_sensitivity.cpp
   pet/phantom.cpp
   pet/plan.cpp
+  pet/randoms.cpp
   pet/ray_models.cpp
-  pet/scanner_lines.cpp
+  pet/regions.cpp
+  pet/row_loader.cpp
+  pet/scanners.cpp
   pet/simulation.cpp
   pet/sinogram_lines.cpp
+  pet/sinogram_pairs.cpp
+  pet/slab_cutter.cpp
   pet/speed.cpp
   pet/subsets.cpp
+  pet/svrg.cpp
   pet/symmetry.cpp
   pet/system.cpp
+  pet/tof.cpp
   pet/tube_model.cpp
   sparse/assembly.cpp
   sparse/coded_rows.cpp

@@ -1,26 +1,36 @@
 add_library(recko_io STATIC
+  castor.cpp
   checkpoint.cpp
+  crystal_map.cpp
   csr4.cpp
   deck.cpp
   deck_reader.cpp
+  events_hdf5.cpp
   file.cpp
   formats.cpp
+  geometry_hdf5.cpp
   hdf5.cpp
+  html.cpp
   interfile.cpp
   interfile_header.cpp
+  keyed_header.cpp
   matrix_hdf5.cpp
   matrix_market.cpp
   memory.cpp
+  nifti.cpp
   numbers.cpp
   picture.cpp
   read_any.cpp
+  read_events.cpp
   recko_file.cpp
   schema.cpp
   stored_rows.cpp
+  tagged_events.cpp
   text.cpp
+  text_table.cpp
   write_any.cpp)
 target_link_libraries(recko_io
   PUBLIC recko_base
-  PRIVATE HDF5::HDF5 PNG::PNG tomlplusplus::tomlplusplus)
+  PRIVATE HDF5::HDF5 PNG::PNG recko_nifti ZLIB::ZLIB tomlplusplus::tomlplusplus)
 set_source_files_properties(recko_file.cpp PROPERTIES
   COMPILE_DEFINITIONS RECKO_VERSION="${PROJECT_VERSION}")

@@ -1,9 +1,10 @@
 #include "io/checkpoint.hpp"
 
+#include <sstream>
+
 #include "core/base/error.hpp"
 #include "core/base/hash.hpp"
 #include "io/recko_file.hpp"
-#include "io/text.hpp"
 
 namespace recko::io {
 namespace {
@@ -41,10 +42,10 @@ State read_state(const Path& path) {
   state.steps = read_integers(file, "/", "steps", 1)[0];
   const auto codes = file.read<std::int32_t>("/seal");
   const std::string seal(codes.begin(), codes.end());
-  for (const std::string_view line : split(seal, '\n')) {
+  std::istringstream lines(seal);
+  for (std::string line; std::getline(lines, line);) {
     const std::size_t sign = std::min(line.find('='), line.size());
-    state.identity[std::string(line.substr(0, sign))] =
-        line.substr(std::min(sign + 1, line.size()));
+    state.identity[line.substr(0, sign)] = line.substr(std::min(sign + 1, line.size()));
   }
   const std::string stored = state.identity["checksum"];
   state.identity.erase("checksum");

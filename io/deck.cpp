@@ -59,6 +59,16 @@ const Deck::Entry* Deck::first_given(const std::string& name) const {
   return found;
 }
 
+std::vector<std::string> Deck::names_in(const std::string& section) const {
+  std::vector<std::string> names;
+  for (const auto& [key, entry] : entries_) {
+    if (!belongs_to(key, section)) continue;
+    const std::string name = key.substr(0, key.rfind('.')).substr(section.size() + 1);
+    if (names.empty() || names.back() != name) names.push_back(name);
+  }
+  return names;
+}
+
 bool Deck::given(const std::string& name) const { return first_given(name) != nullptr; }
 
 void Deck::choose_between(const std::string& first, const std::string& second) {
@@ -83,7 +93,7 @@ std::string Deck::resolved() const {
   for (const Key& key : schema_) {
     const auto found = entries_.find(key.name);
     if (found == entries_.end()) continue;
-    const std::size_t dot = key.name.find('.');
+    const std::size_t dot = key.name.rfind('.');
     if (section != key.name.substr(0, dot))
       text += fmt::format("\n[{}]\n", section = key.name.substr(0, dot));
     const Value& value = found->second.value;

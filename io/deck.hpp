@@ -26,6 +26,10 @@ class Deck {
   Deck(const Path& path, const std::vector<std::string>& overrides, const std::vector<Job>& jobs);
 
   const std::string& job() const { return job_; }
+  const Schema& schema() const { return schema_; }
+
+  /// The names that the user chose within a section, in the order of the alphabet.
+  std::vector<std::string> names_in(const std::string& section) const;
 
   /// Whether the user gave the key, or any key of a section.
   bool given(const std::string& name) const;

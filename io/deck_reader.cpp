@@ -2,6 +2,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <locale>
 #include <sstream>
 
 #include "core/base/error.hpp"
@@ -15,6 +16,7 @@ using Type = Key::Type;
 using Value = Deck::Value;
 
 constexpr Index largest_deck = Index{1} << 20;
+constexpr Index most_named_sections = 256;
 constexpr Index most_dots_in_line = 2000;  // Dotted keys nest, and the parser recurses over them.
 
 std::optional<double> to_number(const Key& key, const toml::node& node) {
@@ -80,7 +82,9 @@ std::optional<Value> to_value(const Key& key, const toml::node& node, const Path
       [[fallthrough]];
     case Type::input:
       if (!name) return std::nullopt;
+      if (std::ranges::count(key.choices, lower_case(*name)) > 0) return lower_case(*name);
       return std::filesystem::absolute(folder / *name).string();
+    case Type::word:
     case Type::output:
       return name;
     case Type::integers:
@@ -111,8 +115,8 @@ std::optional<toml::table> parse_value(const std::string& text) {
 /// A shell takes the quotes off names, and often the brackets off lists.
 toml::table parse_override(Type type, const std::string& text) {
   auto parsed = parse_value(text);
-  const bool named =
-      type == Type::choice || type == Type::input || type == Type::output || type == Type::outputs;
+  const bool named = type == Type::choice || type == Type::word || type == Type::input ||
+                     type == Type::output || type == Type::outputs;
   if (parsed && (!named || (*parsed)["value"].is_string() || (*parsed)["value"].is_array()))
     return *parsed;
   if (type == Type::integers || type == Type::reals) {
@@ -195,7 +199,36 @@ class DeckReader {
     deck_.schema_ = std::ranges::find(jobs, deck_.job_, &Deck::Job::name)->schema;
   }
 
-  const Key& key_named(const std::string& name, const std::string& origin) const {
+  /// "regions.liver.radius_mm" makes a copy of every key of "regions.NAME" for "regions.liver".
+  void add_named_section(const std::string& name, const std::string& origin) {
+    const auto parts = split(name, '.');
+    if (parts.size() != 3) return;
+    const std::string pattern = fmt::format("{}.NAME.", parts[0]);
+    const std::string section = fmt::format("{}.{}.", parts[0], parts[1]);
+    const auto in = [](const std::string& start) {
+      return [&start](const Key& key) { return key.name.starts_with(start); };
+    };
+    if (std::ranges::any_of(deck_.schema_, in(section)) ||
+        std::ranges::none_of(deck_.schema_, in(pattern)))
+      return;
+    const auto plain = [](char c) {
+      return c == '_' || c == '-' || std::isalnum(c, std::locale::classic());
+    };
+    if (parts[1].empty() || parts[1].size() > 64 || !std::ranges::all_of(parts[1], plain)) {
+      fail(Status::usage, "{}: the name {} may have up to 64 plain letters, digits, _ and -",
+           origin, excerpt(parts[1]));
+    }
+    if (++named_sections_ > most_named_sections)
+      fail(Status::usage, "{}: a deck may have at most {} named sections", origin,
+           most_named_sections);
+    Schema copies;
+    std::ranges::copy_if(deck_.schema_, std::back_inserter(copies), in(pattern));
+    for (Key& key : copies) key.name.replace(0, pattern.size(), section);
+    deck_.schema_.insert(deck_.schema_.end(), copies.begin(), copies.end());
+  }
+
+  const Key& key_named(const std::string& name, const std::string& origin) {
+    add_named_section(name, origin);
     const auto found = std::ranges::find(deck_.schema_, name, &Key::name);
     if (found != deck_.schema_.end()) return *found;
     std::vector<std::string> names{"job"};
@@ -209,7 +242,10 @@ class DeckReader {
       const std::string name = prefix + std::string(part.str());
       const bool is_section = std::ranges::any_of(
           deck_.schema_, [&](const Key& key) { return key.name.starts_with(name + '.'); });
-      if (prefix.empty() && node.is_table() && (is_section || !node.as_table()->empty())) {
+      const bool is_named = std::ranges::any_of(
+          deck_.schema_, [&](const Key& key) { return key.name.starts_with(prefix + "NAME."); });
+      if ((prefix.empty() || is_named) && node.is_table() &&
+          (is_section || !node.as_table()->empty())) {
         read_table(*node.as_table(), name + '.');
       } else {
         const std::string origin = origin_of(part.source());
@@ -245,6 +281,7 @@ class DeckReader {
   Deck& deck_;
   Path folder_;
   toml::table table_;
+  Index named_sections_ = 0;
 };
 
 Deck::Deck(const Path& path, const std::vector<std::string>& overrides,

@@ -3,36 +3,59 @@
 #include <fmt/format.h>
 
 #include "core/base/error.hpp"
+#include "io/event_formats.hpp"
 #include "io/interfile.hpp"
+#include "io/nifti.hpp"
 #include "io/text.hpp"
 
 namespace recko::io {
 namespace {
 
-struct Ending {
-  std::string_view text;
+struct Known {
   Format format;
+  const char* name;
   std::optional<Content> content;  ///< Nothing for a format that holds any.
+  std::string_view endings;        ///< Those that it is written with, or known by.
+  bool written;
+  bool has_header;
 };
 
-constexpr std::array<Ending, 12> endings{{{".h5", Format::hdf5, {}},
-                                          {".hdf5", Format::hdf5, {}},
-                                          {".csr4", Format::csr4, Content::matrix},
-                                          {".mtx", Format::matrix_market, Content::matrix},
-                                          {".hv", Format::interfile_image, Content::image},
-                                          {".raw", Format::raw, Content::image},
-                                          {".f32", Format::raw, Content::image},
-                                          {".img", Format::raw, Content::image},
-                                          {".bin", Format::raw, Content::image},
-                                          {".png", Format::png, Content::image},
-                                          {".hs", Format::interfile_sinogram, Content::bins},
-                                          {".LMsino", Format::lmsino, Content::bins}}};
+constexpr std::array<Known, 15> known{
+    {{Format::hdf5, "HDF5", {}, ".h5 .hdf5", true, true},
+     {Format::csr4, "PCSR (.csr4)", Content::matrix, ".csr4", true, true},
+     {Format::matrix_market, "Matrix Market", Content::matrix, ".mtx", true, true},
+     {Format::nifti, "NIfTI", Content::image, ".nii .nii.gz", true, true},
+     {Format::interfile_image, "Interfile image", Content::image, ".hv", true, true},
+     {Format::raw, "raw float32", Content::image, ".raw .f32 .img .bin", true, false},
+     {Format::png, "PNG", Content::image, ".png", true, true},
+     {Format::interfile_sinogram, "Interfile sinogram", Content::bins, ".hs", true, true},
+     {Format::lmsino, ".LMsino", Content::bins, ".LMsino", true, false},
+     {Format::safir, "SAFIR list mode", Content::events, "", false, true},
+     {Format::siemens_header, "Siemens 32-bit list mode", Content::events, "", false, true},
+     {Format::siemens_words, "Siemens 32-bit list mode, taken to be from an mMR", Content::events,
+      ".l .bf", false, false},
+     {Format::castor_events, "CASToR data", Content::events, "", false, true},
+     {Format::castor_scanner, "CASToR scanner", Content::scanner, "", false, true},
+     {Format::crystal_map, "table of crystals", Content::scanner, ".txt .csv .tsv", false, false}}};
 
-const Ending* ending_of(const Path& path) {
-  const auto* found =
-      std::ranges::find(endings, lower_case(path.extension().string()),
-                        [](const Ending& ending) { return lower_case(ending.text); });
-  return found == endings.end() ? nullptr : found;
+const Known& entry_of(Format format) { return *std::ranges::find(known, format, &Known::format); }
+
+const Known* by_ending(const Path& path) {
+  const std::string name = lower_case(path.filename().string());
+  for (const Known& entry : known) {
+    for (const std::string_view ending : split(entry.endings, ' ')) {
+      if (!ending.empty() && name.ends_with(lower_case(ending))) return &entry;
+    }
+  }
+  return nullptr;
+}
+
+/// Whether a line of the text gives this CASToR key, which is in lower case, a value.
+bool has_castor_key(std::string_view text, std::string_view key) {
+  return std::ranges::any_of(split(text, '\n'), [&](std::string_view line) {
+    const auto parts = split(line, ':');
+    return parts.size() > 1 && parts[0] == key;
+  });
 }
 
 /// The signature may follow a block of the user's, such as MATLAB's.
@@ -45,14 +68,23 @@ bool is_hdf5(const InputFile& file) {
   return false;
 }
 
-/// The first line that is neither blank nor an Interfile comment, in lower case.
-std::string first_line(const std::string& head) {
+std::optional<Format> format_of_text(const Path& path, const std::string& head) {
   std::string text = lower_case(without_mark(head));
   std::ranges::replace(text, '\r', '\n');
-  for (const std::string_view line : split(text, '\n')) {
-    if (!line.empty() && !line.starts_with(';')) return std::string(line);
+  const auto lines = split(text, '\n');
+  const auto first = std::ranges::find_if(
+      lines, [](std::string_view line) { return !line.empty() && !line.starts_with(';'); });
+  if (first == lines.end()) return std::nullopt;
+  if (first->starts_with("%%matrixmarket")) return Format::matrix_market;
+  if (first->find("interfile") < 4 && first->find(":=") != std::string::npos) {
+    const InterfileHeader header(path);
+    if (is_siemens_list_mode(header)) return Format::siemens_header;
+    return is_sinogram(header) ? Format::interfile_sinogram : Format::interfile_image;
   }
-  return "";
+  if (has_castor_key(text, "data filename") || has_castor_key(text, "data mode"))
+    return Format::castor_events;
+  if (has_castor_key(text, "number of elements")) return Format::castor_scanner;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -65,55 +97,60 @@ Location::Location(const std::string& text) : path(text) {
   object = text.substr(mark + 1);
 }
 
-Format format_of(const Path& path) {
+std::optional<Format> known_format_of(const Path& path) {
   const InputFile file(path);
   const std::string head = file.head(65536);
+  if (head.empty()) fail(Status::data, "{}: the file is empty", file.name());
   if (is_hdf5(file)) return Format::hdf5;
   if (head.starts_with("PCSR")) return Format::csr4;
   if (head.starts_with("\x89PNG")) return Format::png;
-  const std::string line = first_line(head);
-  if (line.starts_with("%%matrixmarket")) return Format::matrix_market;
-  if (line.find("interfile") < 4 && line.find(":=") != std::string::npos) {
-    return is_sinogram(InterfileHeader(path)) ? Format::interfile_sinogram
-                                              : Format::interfile_image;
-  }
-  if (head.empty()) fail(Status::data, "{}: the file is empty", file.name());
-  const Ending* ending = ending_of(path);
-  if (ending != nullptr && (ending->format == Format::lmsino || ending->format == Format::raw))
-    return ending->format;
-  fail(Status::data,
-       "{}: its format is unknown: it does not start as HDF5, .csr4 (PCSR), Matrix Market "
-       "(%%MatrixMarket) or "
-       "Interfile (!INTERFILE :=) do, and is not named .LMsino or .raw",
-       file.name());
+  if (head.starts_with("SAFIR CListModeData") || head.starts_with("MUPET CListModeData"))
+    return Format::safir;
+  if (is_nifti(path)) return Format::nifti;
+  if (const auto format = format_of_text(path, head)) return format;
+  const Known* entry = by_ending(path);
+  return entry != nullptr && !entry->has_header ? std::optional(entry->format) : std::nullopt;
 }
 
+Format format_of(const Path& path) {
+  if (const auto format = known_format_of(path)) return *format;
+  fail(Status::data,
+       "{}: its format is unknown: it does not start as HDF5, NIfTI, .csr4 (PCSR), Matrix Market "
+       "(%%MatrixMarket), Interfile (!INTERFILE :=), SAFIR or CASToR's headers do, and is not "
+       "named .LMsino, .raw, .l, .txt or .csv",
+       path.string());
+}
+
+const char* format_name(Format format) { return entry_of(format).name; }
+
 Content content_of(const Location& location) {
-  const Format format = format_of(location.path);
-  if (format != Format::hdf5)
-    return std::ranges::find(endings, format, &Ending::format)->content.value_or(Content::image);
+  if (const auto content = entry_of(format_of(location.path)).content) return *content;
   const Hdf5File file(location.path, Hdf5File::Mode::read);
   if (location.object.empty()) {
     if (file.has("/image")) return Content::image;
+    if (file.has("/events")) return Content::events;
     return file.has("/matrix") ? Content::matrix : Content::bins;
   }
-  if (file.is_group(location.object)) return Content::matrix;
+  if (file.is_group(location.object))
+    return file.has(location.object + "/crystal1") ? Content::events : Content::matrix;
   return file.dimensions(location.object).size() >= 3 ? Content::image : Content::bins;
 }
 
 bool names_other_format(const Path& path) {
-  const Ending* ending = ending_of(path);
-  return ending != nullptr && ending->format != Format::hdf5;
+  const Known* entry = by_ending(path);
+  return entry != nullptr && entry->written && entry->format != Format::hdf5;
 }
 
 Format format_to_write(const Path& path, Content content) {
-  const Ending* ending = ending_of(path);
-  if (ending != nullptr && ending->content.value_or(content) == content) return ending->format;
+  const auto fits = [&](const Known& entry) {
+    return entry.written && entry.content.value_or(content) == content;
+  };
+  if (const Known* entry = by_ending(path); entry != nullptr && fits(*entry)) return entry->format;
   std::vector<std::string_view> allowed;
-  for (const Ending& other : endings) {
-    if (other.content.value_or(content) == content) allowed.push_back(other.text);
+  for (const Known& entry : known) {
+    if (fits(entry)) std::ranges::copy(split(entry.endings, ' '), std::back_inserter(allowed));
   }
-  constexpr std::array names{"an image", "a measurement", "a matrix"};
+  constexpr std::array names{"an image", "a measurement", "a matrix", "events", "a scanner"};
   fail(Status::usage, "{}: {} can be written as {}", path.string(),
        names[static_cast<int>(content)], fmt::join(allowed, ", "));
 }

@@ -2,6 +2,7 @@
 
 // Reads and writes images, measurements and matrices in whichever format a file has.
 
+#include "core/pet/events.hpp"
 #include "io/contents.hpp"
 #include "io/hdf5.hpp"
 
@@ -25,12 +26,21 @@ enum class Format {
   interfile_sinogram,
   lmsino,
   raw,
-  png
+  png,
+  nifti,
+  safir,
+  siemens_header,
+  siemens_words,
+  castor_events,
+  castor_scanner,
+  crystal_map
 };
-enum class Content { image, bins, matrix };
+enum class Content { image, bins, matrix, events, scanner };
 
-/// By its header; the ending decides only for the two formats that have none.
+/// By its header; the ending decides only for the formats that have none.
+std::optional<Format> known_format_of(const Path& path);
 Format format_of(const Path& path);
+const char* format_name(Format format);
 Content content_of(const Location& location);
 
 /// By its ending. Fails, naming the endings, unless the format can hold `content`.
@@ -48,14 +58,24 @@ Grid read_grid(const Location& location);
 /// `usual` is the dataset to take from an HDF5 file if the location names none.
 Bins read_bins(const Location& location, const std::string& usual = "/counts");
 
-/// Of a measurement or a matrix. An Interfile header is enough, without its data.
+/// Of a measurement, a matrix or a scanner. An Interfile header is enough, without its data.
 pet::Geometry read_geometry(const Location& location);
 
 Matrix read_matrix(const Location& location);
 
+/// Crystals get their places in `table`. Without one, only formats that number them give any.
+pet::Events read_events(const Location& location, const pet::CrystalTable* table);
+bool is_from_mmr(const Location& location);
+
+/// A file of no known format is taken for a text table.
+pet::CrystalTable read_crystals(const Location& location);
+std::vector<float> read_efficiencies(const Location& location);
+
 /// A format of one frame gets a file for each: NAME-000.hv, NAME-001.hv, ...
 void write_image(Outputs& outputs, const Location& location, const Image& image);
 void write_bins(Outputs& outputs, const Location& location, const Bins& bins);
+void write_events(Outputs& outputs, const Location& location, const pet::Events& events,
+                  const pet::Geometry& geometry);
 void write_matrix(Outputs& outputs, const Location& location, const Matrix& matrix);
 
 void write_image(Hdf5File& file, const std::string& dataset, const Image& image);

@@ -49,13 +49,16 @@ std::string last_error() {
 hid_t native_type(const NumberType& type) {
   if (type.kind == NumberType::Kind::real)
     return type.bytes == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  if (type.bytes == 1) return H5T_NATIVE_UINT8;
   if (type.kind == NumberType::Kind::signed_integer)
     return type.bytes == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64;
   return type.bytes == 4 ? H5T_NATIVE_UINT32 : H5T_NATIVE_UINT64;
 }
 
+/// h5py stores booleans as an enumeration.
 bool is_number(hid_t type) {
-  return H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT;
+  return H5Tget_class(type) == H5T_ENUM || H5Tget_class(type) == H5T_INTEGER ||
+         H5Tget_class(type) == H5T_FLOAT;
 }
 
 }  // namespace
@@ -142,7 +145,7 @@ Index Hdf5File::checked_size(const std::string& dataset, Index element_bytes) co
 
 std::optional<NumberType> Hdf5File::number_type(const std::string& dataset) const {
   const Handle stored(check(H5Dget_type(open_dataset(dataset)), dataset));
-  if (!is_number(stored)) return std::nullopt;
+  if (!is_number(stored) || H5Tget_class(stored) == H5T_ENUM) return std::nullopt;
   using Kind = NumberType::Kind;
   const Kind integer =
       H5Tget_sign(stored) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer;

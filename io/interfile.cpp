@@ -21,10 +21,8 @@ int check_sinogram_axes(const InterfileHeader& header) {
     header.refuse("matrix axis label [1]",
                   "shows Siemens' dialect of Interfile; convert the file to STIR's");
   }
-  if (header.integer("matrix size [5]", 1) != 1) {
-    header.refuse("matrix size [5]",
-                  "gives time-of-flight bins, which recko does not read; sum them first");
-  }
+  if (header.integer("matrix size [5]", 1) != 1 && label(5) != "timing positions")
+    header.refuse("matrix axis label [5]", "must be timing positions");
   if (label(1) != "tangential coordinate")
     header.refuse("matrix axis label [1]", "must be tangential coordinate");
   if (label(4) != "segment") header.refuse("matrix axis label [4]", "must be segment");
@@ -48,6 +46,38 @@ std::vector<pet::Sinogram::Segment> read_segments(const InterfileHeader& header,
   std::vector<pet::Sinogram::Segment> segments(count);
   for (Index i = 0; i < count; ++i) segments[i] = {low[i], high[i], axial[i]};
   return segments;
+}
+
+void read_timing(const InterfileHeader& header, pet::Sinogram& g) {
+  g.tof_bins = header.integer("matrix size [5]", 1);
+  if (g.tof_bins == 1) return;
+  const auto either = [&](const char* now, const char* formerly) {
+    return header.real(header.has(now) ? now : formerly, 0.0);
+  };
+  g.tof_bin_ps =
+      header.real(header.has("%TOF mashing factor") ? "%TOF mashing factor" : "TOF mashing factor",
+                  1.0) *
+      either("size of unmashed TOF time bins (ps)", "size of timing bin (ps)");
+  g.tof_fwhm_ps = either("TOF timing resolution (ps)", "timing resolution (ps)");
+}
+
+/// Puts the time-of-flight bins in ascending order.
+std::vector<float> in_tof_order(const InterfileHeader& header, const pet::Sinogram& g,
+                                std::vector<float> values) {
+  const std::string key = "TOF bin order";
+  if (g.tof_bins == 1 || !header.has(key)) return values;
+  const std::vector<Index> order = header.integers(key);
+  std::vector<Index> sorted = order;
+  std::ranges::sort(sorted);
+  if (std::ssize(order) != g.tof_bins || sorted.back() - sorted.front() != g.tof_bins - 1 ||
+      std::ranges::adjacent_find(sorted) != sorted.end()) {
+    header.refuse(key, fmt::format("must list each of the {} bins once", g.tof_bins));
+  }
+  std::vector<float> result(values.size());
+  for (Index i = 0; i < g.tof_bins; ++i)
+    std::copy_n(&values[i * g.lines()], g.lines(),
+                &result[(order[i] - sorted.front()) * g.lines()]);
+  return result;
 }
 
 void write_pair(Outputs& outputs, const Path& path, const char* data_ending, const char* type,
@@ -127,6 +157,7 @@ pet::Sinogram read_sinogram_geometry(const InterfileHeader& header) {
   g.bin_size_mm =
       mm(header.has("effective central bin size (cm)") ? "effective central bin size (cm)"
                                                        : "default bin size (cm)");
+  read_timing(header, g);
   if (!g.valid())
     header.refuse("matrix size [1]",
                   "and the other sizes and ring differences do not describe a possible sinogram");
@@ -135,11 +166,12 @@ pet::Sinogram read_sinogram_geometry(const InterfileHeader& header) {
 
 Bins read_interfile_sinogram(const InterfileHeader& header) {
   const pet::Sinogram sinogram = read_sinogram_geometry(header);
-  return {header.read_data(sinogram.rows(), sinogram.rows()), 1, false, sinogram};
+  return {in_tof_order(header, sinogram, header.read_data(sinogram.rows(), sinogram.rows())), 1,
+          false, sinogram};
 }
 
 void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
-                           std::span<const float> values) {
+                           std::span<const float> values, const std::string& units) {
   std::string body = "process status := Reconstructed\nnumber of dimensions := 3\n";
   for (int axis = 0; axis < 3; ++axis) {
     body += fmt::format(
@@ -151,6 +183,7 @@ void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
                      std::round(grid.middle(2) * 1e12) / 1e12 + 0.0};
   for (int axis = 0; axis < 3; ++axis)
     body += fmt::format("first pixel offset (mm) [{}] := {:.15g}\n", axis + 1, offset[axis]);
+  if (!units.empty()) body += fmt::format("quantification units := 1\n; values are in {}\n", units);
   write_pair(outputs, path, ".v", "Image", body, values);
 }
 
@@ -167,15 +200,19 @@ void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sin
   const auto& [slow_label, slow_size] = axes[g.view_is_slower ? 0 : 1];
   const auto& [fast_label, fast_size] = axes[g.view_is_slower ? 1 : 0];
   std::string body = fmt::format(
-      "applied corrections := {{{}}}\nnumber of dimensions := 4\n"
+      "applied corrections := {{{}}}\nnumber of dimensions := {}\n"
       "matrix axis label [4] := segment\n!matrix size [4] := {}\n"
       "matrix axis label [3] := {}\n!matrix size [3] := {}\nmatrix axis label [2] := {}\n!matrix "
       "size [2] := {}\n"
       "matrix axis label [1] := tangential coordinate\n!matrix size [1] := {}\n"
       "minimum ring difference per segment := {}\nmaximum ring difference per segment := {}\n",
-      g.arc_corrected ? "arc correction" : "None", g.segments.size(), slow_label, slow_size,
-      fast_label, fast_size, g.tangential_positions, list(&Segment::min_ring_difference),
-      list(&Segment::max_ring_difference));
+      g.arc_corrected ? "arc correction" : "None",
+      g.tof_bins == 1 ? "4"
+                      : fmt::format("5\nmatrix axis label [5] := timing positions\n!matrix size "
+                                    "[5] := {}\nTOF mashing factor := 1",
+                                    g.tof_bins),
+      g.segments.size(), slow_label, slow_size, fast_label, fast_size, g.tangential_positions,
+      list(&Segment::min_ring_difference), list(&Segment::max_ring_difference));
   body += fmt::format(
       "Scanner parameters :=\nScanner type := unknown\nNumber of rings := {0}\nNumber of detectors "
       "per ring := {1}\n"
@@ -183,10 +220,16 @@ void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sin
       "Distance between rings (cm) := {3:.15g}\nDefault bin size (cm) := {4:.15g}\nView offset "
       "(degrees) := {5:.15g}\n"
       "Maximum number of non-arc-corrected bins := {6}\nDefault number of arc-corrected bins := "
-      "{6}\n"
-      "End scanner parameters :=\n",
+      "{6}\n",
       g.rings, g.crystals_per_ring, g.radius_mm / 5, g.ring_spacing_mm / 10, g.bin_size_mm / 10,
       g.view_offset_rad / degree, g.tangential_positions);
+  if (g.tof_bins > 1) {
+    body += fmt::format(
+        "Maximum number of (unmashed) TOF time bins := {}\nSize of unmashed TOF time bins (ps) := "
+        "{:.15g}\nTOF timing resolution (ps) := {:.15g}\n",
+        g.tof_bins, g.tof_bin_ps, g.tof_fwhm_ps);
+  }
+  body += "End scanner parameters :=\n";
   if (g.arc_corrected)
     body += fmt::format("effective central bin size (cm) := {:.15g}\n", g.bin_size_mm / 10);
   write_pair(outputs, path, ".s", "Emission", body, values);

@@ -18,8 +18,8 @@ Bins read_interfile_sinogram(const InterfileHeader& header);
 
 /// Each writes the header, and beside it the data, as NAME.v or NAME.s.
 void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
-                           std::span<const float> values);
-void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sinogram& sinogram,
+                           std::span<const float> values, const std::string& units);
+void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sinogram& g,
                               std::span<const float> values);
 
 }  // namespace recko::io

@@ -3,12 +3,23 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstring>
 
 namespace recko::io {
 namespace {
 
-template <class From, class To>
-void read_as(const InputFile& file, Index offset, bool big_endian, std::span<To> out) {
+/// Bytes in memory, read as a file is.
+struct InMemory {
+  std::span<const std::byte> bytes;
+
+  template <class T>
+  void read(Index offset, std::span<T> values) const {
+    std::memcpy(values.data(), &bytes[offset], values.size_bytes());
+  }
+};
+
+template <class From, class To, class Source>
+void read_as(const Source& file, Index offset, bool big_endian, std::span<To> out) {
   // Negative 32-bit indices need no conversion: as unsigned numbers they are out of any range.
   if (sizeof(From) == sizeof(To) && std::is_integral_v<From> == std::is_integral_v<To> &&
       !big_endian) {
@@ -27,19 +38,24 @@ void read_as(const InputFile& file, Index offset, bool big_endian, std::span<To>
 }
 
 template <class To, class... From>
-void read_one_of(const InputFile& file, Index offset, const NumberType& type, std::span<To> out) {
+void read_one_of(const auto& file, Index offset, const NumberType& type, std::span<To> out) {
   const NumberType native{type.kind, type.bytes, false};
   ((native == NumberType::of<From>() ? read_as<From>(file, offset, type.big_endian, out) : void()),
    ...);
 }
 
 template <class To>
-void read_any(const InputFile& file, Index offset, const NumberType& type, std::span<To> out) {
+void read_any(const auto& file, Index offset, const NumberType& type, std::span<To> out) {
   read_one_of<To, float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
               std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(file, offset, type, out);
 }
 
 }  // namespace
+
+void convert_numbers(std::span<const std::byte> bytes, const NumberType& type,
+                     std::span<float> out) {
+  read_any(InMemory{bytes}, 0, type, out);
+}
 
 void read_numbers(const InputFile& file, Index offset, const NumberType& type,
                   std::span<float> out) {

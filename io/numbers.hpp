@@ -53,6 +53,10 @@ void read_numbers(const InputFile& file, Index offset, const NumberType& type,
 void read_numbers(const InputFile& file, Index offset, const NumberType& type,
                   std::span<std::uint32_t> out);
 
+/// The same for bytes in memory.
+void convert_numbers(std::span<const std::byte> bytes, const NumberType& type,
+                     std::span<float> out);
+
 /// The place of the first value that is negative, infinite or NaN, or -1.
 Index first_bad_value(std::span<const float> values);
 

@@ -86,7 +86,7 @@ double white_level(const std::array<Panel, 3>& panels) {
   return *top;
 }
 
-void save_png(const Path& path, Index width, Index height, const std::vector<Colour>& pixels) {
+std::vector<std::byte> to_png(Index width, Index height, const std::vector<Colour>& pixels) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = static_cast<png_uint_32>(width);
@@ -95,15 +95,15 @@ void save_png(const Path& path, Index width, Index height, const std::vector<Col
   std::vector<std::byte> bytes(PNG_IMAGE_PNG_SIZE_MAX(image));
   png_alloc_size_t size = bytes.size();
   if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
-    fail(Status::internal, "{}: {}", Outputs::final_name(path),
-         static_cast<const char*>(image.message));
+    fail(Status::internal, "libpng: {}", static_cast<const char*>(image.message));
   }
-  OutputFile(path).write(std::span(bytes).first(size));
+  bytes.resize(size);
+  return bytes;
 }
 
 }  // namespace
 
-void write_slices_png(const Path& path, const Grid& grid, std::span<const float> image) {
+Slices draw_slices(const Grid& grid, std::span<const float> image) {
   constexpr Index gap = 8;
   constexpr Index bar = 16;
   const double pixels_per_mm = 420 / std::max({grid.extent(0), grid.extent(1), grid.extent(2)});
@@ -129,7 +129,7 @@ void write_slices_png(const Path& path, const Grid& grid, std::span<const float>
     const Index row = i / bar;
     return 1 - static_cast<double>(row) / static_cast<double>(bar_height - 1);
   });
-  save_png(path, width, height, pixels);
+  return {to_png(width, height, pixels), grid.centre(at), white};
 }
 
 }  // namespace recko::io

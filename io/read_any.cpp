@@ -1,8 +1,11 @@
 #include "core/base/error.hpp"
+#include "io/crystal_map.hpp"
+#include "io/event_formats.hpp"
 #include "io/formats.hpp"
 #include "io/interfile.hpp"
 #include "io/matrix_formats.hpp"
 #include "io/memory.hpp"
+#include "io/nifti.hpp"
 #include "io/recko_file.hpp"
 
 namespace recko::io {
@@ -67,6 +70,7 @@ Bins read_hdf5_bins(const Location& location, const std::string& usual) {
 Image read_image(const Location& location, const std::optional<Grid>& expected) {
   const Format format = checked_format(location);
   if (format == Format::hdf5) return read_hdf5_image(location, expected);
+  if (format == Format::nifti) return read_nifti(location.path);
   if (format == Format::interfile_image)
     return read_interfile_image(InterfileHeader(location.path));
   if (format != Format::raw)
@@ -112,6 +116,11 @@ pet::Geometry read_geometry(const Location& location) {
   if (format == Format::interfile_sinogram)
     return read_sinogram_geometry(InterfileHeader(location.path));
   if (format == Format::csr4) return read_csr4(location.path).geometry;
+  if (format == Format::crystal_map) return read_crystal_map(location.path);
+  if (format == Format::castor_scanner) return read_castor_scanner(location.path);
+  if (format == Format::castor_events) {
+    if (const auto scanner = castor_scanner_of(location.path)) return read_castor_scanner(*scanner);
+  }
   if (format != Format::hdf5) return {};
   const Hdf5File file(location.path, Hdf5File::Mode::read);
   check_format_version(file);

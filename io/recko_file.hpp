@@ -29,7 +29,9 @@ std::optional<Grid> read_grid(const Hdf5File& file, const std::string& object, c
 void write_geometry(Hdf5File& file, const pet::Geometry& geometry);
 pet::Geometry read_geometry(const Hdf5File& file);
 
-/// An attribute of `count` whole numbers, which must be there.
+/// An attribute of `count` numbers, which must be there. A `count` of -1 allows any.
+std::vector<double> read_reals(const Hdf5File& file, const std::string& object,
+                               const std::string& name, Index count);
 std::vector<Index> read_integers(const Hdf5File& file, const std::string& object,
                                  const std::string& name, Index count);
 

@@ -9,8 +9,8 @@
 namespace recko::io {
 namespace {
 
-std::string section_of(const Key& key) { return key.name.substr(0, key.name.find('.')); }
-std::string short_name(const Key& key) { return key.name.substr(key.name.find('.') + 1); }
+std::string section_of(const Key& key) { return key.name.substr(0, key.name.rfind('.')); }
+std::string short_name(const Key& key) { return key.name.substr(key.name.rfind('.') + 1); }
 
 std::string wrapped(std::string_view text, std::size_t indent) {
   std::string result;
@@ -37,6 +37,8 @@ std::string Key::expectation() const {
     range = fmt::format(" of at least {:.10g}", min);
   }
   const std::string list = length > 0 ? fmt::format("a list of {} ", length) : "a list of ";
+  const std::string words =
+      choices.empty() ? "" : fmt::format(", or \"{}\"", fmt::join(choices, "\", or \""));
   switch (type) {
     case Type::boolean:
       return "true or false";
@@ -47,9 +49,11 @@ std::string Key::expectation() const {
     case Type::choice:
       return fmt::format("{}\"{}\"", choices.size() > 1 ? "one of " : "",
                          fmt::join(choices, "\", \""));
+    case Type::word:
+      return "a name";
     case Type::input:
     case Type::output:
-      return "a file name";
+      return "a file name" + words;
     case Type::integers:
       return list + "whole numbers" + range;
     case Type::reals:
@@ -57,7 +61,7 @@ std::string Key::expectation() const {
     case Type::outputs:
       return list + "file names";
     case Type::real_or_input:
-      return "a number" + range + ", or a file name";
+      return "a number" + range + ", or a file name" + words;
     case Type::records:
       return fmt::format("{}tables of {}, with numbers{}", list, fmt::join(choices, " and "),
                          range);

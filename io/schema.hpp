@@ -7,12 +7,14 @@
 namespace recko::io {
 
 /// The one definition of a deck key. Validation, defaults, --help and the reference all use it.
+/// In a name such as "regions.NAME.radius_mm", the user chooses NAME. Such keys have no default.
 struct Key {
   enum class Type {
     boolean,
     integer,
     real,
     choice,
+    word,
     input,   ///< A file to read: relative to the deck, unless given with --set.
     output,  ///< A file to write: relative to the working directory.
     integers,
@@ -28,8 +30,8 @@ struct Key {
   std::string help;
   double min = -std::numeric_limits<double>::infinity();
   double max = std::numeric_limits<double>::infinity();
-  int length = 0;  ///< Of a list; 0 for any.
-  std::vector<std::string> choices{};
+  int length = 0;                      ///< Of a list; 0 for any.
+  std::vector<std::string> choices{};  ///< For an input, words that it takes in place of a file.
 
   /// "a whole number from 1 to 100"
   std::string expectation() const;

@@ -24,6 +24,9 @@ std::string_view take_word(std::string_view& text);
 std::optional<double> parse_real(std::string_view text);
 std::optional<Index> parse_integer(std::string_view text);
 
+/// The letters that must be added, dropped or changed to turn one word into the other.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 /// The candidate that the fewest edits turn `word` into.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

@@ -1,9 +1,12 @@
 #include "core/base/error.hpp"
+#include "io/event_formats.hpp"
 #include "io/formats.hpp"
 #include "io/interfile.hpp"
 #include "io/matrix_formats.hpp"
+#include "io/nifti.hpp"
 #include "io/picture.hpp"
 #include "io/recko_file.hpp"
+#include "io/text.hpp"
 
 namespace recko::io {
 namespace {
@@ -47,12 +50,13 @@ void write_image(Hdf5File& file, const std::string& dataset, const Image& image)
   if (image.framed) extents.insert(extents.begin(), image.frames());
   file.write<float>(dataset, image.values, extents);
   if (image.has_spacing) write_grid(file, dataset, image.grid);
+  if (!image.units.empty()) file.set(dataset, "units", image.units);
 }
 
 void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins) {
   file.write<float>(dataset, bins.values,
                     bins.framed ? Dimensions{bins.frames, bins.rows()} : Dimensions{bins.rows()});
-  write_geometry(file, bins.geometry);
+  if (!file.has("/geometry")) write_geometry(file, bins.geometry);
 }
 
 void write_image(Outputs& outputs, const Location& location, const Image& image) {
@@ -60,15 +64,19 @@ void write_image(Outputs& outputs, const Location& location, const Image& image)
   if (format == Format::hdf5) {
     write_hdf5(outputs, location.path, "image",
                [&](Hdf5File& file) { write_image(file, location.object_or("/image"), image); });
+  } else if (format == Format::nifti) {
+    write_nifti(outputs.add(location.path), image,
+                lower_case(location.path.extension().string()) == ".gz");
   } else if (format == Format::raw) {
     OutputFile(outputs.add(location.path)).write(image.values);
   } else {
-    for_each_frame(location.path, image.values, image.frames(),
-                   [&](const Path& path, std::span<const float> values) {
-                     if (format == Format::png)
-                       return write_slices_png(outputs.add(path), image.grid, values);
-                     write_interfile_image(outputs, path, image.grid, values);
-                   });
+    for_each_frame(
+        location.path, image.values, image.frames(),
+        [&](const Path& path, std::span<const float> values) {
+          if (format == Format::png)
+            return OutputFile(outputs.add(path)).write(draw_slices(image.grid, values).png);
+          write_interfile_image(outputs, path, image.grid, values, image.units);
+        });
   }
 }
 
@@ -91,6 +99,15 @@ void write_bins(Outputs& outputs, const Location& location, const Bins& bins) {
                    if (format == Format::lmsino) return write_lmsino(outputs.add(path), values);
                    write_interfile_sinogram(outputs, path, *sinogram, values);
                  });
+}
+
+void write_events(Outputs& outputs, const Location& location, const pet::Events& events,
+                  const pet::Geometry& geometry) {
+  format_to_write(location.path, Content::events);
+  write_hdf5(outputs, location.path, "events", [&](Hdf5File& file) {
+    write_hdf5_events(file, location.object_or("/events"), events);
+    write_geometry(file, geometry);
+  });
 }
 
 void write_matrix(Outputs& outputs, const Location& location, const Matrix& matrix) {

@@ -8,6 +8,7 @@ add_executable(recko_unit_tests
   unit/base_test.cpp
   unit/geometry_test.cpp
   unit/layout_test.cpp
+  unit/matrix_free_test.cpp
   unit/osem_test.cpp
   unit/parallel_test.cpp)
 target_link_libraries(recko_unit_tests PRIVATE recko_core recko_io GTest::gtest)
@@ -15,7 +16,7 @@ add_dependencies(recko_unit_tests fake_nvml)
 
 # The first Python that has the end-to-end tests' packages; on Debian that is the system's.
 function(recko_has_test_packages result python)
-  execute_process(COMMAND ${python} -c "import pytest, h5py, scipy, PIL"
+  execute_process(COMMAND ${python} -c "import pytest, h5py, scipy, PIL, nibabel"
     RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(NOT status EQUAL 0)
     set(${result} FALSE PARENT_SCOPE)
@@ -32,7 +33,7 @@ set(environment
   OMP_WAIT_POLICY=passive
   PYTHONDONTWRITEBYTECODE=1)
 
-foreach(suite Base Geometry Layout Osem Parallel)
+foreach(suite Base Corrections Geometry Layout MatrixFree Osem Parallel)
   add_test(NAME unit.${suite} COMMAND recko_unit_tests --gtest_filter=*${suite}*.*)
   set_tests_properties(unit.${suite} PROPERTIES
     ENVIRONMENT "${environment}" FAIL_REGULAR_EXPRESSION "Running 0 tests")

@@ -8,7 +8,7 @@
 #include "core/device/random.hpp"
 #include "core/pet/models.hpp"
 #include "core/pet/phantom.hpp"
-#include "core/pet/scanner_lines.hpp"
+#include "core/pet/scanners.hpp"
 #include "core/pet/simulation.hpp"
 #include "core/sparse/fused_layout.hpp"
 #include "core/sparse/plain_layout.hpp"
@@ -145,7 +145,7 @@ void run_madpet(bool full_size, Table& table) {
     scanner.ring_gaps_mm.resize(3);
     grid = Grid::centred({140, 140, 20}, grid.voxel_mm);
   }
-  const pet::ScannerLines lines(scanner);
+  const pet::PairLines lines(scanner);
   const auto matrix = pet::tube_model(lines, grid, lines.bore_radius_mm(), {2, 1.7});
   const pet::Phantom phantom{pet::Phantom::Kind::cylinder, {5, -3, 1}, 20, 6, {}};
   Measurement data;

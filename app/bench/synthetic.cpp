@@ -30,8 +30,8 @@ class Synthetic final : public RowSource {
           column = static_cast<Index>(random.below(columns_));
         } else if (row >= long_rows_ && i % 10 == 0) {
           column = (row * columns_ / rows_ + static_cast<Index>(random.below(20000))) % columns_;
-        } else if (++column == columns_) {
-          column = 0;
+        } else {
+          column = (column + 1) % columns_;
         }
         out.add(column, random.uniform());
       }

@@ -53,7 +53,7 @@ Result Trial::run(const std::string& name, const std::string& versus,
   }
   const auto frames = static_cast<double>(plan_.frames());
   return {.name = name,
-          .ms = median_ms([&] { osem_.iterate(times_); }) / frames,
+          .ms = iteration_ms() / frames,
           .bytes_moved = static_cast<double>(layout().bytes_moved()) * plan_.passes() / frames,
           .bytes_held = static_cast<double>(layout().bytes_held()),
           .error = std::sqrt(distance / norm),

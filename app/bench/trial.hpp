@@ -17,11 +17,15 @@ class Trial {
   Trial(const pet::Projection& projection, const pet::Measurement& data,
         const pet::SystemOptions& options, bool as_peer = false);
 
-  Layout& layout() const { return *system_.parts().front().layout; }
+  Projector& layout() const { return *system_.parts().front().projector; }
   Index entries() const { return system_.entries_held(); }
 
   /// The images after two iterations from the default start.
   std::vector<float> images();
+
+  double iteration_ms() {
+    return median_ms([&] { osem_.iterate(times_); });
+  }
 
   /// Times an iteration, for each frame, and compares the images with `reference`.
   Result run(const std::string& name, const std::string& versus,

@@ -27,6 +27,13 @@ struct Grid {
 
   Index voxels() const { return shape[0] * shape[1] * shape[2]; }
   Index voxel(Index x, Index y, Index z) const { return x + shape[0] * (y + shape[1] * z); }
+  Shape indices(Index voxel) const {
+    return {voxel % shape[0], voxel / shape[0] % shape[1], voxel / (shape[0] * shape[1])};
+  }
+  Point centre(const Shape& at) const {
+    return {centre(0, static_cast<double>(at[0])), centre(1, static_cast<double>(at[1])),
+            centre(2, static_cast<double>(at[2]))};
+  }
   double centre(int axis, double i) const { return origin_mm[axis] + i * voxel_mm[axis]; }
   double extent(int axis) const { return static_cast<double>(shape[axis]) * voxel_mm[axis]; }
   double low_edge(int axis) const { return centre(axis, -0.5); }

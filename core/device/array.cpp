@@ -41,6 +41,7 @@ void copy_bytes(Memory to_memory, void* to, Memory from_memory, const void* from
   if (bytes == 0) return;
   auto* target = static_cast<char*>(to);
   auto* source = const_cast<char*>(static_cast<const char*>(from));
+  // NOLINTBEGIN(bugprone-branch-clone): the branches are the same only in a build without a GPU
   if (on_gpu(to_memory) && on_gpu(from_memory)) {
     Kokkos::deep_copy(DeviceSpace(), DeviceBytes(target, bytes), DeviceBytes(source, bytes));
   } else if (on_gpu(to_memory)) {
@@ -51,6 +52,7 @@ void copy_bytes(Memory to_memory, void* to, Memory from_memory, const void* from
     std::memcpy(to, from, bytes);
     return;
   }
+  // NOLINTEND(bugprone-branch-clone)
   if (to_memory == Memory::host || from_memory == Memory::host) fence(Place::device);
 }
 

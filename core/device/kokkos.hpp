@@ -38,11 +38,8 @@ using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<Index>, Traits...>;
 /// Calls body(i) for i in [0, n), where the data are. On a GPU it returns before the work is done.
 template <class Body>
 void parallel_for(Place place, const char* label, Index n, const Body& body) {
-  if (place == Place::device) {
-    Kokkos::parallel_for(label, Range<DeviceSpace>(0, n), body);
-  } else {
-    Kokkos::parallel_for(label, Range<HostSpace>(0, n), body);
-  }
+  if (place == Place::device) return Kokkos::parallel_for(label, Range<DeviceSpace>(0, n), body);
+  Kokkos::parallel_for(label, Range<HostSpace>(0, n), body);
 }
 
 /// Returns what body(i, sum) adds up for i in [0, n).
@@ -51,9 +48,9 @@ Sum parallel_sum(Place place, const char* label, Index n, const Body& body) {
   Sum sum{};
   if (place == Place::device) {
     Kokkos::parallel_reduce(label, Range<DeviceSpace>(0, n), body, sum);
-  } else {
-    Kokkos::parallel_reduce(label, Range<HostSpace>(0, n), body, sum);
+    return sum;
   }
+  Kokkos::parallel_reduce(label, Range<HostSpace>(0, n), body, sum);
   return sum;
 }
 

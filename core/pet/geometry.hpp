@@ -9,11 +9,12 @@
 #include <variant>
 #include <vector>
 
-#include "core/base/types.hpp"
+#include "core/pet/crystal_table.hpp"
 
 namespace recko::pet {
 
-inline bool is_length(double mm) { return mm >= 0 && mm <= 1e6; }
+/// A difference in the times of flight moves the annihilation by half the way of light.
+inline constexpr double mm_per_ps = 0.149896229;
 
 /// The bins of a cylindrical scanner, in the order of their file.
 struct Sinogram {
@@ -37,7 +38,14 @@ struct Sinogram {
   bool arc_corrected = false;
   double bin_size_mm = 0;  ///< Of arc-corrected bins.
 
-  Index rows() const {
+  /// Time of flight is the slowest axis. Its bins are centred on the middle of each line.
+  Index tof_bins = 1;
+  double tof_bin_ps = 0;
+  double tof_fwhm_ps = 0;
+
+  Index rows() const { return tof_bins * lines(); }
+
+  Index lines() const {
     Index planes = 0;
     for (const Segment& segment : segments) planes += segment.axial_positions;
     return planes * views * tangential_positions;
@@ -54,7 +62,8 @@ struct Sinogram {
     return !segments.empty() && segments.size() <= 4096 && std::ranges::all_of(segments, fits) &&
            within(views, 1) && within(tangential_positions, 1) && within(rings, 0) &&
            within(crystals_per_ring, 0) && is_length(radius_mm) && is_length(ring_spacing_mm) &&
-           is_length(bin_size_mm) && std::abs(view_offset_rad) < 1e3;
+           is_length(bin_size_mm) && std::abs(view_offset_rad) < 1e3 && within(tof_bins, 1) &&
+           lines() < (Index{1} << 46) && is_length(tof_bin_ps) && is_length(tof_fwhm_ps);
   }
 
   /// Whether enough is known to place the lines.
@@ -101,18 +110,19 @@ struct Scanner {
     };
     const double count = static_cast<double>(across() * rings()) * static_cast<double>(modules) *
                          static_cast<double>(layers.size());
-    return count >= 1 && count <= 0x1p28 && min_module_distance >= 0 &&
+    return count >= 1 && count <= max_crystals && min_module_distance >= 0 &&
            std::ranges::all_of(layers, solid) && std::ranges::all_of(crystal_gaps_mm, is_length) &&
            std::ranges::all_of(ring_gaps_mm, is_length);
   }
 };
 
 /// What the rows of a matrix or a measurement mean, if that is known.
-using Geometry = std::variant<std::monostate, Sinogram, Scanner>;
+using Geometry = std::variant<std::monostate, Sinogram, Scanner, CrystalTable>;
 
 /// The rows of a geometry, or 0 if it is unknown.
 inline Index rows_of(const Geometry& geometry) {
   if (const auto* sinogram = std::get_if<Sinogram>(&geometry)) return sinogram->rows();
+  if (const auto* table = std::get_if<CrystalTable>(&geometry)) return table->rows();
   const auto* scanner = std::get_if<Scanner>(&geometry);
   return scanner != nullptr ? scanner->rows() : 0;
 }

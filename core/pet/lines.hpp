@@ -30,9 +30,10 @@ class Lines {
   /// The row of a line's image under one of the scanner's mirrors, or -1 if that is not measured.
   virtual Index mirror_row(Index row, unsigned axes) const = 0;
 
-  /// The radius inside the detectors, and the usual distance between neighbouring lines.
+  /// The radius inside the detectors, and the usual distances between neighbouring lines.
   virtual double bore_radius_mm() const = 0;
   virtual double line_spacing_mm() const = 0;
+  virtual double axial_spacing_mm(Index row) const = 0;
 };
 
 /// Null if the geometry is unknown.

@@ -4,14 +4,27 @@
 
 #include <memory>
 
+#include "core/pet/pair_lines.hpp"
+#include "core/pet/ray_matrix.hpp"
 #include "core/pet/sinogram_lines.hpp"
-#include "core/sparse/row_source.hpp"
 
 namespace recko::pet {
 
 /// The chord of the line through each voxel, in mm. Voxels whose centres lie further than
-/// `fov_radius_mm` from the axis are left out.
-std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm);
+/// `fov_radius_mm` from the axis are left out. Several rays are parallel, and spread evenly over
+/// the distance between lines.
+struct RayCounts {
+  int across = 1;
+  int along = 1;  ///< The scanner's axis.
+};
+std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm,
+                                     RayCounts counts = {});
+
+/// The chance that a decay in each voxel is seen by a pair, times the voxel's volume in mm^3. It is
+/// a sum over rays between points inside the two crystals, weighted by their solid angle and by the
+/// chance of getting through the crystals on the way.
+std::unique_ptr<RowSource> detector_model(const PairLines& lines, const Grid& grid,
+                                          double fov_radius_mm, int rays);
 
 /// A Gaussian in the distance from the line to the voxel's centre, cut off at `radius_mm`. Its
 /// cross-section is normalised, so a row adds up to the line's length in mm.
@@ -22,8 +35,9 @@ struct Tube {
 std::unique_ptr<RowSource> tube_model(const Lines& lines, const Grid& grid, double fov_radius_mm,
                                       const Tube& tube);
 
-/// STIR's ray-tracing matrix with one tangential ray: chords in units of the x voxel size.
-std::unique_ptr<RowSource> stir_model(const SinogramLines& lines, const Grid& grid);
+/// STIR's ray-tracing matrix: chords in units of the x voxel size.
+std::unique_ptr<RowSource> stir_model(const SinogramLines& lines, const Grid& grid,
+                                      int tangential_rays = 1);
 
 /// What the models share.
 class Model : public RowSource {
@@ -45,12 +59,7 @@ class Model : public RowSource {
  protected:
   virtual void write_row(Index row, RowBuffer& out) const = 0;
 
-  /// Cut-offs are a hair wider than asked, so that rounding cannot treat mirror images differently.
-  static constexpr double hair = 1 + 1e-9;
-
-  bool in_view(double x, double y) const {
-    return x * x + y * y <= hair * fov_radius_mm_ * fov_radius_mm_;
-  }
+  bool in_view(double x, double y) const { return within_radius(x, y, fov_radius_mm_); }
   double diagonal_mm() const {
     return std::hypot(grid_.voxel_mm[0], grid_.voxel_mm[1], grid_.voxel_mm[2]);
   }
@@ -58,6 +67,25 @@ class Model : public RowSource {
   const Lines& lines_;
   Grid grid_;
   double fov_radius_mm_;
+};
+
+/// A model whose rays lie within `spread_mm` of their row's line.
+class BundleModel : public Model, public RayMatrix {
+ public:
+  BundleModel(const Lines& lines, const Grid& grid, double fov_radius_mm, int rays,
+              double spread_mm)
+      : Model(lines, grid, fov_radius_mm), rays_(rays), spread_mm_(spread_mm) {}
+
+  Index expected_entries(Index row) const final;
+  double rays_in_row() const final { return rays_; }
+  double fov_radius_mm() const final { return fov_radius_mm_; }
+
+ private:
+  void write_row(Index row, RowBuffer& out) const final;
+
+  int rays_;
+  double spread_mm_;
+  double margin_ = diagonal_mm();
 };
 
 }  // namespace recko::pet

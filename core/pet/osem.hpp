@@ -1,17 +1,24 @@
 #pragma once
 
-#include "core/pet/system.hpp"
+#include "core/pet/likelihood.hpp"
 
 namespace recko::pet {
 
 /// Ordered-subsets expectation maximisation; with one subset, MLEM. For each subset in turn,
 ///   x <- x / s * A^T (multiplicative * counts / mean),   s = A^T multiplicative.
+/// Other solvers replace its pass over the data.
 class Osem {
  public:
   struct Options {
     bool measure_change = false;
     bool gpu_aware_mpi = false;
     bool zero_unseen = false;  ///< A voxel that a subset does not see becomes 0, as in STIR.
+    Point resolution_fwhm_mm{};
+
+    /// A voxel is held at 0 where a mask has 0, or unless its sensitivity is above this part of the
+    /// largest.
+    std::vector<float> mask{};
+    double sensitivity_threshold = 0;
   };
 
   /// Each has a value for each frame.
@@ -20,18 +27,23 @@ class Osem {
     std::vector<double> log_likelihood;
     std::vector<double> image_sum;
     std::vector<double> change;  ///< |x - previous x| / |x|, if measured.
+    bool whole_step = true;      ///< If not, a small change does not show convergence.
   };
 
-  Osem(const Communicator& world, const System& system, const Options& options);
+  Osem(const Communicator& world, const System& system, Options options);
+  virtual ~Osem() = default;
+
+  /// 1 for the voxels that are reconstructed, and 0 for the others.
+  std::vector<float> support(Index frame) const;
 
   /// sum(counts) / sum(s), or 0 where a frame sees nothing.
   double default_start(Index frame) const;
 
-  /// Voxels that no row sees are set to 0.
+  /// Voxels outside the support are set to 0.
   void set_image(Index frame, std::span<const float> image);
 
   /// As [frame][z][y][x].
-  std::vector<float> images() const;
+  std::vector<float> images() const { return unfolded(images_); }
 
   /// One pass over all the data.
   Report iterate(PhaseTimes& times);
@@ -39,29 +51,25 @@ class Osem {
   /// The likelihood of the present images, for the price of a forward projection.
   std::vector<double> log_likelihood(PhaseTimes& times);
 
- private:
-  FoldedImage folded(int pass) const;
-  std::span<const float> image_for(const System::Part& part, int pass) const;
-  void fetch_image_for_host(int pass);
-  void back_project_ratios(int pass, int subset, Probe& probe);
-  void update_with_subset(int subset, Probe& probe);
-  void add_to_frames(int pass, const OctetSums& sums, double factor,
-                     std::vector<double>& frames) const;
-  std::vector<double> collect_likelihood();
+  /// What the next pass depends on, besides the images and the number of passes so far.
+  virtual std::vector<float> memory() const { return {}; }
+  virtual void resume(Index /*passes*/, std::span<const float> /*memory*/) {}
 
-  const Communicator& world_;
+ protected:
+  /// Returns whether the images took a step for every subset.
+  virtual bool take_pass(Probe& probe);
+
+  std::vector<float> unfolded(const Likelihood::Images& images) const;
+  void fold_into(Likelihood::Images& images, Index frame, std::span<const float> image) const;
+
   const System& system_;
   const ColumnSpace& space_;
+  Likelihood likelihood_;
+  Likelihood::Images images_;
+
+ private:
   Options options_;
-  Array<std::uint8_t> fixed_by_;
-  std::vector<Array<float>> images_;    // [pass]
-  std::vector<Array<double>> tallies_;  // [pass]: of the expected counts
-  std::vector<Array<float>> previous_;  // [pass]
-  std::vector<Array<float>> backs_;
-  Array<float> message_;     // For MPI, if the images are on a GPU.
-  Array<float> host_image_;  // These three serve rows on the host beside a GPU.
-  Array<float> host_back_;
-  Array<float> other_back_;
+  Likelihood::Images previous_;
   PhaseTimes sample_;
   Index iterations_ = 0;
 };

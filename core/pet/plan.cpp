@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
+#include "core/pet/matrix_free.hpp"
+#include "core/pet/ray_matrix.hpp"
+#include "core/pet/slabs.hpp"
 
 namespace recko::pet {
 namespace {
@@ -11,11 +14,18 @@ namespace {
 bool has_counts(const Measurement& data, const std::array<Index, 8>& rows) {
   if (!data.counts.given()) return true;
   return std::ranges::any_of(rows, [&](Index row) {
-    for (Index frame = 0; row >= 0 && frame < data.frames(); ++frame) {
+    for (Index frame = 0; row >= 0 && frame < data.counts.frames; ++frame) {
       if (data.counts.at(frame, row, 0) > 0 && data.factor(frame, row) > 0) return true;
     }
     return false;
   });
+}
+
+Subsets subsets_of(const RowGroups& groups) {
+  Subsets subsets{{}, static_cast<int>(groups.starts.size() - 1)};
+  for (int group = 0; group < subsets.count; ++group)
+    subsets.of_row.resize(groups.starts[group + 1], group);
+  return subsets;
 }
 
 }  // namespace
@@ -23,9 +33,13 @@ bool has_counts(const Measurement& data, const std::array<Index, 8>& rows) {
 void Plan::choose_mirrors(const Projection& projection, const Subsets& subsets) {
   if (!projection.use_mirrors || options_.layout == LayoutKind::plain) return;
   const Lines& lines = *projection.lines;
-  const MirrorGroup shared = shared_mirrors(lines, projection.grid);
-  orbits_ = {&lines,
-             subsets.count > 1 ? mirrors_within_subsets(lines, shared, subsets.of_row) : shared};
+  const auto usable = [&](const MirrorGroup& all) {
+    return matrix_free() ? matrix_free_mirrors(all) : all;
+  };
+  const MirrorGroup shared = usable(shared_mirrors(lines, projection.grid));
+  orbits_ = {&lines, subsets.count > 1
+                         ? usable(mirrors_within_subsets(lines, shared, subsets.of_row))
+                         : shared};
   if (orbits_.mirrors().size() < shared.size()) {
     notes_.push_back(fmt::format(
         "the subsets are not closed under all the mirrors ({}), so fewer are used ({}); "
@@ -62,29 +76,41 @@ std::vector<Index> Plan::list_rows(const RowSource& matrix, const Measurement& d
 
 Plan::Plan(const Projection& projection, const Measurement& data, Index frames,
            const SystemOptions& options)
-    : options_(options), frames_(frames), factors_vary_(data.multiplicative.frames > 1) {
+    : options_(options),
+      frames_(frames),
+      factors_vary_(data.multiplicative.frames > 1),
+      own_rows_(data.groups.has_value()),
+      shares_sensitivity_(!data.sensitivity.empty() ||
+                          (data.groups && !data.groups->backgrounds.empty())) {
   const Region region("pet::plan");
   const RowSource& matrix = projection.matrix;
   const Subsets subsets =
-      assign_subsets(matrix, projection.lines, options.subsets, options.subset_rule);
-  if (subsets.count < options.subsets) {
+      data.groups ? subsets_of(*data.groups)
+                  : assign_subsets(matrix, projection.lines, options.subsets, options.subset_rule);
+  subsets_ = data.groups ? data.groups->subsets : subsets.count;
+  if (const RayMatrix* rays = rays_of(matrix)) rays_in_row_ = rays->rays_in_row();
+  if (subsets_ < options.subsets) {
     notes_.push_back(
-        fmt::format("only {} of the {} subsets hold any rows", subsets.count, options.subsets));
+        fmt::format("only {} of the {} subsets hold any rows", subsets_, options.subsets));
   }
   choose_mirrors(projection, subsets);
   const Survey survey(matrix, list_rows(matrix, data, subsets));
 
   const bool plain = options.layout == LayoutKind::plain;
+  const Shape& image = projection.grid.shape;
   const auto bricks =
-      plain ? Survey::Bricks{{1, 1, 1}, 0} : survey.best_bricks(projection.grid.shape);
+      plain || matrix_free() ? Survey::Bricks{{1, 1, 1}, 0} : survey.best_bricks(image);
   const auto wanted =
       static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::min<Index>(frames, 8))));
-  space_ = std::make_unique<ColumnSpace>(projection.grid.shape, bricks.brick, orbits_.mirrors(),
-                                         plain ? 1 : std::min(wanted, 8 / orbits_.size()));
+  const int in_pass = plain || own_rows_ ? 1 : std::min(wanted, 8 / orbits_.size());
+  space_ = std::make_unique<ColumnSpace>(
+      matrix_free() ? matrix_free_space(image, orbits_.mirrors(), in_pass)
+                    : ColumnSpace(image, bricks.brick, orbits_.mirrors(), in_pass));
   const bool blocked = options.layout != LayoutKind::tiled &&
                        bricks.entries_per_block >= entries_that_pay_for_a_block &&
                        space_->cells() <= max_blocked_cells;
-  shape_ = {{blocked ? 8 : 1, space_->lanes(), plain ? ValueWidth::exact : options.values},
+  shape_ = {{blocked ? 8 : 1, space_->lanes(),
+             plain || matrix_free() ? ValueWidth::exact : options.values},
             space_->cells(),
             orbits_.size(),
             subsets.count};
@@ -92,19 +118,27 @@ Plan::Plan(const Projection& projection, const Measurement& data, Index frames,
   rates_ = survey.rates(*space_, shape_.coding);
 }
 
-double Plan::bytes_for_rows(LayoutKind kind, double share) const {
+double Plan::bytes_for_rows(LayoutKind kind, Place place, double share) const {
   const double rows = share * static_cast<double>(kept_rows_);
-  const double measurements = 24.0 * passes() * shape_.coding.lanes;
+  const double measurements = 24.0 * (own_rows_ ? 1 : passes()) * shape_.coding.lanes;
+  if (kind == LayoutKind::matrix_free) {
+    // A ray along a face between voxels counts twice.
+    const double rays = place == Place::device ? 1.25 * sizeof(SlabRay) * rays_in_row_ : 0;
+    return rows * (measurements + 4 * shape_.coding.lanes + sizeof(HeldRow) + rays);
+  }
   return layout_bytes(kind, shape_, rates_, rows, share * kept_expected_) + rows * measurements;
 }
 
 double Plan::bytes_for_images() const {
-  const double images = 4.0 * passes() + 3 + 1.0 * shape_.subsets * sensitivity_sets();
-  return 4 * images * static_cast<double>(shape_.image_size());
+  const double images = 4.0 * passes() + 3 + std::max(1.0, 1.0 * groups() * sensitivity_sets()) +
+                        (matrix_free() ? 4 : 0);
+  return 4 * images * static_cast<double>(shape_.image_size()) +
+         4 * options_.solver_images * static_cast<double>(space_->columns());
 }
 
 double Plan::bytes_for_thread(bool iterates) const {
   const auto image = static_cast<double>(shape_.image_size());
+  if (matrix_free()) return iterates ? 4 * image : 0;
   return (8.0 * sensitivity_sets() + (iterates ? 4 : 0)) * image +
          4.3 * static_cast<double>(shape_.cells * shape_.mirrors);
 }
@@ -113,7 +147,7 @@ Placement place_rows(const Plan& plan, double share, const Resources& resources)
   const auto chosen = plan.options().layout;
   Placement placement;
   const auto add = [&](LayoutKind kind, Place place, double fraction) {
-    const double bytes = plan.bytes_for_rows(kind, share * fraction);
+    const double bytes = plan.bytes_for_rows(kind, place, share * fraction);
     const bool on_gpu = resources.gpu && place == Place::device;
     (on_gpu ? placement.gpu_bytes : placement.host_bytes) +=
         bytes + (placement.parts.empty() ? plan.bytes_for_images() : 0);
@@ -124,11 +158,19 @@ Placement place_rows(const Plan& plan, double share, const Resources& resources)
   const double room = 0.95 * resources.gpu_bytes - plan.bytes_for_images();
   const bool automatic_or_sliced =
       !chosen || chosen == LayoutKind::sliced || chosen == LayoutKind::sliced_without_transpose;
+  if (plan.matrix_free()) {
+    const bool on_gpu = resources.gpu && plan.rays_in_row() > 0 &&
+                        plan.bytes_for_rows(LayoutKind::matrix_free, Place::device, share) <= room;
+    add(LayoutKind::matrix_free, on_gpu ? Place::device : Place::host, 1);
+    placement.host_bytes += host_threads() * plan.bytes_for_thread(!on_gpu) +
+                            16 * static_cast<double>(plan.shape().image_size());
+    return placement;
+  }
   if (resources.gpu && automatic_or_sliced) {
     double fraction =
         std::min(1.0, resources.gpu_entries / std::max(1.0, share * plan.kept_entries()));
     const auto fits = [&](LayoutKind kind) {
-      return plan.bytes_for_rows(kind, share * fraction) <= room;
+      return plan.bytes_for_rows(kind, Place::device, share * fraction) <= room;
     };
     const LayoutKind kind = chosen.value_or(
         fits(LayoutKind::sliced) ? LayoutKind::sliced : LayoutKind::sliced_without_transpose);

@@ -17,6 +17,7 @@ struct SystemOptions {
   ValueWidth values = ValueWidth::exact;
   int subsets = 1;
   SubsetRule subset_rule = SubsetRule::automatic;
+  double solver_images = 0;  ///< That the solver needs beyond those of OSEM, for the memory plan.
 };
 
 /// How a matrix will be held. It is decided from a sample, before anything large is allocated, and
@@ -34,20 +35,33 @@ class Plan {
   LayoutKind host_layout() const { return host_layout_; }
   const SystemOptions& options() const { return options_; }
 
-  /// The rows of a subset that stand for their mirror images. Those with counts are kept.
-  const RowList& rows(int subset) const { return lists_[subset]; }
+  bool matrix_free() const { return options_.layout == LayoutKind::matrix_free; }
+
+  /// The rays in a row, or 0 if the matrix is not made of rays.
+  double rays_in_row() const { return rays_in_row_; }
+
+  /// Projectors hold rows in groups: one for each subset, or if frames have rows of their own, one
+  /// for each subset of each frame.
+  int subsets() const { return subsets_; }
+  int groups() const { return shape_.subsets; }
+  int group(int pass, int subset) const { return (own_rows_ ? pass * subsets_ : 0) + subset; }
+
+  /// The rows of a group that stand for their mirror images. Those with counts are kept.
+  const RowList& rows(int group) const { return lists_[group]; }
 
   /// Frames share the lanes with the mirrors, so many frames take several passes over the matrix.
   Index frames() const { return frames_; }
   int passes() const { return static_cast<int>(divide_up(frames_, space_->frames())); }
-  int sensitivity_sets() const { return factors_vary_ ? passes() : 1; }
+
+  /// The folded images of sensitivity that are summed for each group.
+  int sensitivity_sets() const { return shares_sensitivity_ ? 0 : factors_vary_ ? passes() : 1; }
 
   double all_entries() const { return all_expected_ * rates_.entries; }
   double kept_entries() const { return kept_expected_ * rates_.entries; }
   Index kept_rows() const { return kept_rows_; }
 
   /// The bytes for a `share` of the kept rows, with their measurements.
-  double bytes_for_rows(LayoutKind kind, double share) const;
+  double bytes_for_rows(LayoutKind kind, Place place, double share) const;
 
   /// The bytes of the solver's images and sensitivities, and of each host thread's work space.
   double bytes_for_images() const;
@@ -64,6 +78,10 @@ class Plan {
   SystemOptions options_;
   Index frames_;
   bool factors_vary_;
+  bool own_rows_;
+  bool shares_sensitivity_;
+  int subsets_ = 1;
+  double rays_in_row_ = 0;
   Orbits orbits_{nullptr, {0}};
   std::vector<RowList> lists_;
   std::unique_ptr<ColumnSpace> space_;

@@ -1,5 +1,7 @@
 #include "core/pet/poisson.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cfloat>
 
 #include "core/device/warp.hpp"
@@ -42,6 +44,7 @@ struct Update {
   Vector<float> image;
   int lanes;
   double unseen;
+  Packet<double, 8> shares;
 
   KOKKOS_INLINE_FUNCTION static float updated(double x, double b, double s, double unseen) {
     const double next = s > 0 ? x * b / s : x * unseen;
@@ -51,7 +54,9 @@ struct Update {
   /// Updates element i, and returns its expected counts.
   KOKKOS_INLINE_FUNCTION double operator()(Index i) const {
     const double x = image(i);
-    if (back.size() == 0) return x * sensitivity(i);
+    double share = 0;  // Choosing it, where indexing would do, keeps a GPU's array in registers.
+    for (int k = 0; k < 8; ++k) share = (i & 7) == k ? shares.at[k] : share;
+    if (back.size() == 0) return x * share * sensitivity(i);
     double b = back(i);
     double s = sensitivity(i);
     const unsigned fixed = fixed_by.size() == 0 ? 1 : fixed_by(i >> count_bits(lanes - 1));
@@ -64,21 +69,23 @@ struct Update {
         s += sensitivity(other);
       }
     }
-    image(i) = updated(x, b, s, unseen);
-    return x * sensitivity(i);
+    image(i) = updated(x, b, share * s, unseen);
+    return x * share * sensitivity(i);
   }
 };
 
 /// The usual case on a CPU, in a form that vectorises.
-Packet<double, 8> update_strip(Index size, double unseen, const float* __restrict back,
-                               const float* __restrict sensitivity, float* __restrict image) {
+Packet<double, 8> update_strip(Index size, double unseen, double share,
+                               const float* __restrict back, const float* __restrict sensitivity,
+                               float* __restrict image) {
   Packet<double, 8> sums{};
   for (Index first = 0; first < size; first += 8) {
     for (int i = 0; i < 8; ++i)
       sums.at[i] += static_cast<double>(image[first + i]) * sensitivity[first + i];
   }
+  for (double& sum : sums.at) sum *= share;
   for (Index i = 0; i < size; ++i)
-    image[i] = Update::updated(image[i], back[i], sensitivity[i], unseen);
+    image[i] = Update::updated(image[i], back[i], share * sensitivity[i], unseen);
   return sums;
 }
 
@@ -103,9 +110,17 @@ Index tally_size(Place place, Index image_size) {
 }
 
 void update_image(const FoldedImage& image, std::span<const float> back,
-                  std::span<const float> sensitivity, double unseen, std::span<double> tally) {
-  const Update update{view(image.fixed_by), view(back),  view(sensitivity),
-                      view(image.values),   image.lanes, unseen};
+                  const Sensitivity& sensitivity, double unseen, std::span<double> tally) {
+  const OctetSums& shares = sensitivity.shares;
+  const bool usual =
+      image.fixed_by.empty() && !back.empty() && std::ranges::count(shares, shares[0]) == 8;
+  const Update update{view(image.fixed_by),
+                      view(back),
+                      view(sensitivity.values),
+                      view(image.values),
+                      image.lanes,
+                      unseen,
+                      std::bit_cast<Packet<double, 8>>(shares)};
   const Index size = std::ssize(image.values);
   if (on_gpu(image.place)) {
     const auto sums = view(tally);
@@ -113,19 +128,19 @@ void update_image(const FoldedImage& image, std::span<const float> back,
         image.place, "pet::osem::update", size, KOKKOS_LAMBDA(Index i) { sums(i) += update(i); });
     return;
   }
-  Kokkos::parallel_for(
-      "pet::osem::update", Range<HostSpace>(0, divide_up(size, host_strip)), [&](Index strip) {
-        const Index first = strip * host_strip;
-        const Index count = std::min(host_strip, size - first);
-        Packet<double, 8> sums{};
-        if (image.fixed_by.empty() && !back.empty()) {
-          sums =
-              update_strip(count, unseen, &back[first], &sensitivity[first], &image.values[first]);
-        } else {
-          for (Index i = 0; i < count; ++i) sums.at[i % 8] += update(first + i);
-        }
-        for (int i = 0; i < 8; ++i) tally[8 * strip + i] += sums.at[i];
-      });
+  Kokkos::parallel_for("pet::osem::update", Range<HostSpace>(0, divide_up(size, host_strip)),
+                       [&](Index strip) {
+                         const Index first = strip * host_strip;
+                         const Index count = std::min(host_strip, size - first);
+                         Packet<double, 8> sums{};
+                         if (usual) {
+                           sums = update_strip(count, unseen, shares[0], &back[first],
+                                               &sensitivity.values[first], &image.values[first]);
+                         } else {
+                           for (Index i = 0; i < count; ++i) sums.at[i % 8] += update(first + i);
+                         }
+                         for (int i = 0; i < 8; ++i) tally[8 * strip + i] += sums.at[i];
+                       });
 }
 
 void add_images(Place place, std::span<const float> from, std::span<float> to) {

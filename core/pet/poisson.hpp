@@ -58,13 +58,19 @@ struct FoldedImage {
   std::span<float> values;
 };
 
+/// A folded image, times a share for each place in an octet.
+struct Sensitivity {
+  std::span<const float> values;
+  OctetSums shares;
+};
+
 /// How many numbers update_image() adds the expected counts to.
 Index tally_size(Place place, Index image_size);
 
 /// x <- x * back / sensitivity; voxels that the subset does not see are multiplied by `unseen`.
 /// First it adds sensitivity * x to the tally. With no `back` it does only that.
 void update_image(const FoldedImage& image, std::span<const float> back,
-                  std::span<const float> sensitivity, double unseen, std::span<double> tally);
+                  const Sensitivity& sensitivity, double unseen, std::span<double> tally);
 
 /// to += from
 void add_images(Place place, std::span<const float> from, std::span<float> to);

@@ -20,13 +20,31 @@ struct RowValues {
   }
 };
 
-/// The mean of the counts is multiplicative * (A x) + additive.
+/// For data in which each frame has rows of its own, such as events.
+struct RowGroups {
+  int subsets = 1;
+  std::vector<Index> starts;  ///< [frame * subsets + subset], and the total at the end.
+
+  /// [frame]: the additive terms of all bins, listed or not. Empty if all bins are listed.
+  std::vector<double> backgrounds{};
+
+  Index frames() const { return (std::ssize(starts) - 1) / subsets; }
+};
+
+/// The mean of the counts is scale * multiplicative * (A x) + additive.
 struct Measurement {
   RowValues counts;
   RowValues multiplicative;
   RowValues additive;
+  std::vector<double> scales{};  ///< [frame]: duration, decay and calibration. Empty for 1.
+  std::optional<RowGroups> groups{};
 
-  Index frames() const { return counts.frames; }
+  /// A^T multiplicative over all bins, as a plain image. If it is given it is not computed, and
+  /// each subset takes a share of it.
+  std::vector<float> sensitivity{};
+
+  Index frames() const { return groups ? groups->frames() : counts.frames; }
+  double scale(Index frame) const { return scales.empty() ? 1 : scales[frame]; }
   float factor(Index frame, Index row) const { return multiplicative.at(frame, row, 1); }
   float background(Index frame, Index row) const { return additive.at(frame, row, 0); }
 };

@@ -1,35 +1,40 @@
 #include "core/base/error.hpp"
+#include "core/base/vectors.hpp"
 #include "core/pet/models.hpp"
 #include "core/pet/ray_tracing.hpp"
 
 namespace recko::pet {
 namespace {
 
-class RayModel final : public Model {
- public:
-  using Model::Model;
+/// The middle of part i of `count` equal parts of [-1/2, 1/2].
+double spread(int i, int count) { return (i + 0.5) / count - 0.5; }
 
-  Index expected_entries(Index row) const override {
+class RayModel final : public BundleModel {
+ public:
+  RayModel(const Lines& lines, const Grid& grid, double fov_radius_mm, RayCounts counts)
+      : BundleModel(lines, grid, fov_radius_mm, counts.across * counts.along,
+                    -spread(0, counts.across) * lines.line_spacing_mm() -
+                        spread(0, counts.along) * 2 * lines.axial_spacing_mm(0)),
+        counts_(counts) {}
+
+  void rays(Index row, std::vector<WeightedRay>& out) const override {
     const auto line = lines_.line(row);
-    if (!line) return 0;
-    Path path(*line);
-    path.clip(grid_, 1e-3 * margin_).clip(fov_radius_mm_ + margin_);
-    return static_cast<Index>(std::ceil(path.length() * path.voxels_per_mm(grid_)));
+    if (!line) return;
+    if (counts_.across * counts_.along == 1) return out.push_back({*line});
+    const Point side = unit(cross(difference(line->to, line->from), {0, 0, 1}));
+    const double height = lines_.axial_spacing_mm(row);
+    for (int i = 0; i < counts_.across; ++i) {
+      for (int k = 0; k < counts_.along; ++k) {
+        const Point shift = moved({0, 0, spread(k, counts_.along) * height},
+                                  spread(i, counts_.across) * lines_.line_spacing_mm(), side);
+        out.push_back(
+            {{moved(line->from, 1, shift), moved(line->to, 1, shift)}, 1 / rays_in_row()});
+      }
+    }
   }
 
  private:
-  void write_row(Index row, RowBuffer& out) const override {
-    const auto line = lines_.line(row);
-    if (!line) return;
-    trace(grid_, Path(*line), [&](const Shape& at, double in, double leaves, double share) {
-      if (in_view(grid_.centre(0, static_cast<double>(at[0])),
-                  grid_.centre(1, static_cast<double>(at[1])))) {
-        out.add(grid_.voxel(at[0], at[1], at[2]), share * (leaves - in));
-      }
-    });
-  }
-
-  double margin_ = diagonal_mm();
+  RayCounts counts_;
 };
 
 /// The radius of the circle through the centres of the outermost voxels that STIR uses.
@@ -41,8 +46,8 @@ double stir_radius(const Grid& grid) {
 
 class StirModel final : public Model {
  public:
-  StirModel(const SinogramLines& lines, const Grid& grid)
-      : Model(lines, grid, stir_radius(grid)), sinogram_(lines) {
+  StirModel(const SinogramLines& lines, const Grid& grid, int rays)
+      : Model(lines, grid, stir_radius(grid)), sinogram_(lines), rays_(rays) {
     for (Index segment = 0; segment < std::ssize(lines.sinogram().segments); ++segment) {
       const double planes = lines.axial_step_mm(segment) / grid.voxel_mm[2];
       if (planes < 0.5 || std::abs(planes - std::round(planes)) > 1e-3) {
@@ -57,11 +62,12 @@ class StirModel final : public Model {
 
   Index expected_entries(Index row) const override {
     const auto bin = sinogram_.bin(row);
-    const auto ray = sinogram_.ray(bin);
+    const auto ray =
+        sinogram_.ray(bin, spread(bin.tangential > 0 ? 0 : rays_ - 1, rays_));  // The innermost.
     if (!ray || !in_view(ray->s, 0)) return 0;
     const Path path = stretch(*ray, half_length(*ray), 0);
     const Index copies = planes(bin) + (ray->slope == 0 ? 1 - planes(bin) % 2 : 0);
-    return copies * static_cast<Index>(1 + path.length() * path.voxels_per_mm(grid_));
+    return rays_ * copies * static_cast<Index>(1 + path.length() * path.voxels_per_mm(grid_));
   }
 
  private:
@@ -88,7 +94,7 @@ class StirModel final : public Model {
     const double inside = path.end / 2 * half / (half + margin_) - slack;
     trace(grid_, path, [&](const Shape& at, double in, double leaves, double share) {
       if (in < path.end / 2 + inside && leaves > path.end / 2 - inside) {
-        add(at, share * (leaves - in) / grid_.voxel_mm[0]);
+        add(at, share * (leaves - in) / (grid_.voxel_mm[0] * rays_));
       }
     });
   }
@@ -112,12 +118,17 @@ class StirModel final : public Model {
 
   void write_row(Index row, RowBuffer& out) const override {
     const auto bin = sinogram_.bin(row);
-    const auto ray = sinogram_.ray(bin);
-    if (!ray || !in_view(ray->s, 0)) return;
-    if (ray->slope == 0) return write_slab(*ray, sinogram_.axial_step_mm(bin.segment), out);
+    for (int i = 0; i < rays_; ++i) {
+      const auto ray = sinogram_.ray(bin, spread(i, rays_));
+      if (ray && in_view(ray->s, 0)) write_ray(bin, *ray, out);
+    }
+  }
+
+  void write_ray(const SinogramLines::Bin& bin, const Ray& ray, RowBuffer& out) const {
+    if (ray.slope == 0) return write_slab(ray, sinogram_.axial_step_mm(bin.segment), out);
     const auto copies = static_cast<double>(planes(bin));
     for (Index i = 0; i < planes(bin); ++i) {
-      follow(*ray, (static_cast<double>(i) - (copies - 1) / 2) * grid_.voxel_mm[2],
+      follow(ray, (static_cast<double>(i) - (copies - 1) / 2) * grid_.voxel_mm[2],
              [&](const Shape& at, double chord) {
                out.add(grid_.voxel(at[0], at[1], at[2]), chord / copies);
              });
@@ -125,17 +136,41 @@ class StirModel final : public Model {
   }
 
   const SinogramLines& sinogram_;
+  int rays_;
   double margin_ = diagonal_mm();
 };
 
 }  // namespace
 
-std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm) {
-  return std::make_unique<RayModel>(lines, grid, fov_radius_mm);
+Index BundleModel::expected_entries(Index row) const {
+  const auto line = lines_.line(row);
+  if (!line) return 0;
+  Path path(*line);
+  path.clip(grid_, 1e-3 * margin_ + spread_mm_).clip(fov_radius_mm_ + margin_ + spread_mm_);
+  return rays_ * static_cast<Index>(std::ceil(path.length() * path.voxels_per_mm(grid_)));
 }
 
-std::unique_ptr<RowSource> stir_model(const SinogramLines& lines, const Grid& grid) {
-  return std::make_unique<StirModel>(lines, grid);
+void BundleModel::write_row(Index row, RowBuffer& out) const {
+  thread_local std::vector<WeightedRay> bundle;
+  bundle.clear();
+  rays(row, bundle);
+  for (const WeightedRay& ray : bundle) {
+    trace(grid_, Path(ray.line), [&](const Shape& at, double in, double leaves, double share) {
+      const Point centre = grid_.centre(at);
+      if (in_view(centre[0], centre[1]))
+        out.add(grid_.voxel(at[0], at[1], at[2]), ray.weight * share * (leaves - in));
+    });
+  }
+}
+
+std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm,
+                                     RayCounts counts) {
+  return std::make_unique<RayModel>(lines, grid, fov_radius_mm, counts);
+}
+
+std::unique_ptr<RowSource> stir_model(const SinogramLines& lines, const Grid& grid,
+                                      int tangential_rays) {
+  return std::make_unique<StirModel>(lines, grid, tangential_rays);
 }
 
 }  // namespace recko::pet

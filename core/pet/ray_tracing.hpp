@@ -92,16 +92,16 @@ void walk(const Grid& grid, Path path, const Visit& visit) {
   }
 }
 
-/// Calls visit(voxel, t_in, t_out, share). A path that runs along a face between voxels is shared
-/// equally between the two sides, so that mirrored paths give mirrored results.
+/// Calls visit(path, share). A path that runs along a face between voxels is shared equally between
+/// the two sides, so that mirrored paths give mirrored results.
 template <class Visit>
-void trace(const Grid& grid, const Path& path, const Visit& visit) {
+void for_each_side(const Grid& grid, const Path& path, const Visit& visit) {
   unsigned on_faces = 0;
   for (unsigned axis = 0; axis < 3; ++axis) {
+    if (path.direction[axis] != 0) continue;
     const double index =
         (path.from[axis] - grid.low_edge(static_cast<int>(axis))) / grid.voxel_mm[axis];
-    if (path.direction[axis] == 0 && std::abs(index - std::round(index)) < voxel_tolerance)
-      on_faces |= 1U << axis;
+    if (std::abs(index - std::round(index)) < voxel_tolerance) on_faces |= 1U << axis;
   }
   const double share = 1.0 / (1 << std::popcount(on_faces));
   for (unsigned sides = 0; sides <= on_faces; ++sides) {
@@ -111,8 +111,16 @@ void trace(const Grid& grid, const Path& path, const Visit& visit) {
       if (((on_faces >> axis) & 1U) == 0) continue;
       shifted.from[axis] += (((sides >> axis) & 1U) != 0 ? 0.5 : -0.5) * grid.voxel_mm[axis];
     }
-    walk(grid, shifted, [&](const Shape& at, double in, double out) { visit(at, in, out, share); });
+    visit(shifted, share);
   }
+}
+
+/// Calls visit(voxel, t_in, t_out, share).
+template <class Visit>
+void trace(const Grid& grid, const Path& path, const Visit& visit) {
+  for_each_side(grid, path, [&](const Path& side, double share) {
+    walk(grid, side, [&](const Shape& at, double in, double out) { visit(at, in, out, share); });
+  });
 }
 
 }  // namespace recko::pet

@@ -76,7 +76,7 @@ double simulate(const Communicator& world, const Projection& projection,
   const std::vector<double> sums = project(world, projection, image);
   const Index rows = std::ssize(sums);
   double total = 0;
-  for (Index row = 0; row < rows; ++row) total += data.factor(0, row) * sums[row];
+  for (Index row = 0; row < rows; ++row) total += data.scale(0) * data.factor(0, row) * sums[row];
   if (!(total > 0))
     fail(Status::data, "the scanner sees nothing of the phantom; check its size and place");
   const double scale = options.true_counts > 0 ? options.true_counts / total : 1;
@@ -86,7 +86,8 @@ double simulate(const Communicator& world, const Projection& projection,
     for (Index i = begin; i < end; ++i) {
       const Index frame = i / rows;
       const Index row = i % rows;
-      const double mean = data.factor(frame, row) * scale * sums[row] + data.background(frame, row);
+      const double mean = data.scale(frame) * data.factor(frame, row) * scale * sums[row] +
+                          data.background(frame, row);
       data.counts.values[i] =
           static_cast<float>(options.noise ? Random(options.seed, i).poisson(mean) : mean);
       if (!std::isfinite(data.counts.values[i])) {
@@ -95,6 +96,32 @@ double simulate(const Communicator& world, const Projection& projection,
     }
   });
   return scale;
+}
+
+Events draw_events(const PairLines& lines, const RowValues& counts, const RowValues& randoms,
+                   std::span<const Frame> frames, std::uint64_t seed) {
+  std::vector<std::tuple<double, Index, bool>> drawn;
+  for (Index i = 0; i < std::ssize(counts.values); ++i) {
+    const Index frame = i / lines.rows();
+    const Index row = i % lines.rows();
+    Random random(~seed, i);
+    const auto prompts = static_cast<Index>(counts.values[i]);
+    const Index all = prompts + static_cast<Index>(random.poisson(randoms.at(frame, row, 0)));
+    for (Index k = 0; k < all; ++k)
+      drawn.emplace_back(frames[frame].start_s + random.uniform() * frames[frame].duration_s, row,
+                         k >= prompts);
+  }
+  std::ranges::sort(drawn);
+  Events events;
+  events.start_s = frames.front().start_s;
+  events.duration_s = frames.back().start_s + frames.back().duration_s - events.start_s;
+  for (const auto& [time, row, delayed] : drawn) {
+    events.first.push_back(static_cast<std::uint32_t>(lines.pair(row)[0]));
+    events.second.push_back(static_cast<std::uint32_t>(lines.pair(row)[1]));
+    events.time_s.push_back(time);
+    if (randoms.given()) events.delayed.push_back(delayed ? 1 : 0);
+  }
+  return events;
 }
 
 }  // namespace recko::pet

@@ -3,6 +3,8 @@
 #include <span>
 
 #include "core/parallel/communicator.hpp"
+#include "core/pet/events.hpp"
+#include "core/pet/pair_lines.hpp"
 #include "core/pet/problem.hpp"
 
 namespace recko::pet {
@@ -22,5 +24,10 @@ struct SimulationOptions {
 /// multiplied by.
 double simulate(const Communicator& world, const Projection& projection,
                 std::span<const float> image, const SimulationOptions& options, Measurement& data);
+
+/// Gives each count of the pairs a random time within its frame, and draws delayed events from
+/// `randoms`, the mean in each bin. The events are in the order of time.
+Events draw_events(const PairLines& lines, const RowValues& counts, const RowValues& randoms,
+                   std::span<const Frame> frames, std::uint64_t seed);
 
 }  // namespace recko::pet

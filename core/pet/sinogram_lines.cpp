@@ -33,27 +33,41 @@ SinogramLines::SinogramLines(Sinogram sinogram) : sinogram_(std::move(sinogram))
   }
   for (Index j = 0; j < g.tangential_positions; ++j) {
     const Index from_axis = j - g.tangential_positions / 2;
-    const auto t = static_cast<double>(from_axis);
-    distances_.push_back(g.arc_corrected ? t * g.bin_size_mm
-                                         : g.radius_mm * std::sin(pi * t / crystals));
+    distances_.push_back(distance(static_cast<double>(from_axis)));
   }
+}
+
+double SinogramLines::distance(double tangential) const {
+  const Sinogram& g = sinogram_;
+  if (g.arc_corrected) return tangential * g.bin_size_mm;
+  return g.radius_mm *
+         std::sin(pi * tangential / static_cast<double>(std::max<Index>(g.crystals_per_ring, 1)));
+}
+
+double SinogramLines::tof_mm(Index row) const {
+  const Index bin = row / first_row_.back();
+  return static_cast<double>(sinogram_.tof_bins - 1 - 2 * bin) / 2 * sinogram_.tof_bin_ps *
+         mm_per_ps;
 }
 
 SinogramLines::Bin SinogramLines::bin(Index row) const {
   const Sinogram& g = sinogram_;
+  const Index tof = row < first_row_.back() ? 0 : row / first_row_.back();
+  row -= tof * first_row_.back();
   const Index segment = std::ranges::upper_bound(first_row_, row) - first_row_.begin() - 1;
   const Index line = (row - first_row_[segment]) / g.tangential_positions;
   const Index t = (row - first_row_[segment]) % g.tangential_positions - g.tangential_positions / 2;
   const Index axial = g.segments[segment].axial_positions;
-  if (g.view_is_slower) return {segment, line / axial, line % axial, t};
-  return {segment, line % g.views, line / g.views, t};
+  if (g.view_is_slower) return {segment, line / axial, line % axial, t, tof};
+  return {segment, line % g.views, line / g.views, t, tof};
 }
 
 Index SinogramLines::row(const Bin& bin) const {
   const Sinogram& g = sinogram_;
   const Index j = bin.tangential + g.tangential_positions / 2;
   if (bin.segment < 0 || j < 0 || j >= g.tangential_positions) return -1;
-  return first_row_[bin.segment] + g.line_offset(g.segments[bin.segment], bin.view, bin.axial) + j;
+  return bin.tof * first_row_.back() + first_row_[bin.segment] +
+         g.line_offset(g.segments[bin.segment], bin.view, bin.axial) + j;
 }
 
 double SinogramLines::axial_step_mm(Index segment) const {
@@ -61,7 +75,7 @@ double SinogramLines::axial_step_mm(Index segment) const {
   return sinogram_.ring_spacing_mm / (low == high ? 1 : 2);
 }
 
-std::optional<SinogramLines::Ray> SinogramLines::ray(const Bin& bin) const {
+std::optional<SinogramLines::Ray> SinogramLines::ray(const Bin& bin, double aside) const {
   const Sinogram& g = sinogram_;
   const double s = distances_[bin.tangential + g.tangential_positions / 2];
   if (std::abs(s) >= g.radius_mm) return std::nullopt;
@@ -70,7 +84,9 @@ std::optional<SinogramLines::Ray> SinogramLines::ray(const Bin& bin) const {
   const double m =
       static_cast<double>(2 * bin.axial - (axial - 1)) / 2 * axial_step_mm(bin.segment);
   const double slope = static_cast<double>(low + high) * g.ring_spacing_mm / (4 * reach);
-  return Ray{s, directions_[bin.view][0], directions_[bin.view][1], m, slope, reach};
+  const auto t = static_cast<double>(bin.tangential);
+  const double shift = aside == 0 ? 0 : aside * (distance(t + 1) - distance(t - 1)) / 2;
+  return Ray{s + shift, directions_[bin.view][0], directions_[bin.view][1], m, slope, reach};
 }
 
 std::optional<Line> SinogramLines::line(Index row) const {
@@ -105,6 +121,7 @@ Index SinogramLines::mirror_row(Index row, unsigned axes) const {
       modulo(turned_view(image.view, axes), 2 * sinogram_.views) >= sinogram_.views;
   image.view = mirror_view(image.view, axes);
   if (half_turn) image.tangential = -image.tangential;
+  if ((std::popcount(axes & 3U) == 1) != half_turn) image.tof = sinogram_.tof_bins - 1 - image.tof;
   if ((axes & 4U) != 0)
     image.axial = sinogram_.segments[image.segment].axial_positions - 1 - image.axial;
   if ((std::popcount(axes) % 2 == 1) != half_turn) image.segment = opposite_[image.segment];
@@ -113,7 +130,8 @@ Index SinogramLines::mirror_row(Index row, unsigned axes) const {
 
 std::optional<std::vector<float>> reordered(std::span<const float> values, const Sinogram& from,
                                             const Sinogram& to) {
-  if (from.views != to.views || from.tangential_positions != to.tangential_positions ||
+  if (from.views != to.views || from.tof_bins != to.tof_bins ||
+      from.tangential_positions != to.tangential_positions ||
       !std::ranges::is_permutation(from.segments, to.segments)) {
     return std::nullopt;
   }

@@ -16,6 +16,7 @@ class SinogramLines final : public Lines {
     Index view;
     Index axial;
     Index tangential;  ///< 0 on the scanner's axis.
+    Index tof = 0;
   };
 
   /// x = s cos + u sin, y = s sin - u cos, z = m - u slope, with the detectors at u = +-reach.
@@ -35,23 +36,32 @@ class SinogramLines final : public Lines {
   const Sinogram& sinogram() const { return sinogram_; }
   Bin bin(Index row) const;
   Index row(const Bin& bin) const;
-  std::optional<Ray> ray(const Bin& bin) const;
+
+  /// With `aside`, the line is moved by that part of the bin's width.
+  std::optional<Ray> ray(const Bin& bin, double aside = 0) const;
+
+  /// Where a row's time-of-flight bin lies, from the middle of its line towards the line's `to`.
+  double tof_mm(Index row) const;
+
   double axial_step_mm(Index segment) const;
+  const std::array<double, 2>& direction(Index view) const { return directions_[view]; }
 
   /// The view that a mirror takes a view to.
   Index mirror_view(Index view, unsigned axes) const {
     return modulo(turned_view(view, axes), sinogram_.views);
   }
 
-  Index rows() const override { return first_row_.back(); }
+  Index rows() const override { return sinogram_.tof_bins * first_row_.back(); }
   std::optional<Line> line(Index row) const override;
   bool has_mirror(unsigned axes) const override;
   Index mirror_row(Index row, unsigned axes) const override;
   double bore_radius_mm() const override { return sinogram_.radius_mm; }
   double line_spacing_mm() const override;
+  double axial_spacing_mm(Index row) const override { return axial_step_mm(bin(row).segment); }
 
  private:
   Index turned_view(Index view, unsigned axes) const;
+  double distance(double tangential) const;
 
   Sinogram sinogram_;
   std::vector<Index> first_row_;                   // [segment], and the total at the end

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/parallel/sharing.hpp"
+#include "core/pet/row_loader.hpp"
 
 namespace recko::pet {
 namespace {
@@ -19,7 +20,7 @@ class Unchanged final : public RowRule {
 /// A few stretches of neighbouring rows, in one layout.
 class Sample {
  public:
-  Sample(const RowSource& matrix, const Plan& plan, const Placement::Part& part, int ranks)
+  Sample(const Projection& projection, const Plan& plan, const Placement::Part& part, int ranks)
       : fraction_(part.fraction) {
     const double lanes = plan.shape().coding.lanes;
     const double wanted =
@@ -34,17 +35,15 @@ class Sample {
       if (all.kept[i] == 0 || static_cast<double>(i % period) >
                                   share * plan.shape().subsets * static_cast<double>(period))
         continue;
-      rows.add(all.rows[i], matrix.expected_entries(all.rows[i]), true);
+      rows.add(all.rows[i], projection.matrix.expected_entries(all.rows[i]), true);
       cost_ += rows.costs.back();
     }
-    LayoutShape shape = plan.shape();
-    shape.subsets = 1;
-    layout_ = make_layout(part.kind, shape, part.place);
+    const LayoutShape& shape = plan.shape();
+    const auto loader = make_row_loader(projection, plan, 0, {}, make_layout);
+    projector_ = loader->make(part, 1);
     PhaseTimes times;
-    Assembler(matrix, plan.space(), shape.coding, coded_bytes(shape.coding, plan.rates()), 0,
-              [](Index, std::span<double>) {})
-        .stream(rows, 0, std::ssize(rows.rows), 0, *layout_, times);
-    layout_->finish(times);
+    loader->load(rows, 0, std::ssize(rows.rows), 0, *projector_, times);
+    if (auto* stored = dynamic_cast<Layout*>(projector_.get())) stored->finish(times);
     image_ = {memory_of(part.place), "pet::speed::image",
               std::vector<float>(shape.image_size(), 1)};
     back_ = {memory_of(part.place), "pet::speed::back", shape.image_size()};
@@ -63,20 +62,20 @@ class Sample {
  private:
   void run() {
     Probe idle;
-    layout_->round_trip(0, image_.span(), Unchanged(), back_.span(), idle);
-    fence(layout_->place());
+    projector_->round_trip(0, image_.span(), Unchanged(), back_.span(), idle);
+    fence(projector_->place());
   }
 
   double fraction_;
   double cost_ = 1;
-  std::unique_ptr<Layout> layout_;
+  std::unique_ptr<Projector> projector_;
   Array<float> image_;
   Array<float> back_;
 };
 
 }  // namespace
 
-std::vector<double> measure_weights(const Communicator& world, const RowSource& matrix,
+std::vector<double> measure_weights(const Communicator& world, const Projection& projection,
                                     const Plan& plan, const Placement& placement) {
   std::vector<double> equal(world.size(), 1.0);
   if (world.size() == 1 || plan.kept_entries() * plan.shape().coding.lanes < smallest_timed_entries)
@@ -85,7 +84,7 @@ std::vector<double> measure_weights(const Communicator& world, const RowSource& 
   std::vector<Sample> samples;
   samples.reserve(placement.parts.size());
   for (const Placement::Part& part : placement.parts)
-    samples.emplace_back(matrix, plan, part, world.size());
+    samples.emplace_back(projection, plan, part, world.size());
   world.max(0);  // Start together.
   double slowest = 0;
   for (Sample& sample : samples) slowest = std::max(slowest, sample.seconds_per_cost());

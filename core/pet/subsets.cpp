@@ -60,7 +60,8 @@ Subsets assign_subsets(const RowSource& matrix, const Lines* lines, int count, S
   Subsets subsets{std::vector<std::int32_t>(matrix.rows(), count == 1 ? 0 : -1), count};
   if (count == 1) return subsets;
   if (sinogram != nullptr && rule != SubsetRule::rows) {
-    const auto of_view = subsets_of_views(*sinogram, count, rule == SubsetRule::mirrored);
+    const auto of_view = subsets_of_views(
+        *sinogram, count, rule == SubsetRule::mirrored || rule == SubsetRule::mirrored_if_known);
     for_each_range("pet::subsets::by_view", matrix.rows(), [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row)
         subsets.of_row[row] = of_view[sinogram->bin(row).view];

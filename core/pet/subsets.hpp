@@ -13,6 +13,7 @@ enum class SubsetRule {
   views,      ///< View mod subsets.
   rows,       ///< Rows dealt out evenly.
   mirrored,   ///< Views or rows dealt out together with their images in the scanner's mirrors.
+  mirrored_if_known,  ///< `mirrored`, or `rows` with no geometry.
 };
 
 struct Subsets {

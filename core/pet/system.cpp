@@ -1,25 +1,38 @@
 #include "core/pet/system.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/base/error.hpp"
 #include "core/parallel/partition.hpp"
+#include "core/pet/row_loader.hpp"
 
 namespace recko::pet {
 namespace {
 
-/// Calls visit(element, frame, bin) for the lanes of a row in the first `passes` passes, where
-/// element = pass * lanes + lane. Lanes with no bin of their own are left out, and those beyond
-/// the last frame repeat it.
+/// The frame in a lane. Lanes beyond the last frame repeat it.
+Index frame_in(const Plan& plan, int pass, int lane) {
+  return std::min(Index{pass} * plan.space().frames() + lane / plan.orbits().size(),
+                  plan.frames() - 1);
+}
+
+/// Calls visit(lane, frame, bin) for the lanes of a row that have a bin of their own.
 template <class Visit>
-void for_each_lane(const Plan& plan, int passes, Index row, const Visit& visit) {
-  const auto bins = plan.orbits().of(row);
+void for_each_lane(const Plan& plan, int pass, const std::array<Index, 8>& bins,
+                   const Visit& visit) {
   const int mirrors = plan.orbits().size();
-  for (Index slot = 0; slot < Index{passes} * plan.space().frames(); ++slot) {
+  for (int first = 0; first < plan.space().lanes(); first += mirrors) {
+    const Index frame = frame_in(plan, pass, first);
     for (int m = 0; m < mirrors; ++m) {
-      if (bins[m] >= 0) visit(slot * mirrors + m, std::min(slot, plan.frames() - 1), bins[m]);
+      if (bins[m] >= 0) visit(first + m, frame, bins[m]);
     }
   }
+}
+
+/// The rows of some subsets of a frame.
+std::array<Index, 2> rows_in(const RowGroups& groups, Index frame, int first, int count) {
+  return {groups.starts[frame * groups.subsets + first],
+          groups.starts[frame * groups.subsets + first + count]};
 }
 
 }  // namespace
@@ -27,103 +40,146 @@ void for_each_lane(const Plan& plan, int passes, Index row, const Visit& visit) 
 System::System(const Communicator& world, const Projection& projection, const Measurement& data,
                const Plan& plan, const Placement& placement, std::span<const double> weights,
                PhaseTimes& times, const LayoutMaker& make)
-    : plan_(plan) {
+    : plan_(plan), grid_(projection.grid) {
   const Region region("pet::system::build");
   Stopwatch watch;
+  const auto factors_of = [&](Index row, std::span<double> factors) {
+    std::ranges::fill(factors, 0);
+    const auto bins = plan.orbits().of(row);
+    for (int set = 0; set < plan.sensitivity_sets(); ++set) {
+      for_each_lane(plan, set, bins, [&](int lane, Index frame, Index bin) {
+        factors[set * plan.space().lanes() + lane] = data.factor(frame, bin);
+      });
+    }
+  };
+  auto loader = make_row_loader(projection, plan, plan.sensitivity_sets(), factors_of, make);
   std::vector<double> fractions;
   for (const Placement::Part& part : placement.parts) {
-    parts_.emplace_back().layout = make(part.kind, plan.shape(), part.place);
+    parts_.emplace_back().projector = loader->make(part, plan.groups());
     fractions.push_back(part.fraction);
   }
-  std::vector<double> total(plan.sensitivity_sets() * plan.space().size());
-  {
-    Assembler assembler(projection.matrix, plan.space(), plan.shape().coding,
-                        coded_bytes(plan.shape().coding, plan.rates()), plan.sensitivity_sets(),
-                        [&](Index row, std::span<double> factors) {
-                          std::ranges::fill(factors, 0);
-                          for_each_lane(plan, plan.sensitivity_sets(), row,
-                                        [&](Index element, Index frame, Index bin) {
-                                          factors[element] = data.factor(frame, bin);
-                                        });
-                        });
-    times[Phase::build] += watch.lap();
-    for (int subset = 0; subset < plan.shape().subsets; ++subset) {
-      const RowList& list = plan.rows(subset);
-      const auto ranks = partition(list.costs, weights);
-      const Index first = ranks[world.rank()];
-      const auto cuts = partition(
-          std::span(list.costs).subspan(first, ranks[world.rank() + 1] - first), fractions);
-      for (std::size_t i = 0; i < parts_.size(); ++i) {
-        assembler.stream(list, first + cuts[i], first + cuts[i + 1], subset, *parts_[i].layout,
-                         times);
-      }
-      watch.lap();
-      std::vector<double> sums = assembler.take_sums();
-      world.sum(sums);
-      std::vector<float> gained(sums.size());
-      for (std::size_t i = 0; i < sums.size(); ++i) {
-        total[i] += sums[i];
-        gained[i] = static_cast<float>(back_gain * sums[i]);
-      }
-      subset_sensitivities_.emplace_back(memory_of(place()), "pet::system::sensitivity", gained);
-      times[Phase::sensitivity] += watch.lap();
-    }
-    entries_held_ = assembler.entries_kept();
+  times[Phase::build] += watch.lap();
+  for (int group = 0; group < plan.groups(); ++group) {
+    const RowList& list = plan.rows(group);
+    const auto ranks = partition(list.costs, weights);
+    const Index first = ranks[world.rank()];
+    const auto cuts =
+        partition(std::span(list.costs).subspan(first, ranks[world.rank() + 1] - first), fractions);
+    for (std::size_t i = 0; i < parts_.size(); ++i)
+      loader->load(list, first + cuts[i], first + cuts[i + 1], group, *parts_[i].projector, times);
+    if (plan.sensitivity_sets() == 0) continue;
+    watch.lap();
+    std::vector<double> sums = loader->take_sums();
+    world.sum(sums);
+    keep_sensitivity(group, sums, data);
+    times[Phase::sensitivity] += watch.lap();
   }
-  keep_sensitivity(total, std::max<Index>(1, data.multiplicative.frames));
+  entries_held_ = loader->entries_kept();
+  loader.reset();
+  watch.lap();
+  share_out_sensitivity(data);
   times[Phase::sensitivity] += watch.lap();
-  for (Part& part : parts_) part.layout->finish(times);
+  for (Part& part : parts_) {
+    if (auto* layout = dynamic_cast<Layout*>(part.projector.get())) layout->finish(times);
+  }
   watch.lap();
   for (Part& part : parts_) load_bins(data, part);
   add_up_totals(world, data, projection.matrix.rows());
   times[Phase::copy] += watch.lap();
 }
 
-void System::keep_sensitivity(const std::vector<double>& folded, Index frames) {
+void System::keep_sensitivity(int group, const std::vector<double>& sums, const Measurement& data) {
   const ColumnSpace& space = plan_.space();
-  const std::vector<float> rounded(folded.begin(), folded.end());
-  sensitivity_.resize(frames * space.columns());
-  for (Index frame = 0; frame < frames; ++frame) {
-    space.unfold_sum(
-        std::span(rounded).subspan(frame / space.frames() * space.size(), space.size()),
-        static_cast<int>(frame % space.frames()),
-        std::span(sensitivity_).subspan(frame * space.columns(), space.columns()));
+  running_total_.resize(sums.size());
+  std::vector<float> rounded(sums.size());
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    running_total_[i] += sums[i];
+    rounded[i] = static_cast<float>(back_gain * sums[i]);
+  }
+  const auto set = [&](Index i) {
+    return std::span<const float>(rounded).subspan(i * space.size(), space.size());
+  };
+  for (Index i = 0; i < plan_.sensitivity_sets(); ++i)
+    folded_.emplace_back(memory_of(place()), "pet::system::sensitivity", set(i));
+  if ((group + 1) % plan_.subsets() != 0) return;
+  std::ranges::copy(std::exchange(running_total_, {}), rounded.begin());
+  for (Index frame = 0; frame < std::max<Index>(1, data.multiplicative.frames); ++frame) {
+    sensitivity_.resize(sensitivity_.size() + space.columns());
+    space.unfold_sum(set(frame / space.frames()), static_cast<int>(frame % space.frames()),
+                     std::span(sensitivity_).last(space.columns()));
+  }
+}
+
+void System::share_out_sensitivity(const Measurement& data) {
+  const ColumnSpace& space = plan_.space();
+  const int sets = plan_.sensitivity_sets();
+  if (sets == 0) {
+    sensitivity_ = data.sensitivity;
+    std::vector<float> folded(space.size());
+    for (int frame = 0; frame < space.frames(); ++frame) space.fold(sensitivity_, frame, folded);
+    // The lanes that hold one voxel have a part of a sensitivity each.
+    for (Index i = 0; i < space.size(); ++i) {
+      folded[i] *= static_cast<float>(
+          back_gain /
+          (space.fixed_by().empty() ? 1 : std::popcount(space.fixed_by()[i / space.lanes()])));
+    }
+    folded_.emplace_back(memory_of(place()), "pet::system::sensitivity", folded);
   }
   if (std::ranges::max(sensitivity_) == 0) {
     fail(Status::data,
          "no row of the matrix sees any voxel, so there is nothing to reconstruct; check the "
-         "image's "
-         "place and size, and the multiplicative factors");
+         "image's place and size, and the multiplicative factors");
+  }
+  for (int pass = 0; pass < plan_.passes(); ++pass) {
+    // A subset of events has the share of the sensitivity that it has of the counts.
+    std::vector<double> parts(plan_.subsets(), 1);
+    for (int subset = 0; subset < plan_.subsets() && sets == 0 && data.groups; ++subset) {
+      const auto [begin, end] = rows_in(*data.groups, pass, subset, 1);
+      parts[subset] = std::accumulate(data.counts.values.begin() + begin,
+                                      data.counts.values.begin() + end, 0.0);
+    }
+    if (std::ranges::max(parts) == 0) parts[0] = 1;
+    const double whole = sets == 0 ? std::accumulate(parts.begin(), parts.end(), 0.0) : 1;
+    for (int subset = 0; subset < plan_.subsets(); ++subset) {
+      SensitivityShare& share = shares_.emplace_back();
+      if (sets > 0) share.image = Index{plan_.group(pass, subset)} * sets + pass % sets;
+      for (int i = 0; i < 8; ++i)
+        share.shares[i] =
+            parts[subset] / whole * data.scale(frame_in(plan_, pass, i % space.lanes()));
+    }
   }
 }
 
 void System::load_bins(const Measurement& data, Part& part) {
   const Index lanes = plan_.space().lanes();
+  const int subsets = plan_.subsets();
+  const auto rows_of = [&](int i) -> const auto& {
+    return part.projector->rows(plan_.group(i / subsets, i % subsets));
+  };
   part.first_bin = {0};
-  for (int subset = 0; subset < plan_.shape().subsets; ++subset) {
-    part.first_bin.push_back(part.first_bin.back() + std::ssize(part.layout->rows(subset)) * lanes);
+  for (int i = 0; i < plan_.passes() * subsets; ++i) {
+    part.first_bin.push_back(round_up(part.first_bin.back() + std::ssize(rows_of(i)) * lanes,
+                                      (i + 1) % subsets == 0 ? 8 : 1));
   }
-  const Index length = part.first_bin.back() = round_up(part.first_bin.back(), 8);
-  std::vector<float> counts(plan_.passes() * length);
+  std::vector<float> counts(part.first_bin.back());
   std::vector<float> additive(counts.size());
   std::vector<double> factors(counts.size());
-  for (int subset = 0; subset < plan_.shape().subsets; ++subset) {
-    const auto& rows = part.layout->rows(subset);
+  for (int i = 0; i < plan_.passes() * subsets; ++i) {
+    const auto& rows = rows_of(i);
     for_each_range("pet::system::load_bins", std::ssize(rows), [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        for_each_lane(
-            plan_, plan_.passes(), rows[i].id, [&](Index element, Index frame, Index bin) {
-              const Index at =
-                  element / lanes * length + part.first_bin[subset] + i * lanes + element % lanes;
-              factors[at] = data.factor(frame, bin) * rows[i].scale;
-              if (factors[at] == 0) return;
-              counts[at] = data.counts.at(frame, bin, 0);
-              additive[at] = data.background(frame, bin);
-            });
+      for (Index row = begin; row < end; ++row) {
+        for_each_lane(plan_, i / subsets, plan_.orbits().of(rows[row].id),
+                      [&](int lane, Index frame, Index bin) {
+                        const Index at = part.first_bin[i] + row * lanes + lane;
+                        factors[at] = data.scale(frame) * data.factor(frame, bin) * rows[row].scale;
+                        if (factors[at] == 0) return;
+                        counts[at] = data.counts.at(frame, bin, 0);
+                        additive[at] = data.background(frame, bin);
+                      });
       }
     });
   }
-  const Memory memory = memory_of(part.layout->place());
+  const Memory memory = memory_of(part.projector->place());
   part.counts = {memory, "pet::system::counts", counts};
   part.additive = {memory, "pet::system::additive", additive};
   part.factors = {memory, "pet::system::factors", factors};
@@ -134,24 +190,28 @@ void System::load_bins(const Measurement& data, Part& part) {
 void System::add_up_totals(const Communicator& world, const Measurement& data, Index rows) {
   std::vector<float> held(rows);
   for (const Part& part : parts_) {
-    for (int subset = 0; subset < plan_.shape().subsets; ++subset) {
-      for (const HeldRow& row : part.layout->rows(subset)) {
-        for_each_lane(plan_, 1, row.id, [&](Index, Index, Index bin) { held[bin] = 1; });
+    for (int group = 0; group < plan_.groups(); ++group) {
+      for (const HeldRow& row : part.projector->rows(group)) {
+        for_each_lane(plan_, 0, plan_.orbits().of(row.id),
+                      [&](int, Index, Index bin) { held[bin] = 1; });
       }
     }
   }
   world.sum(held);
   // The likelihood is the sum of counts * log(mean) - mean. Where the image does not enter the mean
   // of a bin with counts, the first term is fixed.
+  const bool all_listed = !data.groups || data.groups->backgrounds.empty();
   totals_.resize(plan_.frames());
   for_each_range("pet::system::totals", plan_.frames(), [&](Index begin, Index end) {
     for (Index frame = begin; frame < end; ++frame) {
-      Totals sums;
-      for (Index row = 0; row < rows; ++row) {
+      Totals sums{0, 0, all_listed ? 0 : -data.groups->backgrounds[frame], data.scale(frame)};
+      const auto [first, last] = data.groups ? rows_in(*data.groups, frame, 0, plan_.subsets())
+                                             : std::array{Index{0}, rows};
+      for (Index row = first; row < last; ++row) {
         const double counts = data.counts.at(frame, row, 0);
         const double background = data.background(frame, row);
         sums.counts += counts;
-        sums.fixed_likelihood -= background;
+        if (all_listed) sums.fixed_likelihood -= background;
         if (counts == 0 || (held[row] > 0 && data.factor(frame, row) > 0)) continue;
         if (background > 0) sums.fixed_likelihood += counts * std::log(background);
         if (background == 0) sums.unexplained_counts += counts;
@@ -161,25 +221,23 @@ void System::add_up_totals(const Communicator& world, const Measurement& data, I
   });
 }
 
-std::span<const float> System::subset_sensitivity(int pass, int subset) const {
-  const Index size = plan_.space().size();
-  return subset_sensitivities_[subset].span().subspan(pass % plan_.sensitivity_sets() * size, size);
-}
-
 std::span<const float> System::sensitivity(Index frame) const {
   const Index size = plan_.space().columns();
   return std::span(sensitivity_).subspan(frame % sensitivity_frames() * size, size);
 }
 
-PoissonRule System::Part::rule(int lanes, int pass, int subset) const {
-  const Index at = pass * first_bin.back() + first_bin[subset];
-  return {layout->place(),
-          lanes,
-          {counts.data() + at, additive.data() + at, factors.data() + at, log_terms.data() + at}};
+PoissonRule System::rule(const Part& part, int pass, int subset) const {
+  const Index at = part.first_bin[pass * plan_.subsets() + subset];
+  return {part.projector->place(),
+          plan_.space().lanes(),
+          {part.counts.data() + at, part.additive.data() + at, part.factors.data() + at,
+           part.log_terms.data() + at}};
 }
 
-std::span<const double> System::Part::terms(int pass) const {
-  return log_terms.span().subspan(pass * first_bin.back(), first_bin.back());
+std::span<const double> System::log_terms(const Part& part, int pass) const {
+  const Index subsets = plan_.subsets();
+  const Index first = part.first_bin[pass * subsets];
+  return part.log_terms.span().subspan(first, part.first_bin[(pass + 1) * subsets] - first);
 }
 
 }  // namespace recko::pet

@@ -67,6 +67,7 @@ class TubeModel final : public Model {
     const double width = hair * radius_ / std::abs(along[major]);
     const double lean = along[minor] / along[major];
     const double per_level = 1 / level;
+    const double reach = path.end * level;
     const auto plane = static_cast<std::uint32_t>(grid_.shape[0] * grid_.shape[1]);
     const auto step = static_cast<float>(grid_.voxel_mm[2] * level);
     const auto halvings = static_cast<float>(halvings_);
@@ -82,6 +83,7 @@ class TubeModel final : public Model {
         const double u = ahead * along[major] + aside * along[minor];
         const double room = hair * radius_ * radius_ - p * p;
         if (room < 0 || !in_view(ahead + path.from[major], aside + path.from[minor])) continue;
+        if (std::abs(u - reach / 2) > hair * reach / 2) continue;
         const double z = path.from[2] + u * rise;
         const auto [low, high] = indices_near(2, z, std::sqrt(room) * per_level);
         for (Index k = low; k < high; k += 8) {

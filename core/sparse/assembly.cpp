@@ -62,7 +62,7 @@ CodedRows Assembler::code_rows(const RowList& list, Index begin, Index end, bool
           const double before = timer != nullptr ? timer->seconds() : 0;
           coder.code(worker.buffer.row(i), arena);
           const double between = timer != nullptr ? timer->seconds() : 0;
-          if (!coder.parts().empty()) add_to_sums(batch[i], worker);
+          if (sets_ > 0 && !coder.parts().empty()) add_to_sums(batch[i], worker);
           sample[Phase::build] += between - before;
           sample[Phase::sensitivity] += timer != nullptr ? timer->seconds() - between : 0;
           if (coder.parts().empty() || list.kept[begin + first + i] == 0) continue;

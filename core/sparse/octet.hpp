@@ -52,6 +52,17 @@ inline Octet twisted(Octet octet, int twist) {
   return permute(octet, OctetBits{0, 1, 2, 3, 4, 5, 6, 7} ^ twist);
 }
 
+/// A bit for each element where a comparison holds.
+inline unsigned mask_of(OctetBits comparison) {
+#if defined(__AVX__)
+  return _mm256_movemask_ps(__m256(comparison));
+#else
+  unsigned mask = 0;
+  for (unsigned i = 0; i < 8; ++i) mask |= (comparison[i] & 1U) << i;
+  return mask;
+#endif
+}
+
 /// For each mask, where each element comes from, and all ones where there is one.
 struct alignas(32) MaskTable {
   std::array<std::array<std::int32_t, 8>, 256> from{};

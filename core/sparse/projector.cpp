@@ -2,10 +2,11 @@
 
 namespace recko {
 
-void Layout::round_trip(int subset, std::span<const float> image, const RowRule& rule,
-                        std::span<float> result, Probe& probe) {
-  const Index size = std::ssize(rows(subset)) * shape_.coding.lanes;
-  if (row_values_.size() < size) row_values_ = {memory_of(place()), "sparse::layout::rows", size};
+void Projector::round_trip(int subset, std::span<const float> image, const RowRule& rule,
+                           std::span<float> result, Probe& probe) {
+  const Index size = std::ssize(rows(subset)) * lanes();
+  if (row_values_.size() < size)
+    row_values_ = {memory_of(place()), "sparse::projector::rows", size};
   const auto values = row_values_.span().first(size);
   forward(subset, image, values);
   rule.apply_to_all(values);

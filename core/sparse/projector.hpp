@@ -57,6 +57,7 @@ class Projector {
   virtual ~Projector() = default;
 
   virtual Place place() const = 0;
+  virtual int lanes() const = 0;
   virtual const std::vector<HeldRow>& rows(int subset) const = 0;
 
   /// sums = A image
@@ -65,13 +66,16 @@ class Projector {
   /// image = A^T weights
   virtual void back(int subset, std::span<const float> weights, std::span<float> image) = 0;
 
-  /// result = A^T rule(A image)
+  /// result = A^T rule(A image); by default, one step after the other.
   virtual void round_trip(int subset, std::span<const float> image, const RowRule& rule,
-                          std::span<float> result, Probe& probe) = 0;
+                          std::span<float> result, Probe& probe);
 
   /// The bytes that it holds, and those that a round trip over all subsets moves.
   virtual Index bytes_held() const = 0;
   virtual Index bytes_moved() const = 0;
+
+ private:
+  Array<float> row_values_;
 };
 
 /// What every layout is built for.
@@ -95,6 +99,7 @@ class Layout : public Projector {
   explicit Layout(const LayoutShape& shape)
       : shape_(shape), arenas_(host_threads()), rows_(shape.subsets) {}
 
+  int lanes() const final { return shape_.coding.lanes; }
   const std::vector<HeldRow>& rows(int subset) const final { return rows_[subset]; }
 
   virtual PieceLimit piece_limit() const = 0;
@@ -111,10 +116,6 @@ class Layout : public Projector {
   /// Called once, after the last piece.
   virtual void finish(PhaseTimes& times) = 0;
 
-  /// A forward product, the rule and a back product, one after the other.
-  void round_trip(int subset, std::span<const float> image, const RowRule& rule,
-                  std::span<float> result, Probe& probe) override;
-
  protected:
   void record_rows(int subset, const std::vector<CodedRows>& piece);
 
@@ -123,7 +124,6 @@ class Layout : public Projector {
 
  private:
   std::vector<std::vector<HeldRow>> rows_;
-  Array<float> row_values_;
 };
 
 }  // namespace recko

@@ -6,7 +6,7 @@
 
 namespace recko {
 
-enum class LayoutKind { fused, tiled, sliced, sliced_without_transpose, plain };
+enum class LayoutKind { fused, tiled, sliced, sliced_without_transpose, plain, matrix_free };
 
 constexpr bool is_for_host(LayoutKind kind) {
   return kind == LayoutKind::fused || kind == LayoutKind::tiled;
@@ -59,6 +59,7 @@ double layout_bytes(LayoutKind kind, const LayoutShape& shape, const Survey::Rat
 /// The bytes of coded rows for each expected entry.
 double coded_bytes(const Coding& coding, const Survey::Rates& rates);
 
+/// For every kind but matrix_free, which is no Layout.
 std::unique_ptr<Layout> make_layout(LayoutKind kind, const LayoutShape& shape, Place place);
 
 }  // namespace recko

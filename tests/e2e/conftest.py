@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+import rings  # noqa: E402
 import support  # noqa: E402
 
 
@@ -10,6 +11,11 @@ def in_empty_folder(tmp_path, monkeypatch):
     folder = tmp_path / "a folder é"
     folder.mkdir()
     monkeypatch.chdir(folder)
+
+
+@pytest.fixture
+def ring():
+    return rings.Rings()
 
 
 @pytest.fixture

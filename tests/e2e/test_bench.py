@@ -14,3 +14,11 @@ def test_every_case_runs_and_matches_the_plain_path():
         assert cases[name]["ms"] > 0 and cases[name]["error"] < 1e-5
     assert cases["recko"]["error"] < cases["recko-16bit"]["error"] < 1e-3
     assert cases["recko-symmetric"]["bytes_held"] < cases["recko"]["bytes_held"] / 6
+
+
+@full_speed
+def test_the_matrix_free_projector_matches_the_stored_rows():
+    names = ["sinogram-recko-forward", "sinogram-recko-back", "events-recko-tof-pass"]
+    recko("bench", "matrix-free", "--json", "bench.json", "--cases", ",".join(names))
+    cases = json.loads(Path("bench.json").read_text())["cases"]
+    assert all(cases[name]["ms"] > 0 and cases[name]["error"] < 1e-5 for name in names)

@@ -5,7 +5,7 @@
 
 #include "core/pet/models.hpp"
 #include "core/pet/phantom.hpp"
-#include "core/pet/scanner_lines.hpp"
+#include "core/pet/scanners.hpp"
 #include "core/pet/subsets.hpp"
 #include "core/pet/symmetry.hpp"
 #include "tests/unit/support.hpp"
@@ -22,6 +22,7 @@ class OneLine final : public Lines {
   Index mirror_row(Index row, unsigned /*axes*/) const override { return row; }
   double bore_radius_mm() const override { return 1e3; }
   double line_spacing_mm() const override { return 1; }
+  double axial_spacing_mm(Index /*row*/) const override { return 1; }
 
  private:
   Line line_;
@@ -104,7 +105,7 @@ TEST(Geometry, TheTubeIsANormalisedGaussian) {
 }
 
 TEST(Geometry, Madpet2HasItsPublishedSize) {
-  const ScannerLines lines(madpet2());
+  const PairLines lines(madpet2());
   EXPECT_EQ(lines.rows(), 1327104);
   const Line line = lines.line(9 * 4 + 3).value_or(Line{});  // Crystal 0, and the one opposite.
   EXPECT_LT(distance(line.from, Point{-3.6, -38.5, -8.05}), 1e-12);
@@ -122,12 +123,12 @@ Sinogram small_sinogram(Index positions, double offset) {
 
 TEST(Geometry, OnlyRealMirrorsAreFound) {
   Grid grid = Grid::centred({8, 7, 6}, {1, 1, 1});
-  EXPECT_EQ(describe_mirrors(shared_mirrors(ScannerLines(small_scanner(7, {0.2})), grid)), "x, z");
-  EXPECT_EQ(describe_mirrors(shared_mirrors(ScannerLines(small_scanner(8, {0.2, 0.4})), grid)),
+  EXPECT_EQ(describe_mirrors(shared_mirrors(PairLines(small_scanner(7, {0.2})), grid)), "x, z");
+  EXPECT_EQ(describe_mirrors(shared_mirrors(PairLines(small_scanner(8, {0.2, 0.4})), grid)),
             "xy, z");
   EXPECT_EQ(describe_mirrors(shared_mirrors(SinogramLines(small_sinogram(7, 0.1)), grid)), "xy, z");
   grid.origin_mm[1] += 0.5;
-  EXPECT_EQ(describe_mirrors(shared_mirrors(ScannerLines(small_scanner(8, {0.2})), grid)), "x, z");
+  EXPECT_EQ(describe_mirrors(shared_mirrors(PairLines(small_scanner(8, {0.2})), grid)), "x, z");
 }
 
 void expect_mirrored_rows(const RowSource& source, const Lines& lines, const Grid& grid) {
@@ -149,15 +150,18 @@ void expect_mirrored_rows(const RowSource& source, const Lines& lines, const Gri
 }
 
 TEST(Geometry, EveryModelHasTheMirrorsOfItsLines) {
-  const ScannerLines scanner(small_scanner(8, {0}));
+  const PairLines scanner(small_scanner(8, {0}));
   for (const Grid& grid :
        {Grid::centred({12, 10, 6}, {1, 2, 1}), Grid::centred({11, 11, 5}, {2, 2, 1})}) {
     expect_mirrored_rows(*ray_model(scanner, grid, 9), scanner, grid);
+    expect_mirrored_rows(*ray_model(scanner, grid, 9, {2, 3}), scanner, grid);
+    expect_mirrored_rows(*detector_model(scanner, grid, 9, 5), scanner, grid);
     expect_mirrored_rows(*tube_model(scanner, grid, 9, {2, 2}), scanner, grid);
     for (const SinogramLines& sinogram :
          {SinogramLines(small_sinogram(7, 0)),
           SinogramLines(small_sinogram(6, std::numbers::pi / 16))}) {
       expect_mirrored_rows(*stir_model(sinogram, grid), sinogram, grid);
+      expect_mirrored_rows(*stir_model(sinogram, grid, 3), sinogram, grid);
       expect_mirrored_rows(*ray_model(sinogram, grid, 9), sinogram, grid);
     }
   }

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/pet/models.hpp"
-#include "core/pet/scanner_lines.hpp"
+#include "core/pet/scanners.hpp"
 #include "tests/unit/support.hpp"
 
 namespace recko::pet {
@@ -127,7 +127,7 @@ class OsemScanner : public testing::Test {
   Projection projection(bool mirrors) const { return {*model_, &lines_, grid_, mirrors}; }
 
   Grid grid_ = Grid::centred({15, 13, 5}, {1.5, 1.5, 1.5});
-  ScannerLines lines_{{{{11, 3, 2, 2, 0}, {14, 3, 2, 2, 0}}, 8, {0.2, 0.2}, {0.3, 0.3}, 2}};
+  PairLines lines_{Scanner{{{11, 3, 2, 2, 0}, {14, 3, 2, 2, 0}}, 8, {0.2, 0.2}, {0.3, 0.3}, 2}};
   std::unique_ptr<RowSource> model_ = tube_model(lines_, grid_, 11, {2.5, 2.1});
   TestMatrix matrix_{*model_};
 };
@@ -160,8 +160,8 @@ TEST_F(OsemScanner, RowsSplitBetweenDeviceAndHostGiveTheSameImage) {
     return place_rows(plan, 1, {.gpu = true, .gpu_entries = plan.kept_entries() / 4});
   });
   ASSERT_EQ(solver.system.parts().size(), 2);
-  EXPECT_LT(2 * solver.system.parts()[0].layout->rows(0).size(),
-            solver.system.parts()[1].layout->rows(0).size());
+  EXPECT_LT(2 * solver.system.parts()[0].projector->rows(0).size(),
+            solver.system.parts()[1].projector->rows(0).size());
   expect_reference(solver, data, options);
 }
 

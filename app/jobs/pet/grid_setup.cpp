@@ -1,9 +1,11 @@
+#include <numbers>
 #include <numeric>
 
 #include "app/jobs/pet/setup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
-#include "core/pet/scanner_lines.hpp"
+#include "core/pet/pair_lines.hpp"
+#include "core/pet/scanners.hpp"
 #include "io/formats.hpp"
 
 namespace recko::pet {
@@ -11,6 +13,29 @@ namespace {
 
 Index voxels_across(double extent, double voxel) {
   return static_cast<Index>(std::clamp(std::ceil(extent / voxel - 1e-6), 1.0, 0x1p31));
+}
+
+/// Half a crystal's pitch, over what lines of every direction cross.
+Grid grid_for_table(const Geometry& geometry) {
+  const PairLines lines(geometry);
+  double low = 1e6;
+  double high = -1e6;
+  double radius = 0;
+  for (Index crystal = 0; crystal < lines.crystals(); ++crystal) {
+    const Point& end = lines.end(crystal);
+    low = std::min(low, end[2]);
+    high = std::max(high, end[2]);
+    radius = std::max(radius, std::hypot(end[0], end[1]));
+  }
+  radius = std::min(lines.bore_radius_mm(),
+                    radius * std::cos(lines.table().min_angle_deg * std::numbers::pi / 360));
+  const double across = lines.line_spacing_mm() / 2;
+  const double along = lines.axial_spacing_mm(0) / 2;
+  const Index width = voxels_across(2 * radius, across) / 2 * 2 + 1;
+  Grid grid = Grid::centred({width, width, std::llround((high - low) / along) + 1},
+                            {across, across, along});
+  grid.origin_mm[2] += (low + high) / 2;
+  return grid;
 }
 
 /// STIR's usual grid for a sinogram; half a crystal's pitch over the whole bore for other scanners.
@@ -22,6 +47,7 @@ std::optional<Grid> usual_grid(const Geometry& geometry) {
     return Grid::centred({width, width, std::max<Index>(1, 2 * g->rings - 1)},
                          {size, size, g->ring_spacing_mm / 2});
   }
+  if (std::holds_alternative<CrystalTable>(geometry)) return grid_for_table(geometry);
   const auto* scanner = std::get_if<Scanner>(&geometry);
   if (scanner == nullptr) return std::nullopt;
   const Scanner::Layer& front = scanner->layers.front();
@@ -37,8 +63,9 @@ std::optional<Grid> usual_grid(const Geometry& geometry) {
 std::optional<Grid> grid_of_other_image(const io::Deck& deck) {
   for (const char* key : {"phantom.file", "solver.initial"}) {
     const auto name = deck.find<std::string>(key);
-    if (!name || io::format_of(io::Location(*name).path) == io::Format::raw) continue;
-    if (const io::Image image = io::read_image(*name); image.has_spacing) return image.grid;
+    if (!name || *name == "fbp" || io::format_of(io::Location(*name).path) == io::Format::raw)
+      continue;
+    if (const io::Image image = any_image_from(deck, key, {}); image.has_spacing) return image.grid;
   }
   return std::nullopt;
 }
@@ -53,7 +80,8 @@ Grid grid_from_keys(const io::Deck& deck, std::optional<Grid> usual) {
     grid.shape[axis] = shape ? static_cast<Index>((*shape)[axis])
                              : voxels_across(usual->extent(axis), grid.voxel_mm[axis]);
   }
-  return shape || size ? Grid::centred(grid.shape, grid.voxel_mm) : *usual;
+  if (!shape && !size) return *usual;
+  return Grid::centred(grid.shape, grid.voxel_mm);
 }
 
 }  // namespace
@@ -65,7 +93,9 @@ Grid grid_from(io::Deck& deck, const Geometry& geometry, const io::Matrix& store
   const bool has_grid = stored.grid && stored.grid->shape != Shape{stored.rows->columns(), 1, 1};
   Grid grid;
   if (const auto like = deck.find<std::string>("image.like")) {
-    grid = io::read_grid(*like);
+    grid = turned_for(deck, io::format_of(io::Location(*like).path) == io::Format::nifti,
+                      {io::read_grid(*like), {}})
+               .grid;
   } else if (has_grid) {
     grid = grid_from_keys(deck, stored.grid);
   } else {
@@ -95,19 +125,6 @@ Grid grid_from(io::Deck& deck, const Geometry& geometry, const io::Matrix& store
          has_grid ? " for " + format_grid(*stored.grid) : "", format_grid(grid), grid.voxels());
   }
   return grid;
-}
-
-io::Image image_from(const io::Deck& deck, const std::string& key, const Grid& grid) {
-  const auto name = deck.get<std::string>(key);
-  io::Image image = io::read_image(name, grid);
-  if (image.has_spacing ? !grid.matches(image.grid) : grid.shape != image.grid.shape) {
-    fail(Status::data, "{}: it is {}, but the image is {}", name, format_grid(image.grid),
-         format_grid(grid));
-  }
-  if (const Index bad = io::first_bad_value(image.values); bad >= 0) {
-    fail(Status::data, "{}: voxel {} {}", name, bad, io::describe_bad_value(image.values[bad]));
-  }
-  return image;
 }
 
 }  // namespace recko::pet

@@ -2,13 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+#include <utility>
+
 #include "app/describe.hpp"
+#include "app/jobs/pet/model_setup.hpp"
 #include "app/jobs/pet/setup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
-#include "core/base/hash.hpp"
-#include "core/pet/models.hpp"
+#include "core/pet/derived_rows.hpp"
+#include "core/pet/event_rows.hpp"
+#include "core/pet/scanners.hpp"
+#include "core/pet/sinogram_lines.hpp"
 #include "io/memory.hpp"
+#include "io/text.hpp"
 
 namespace recko::pet {
 namespace {
@@ -19,157 +26,13 @@ void require_tables(double rows, double voxels) {
                      fmt::format("keeping track of {:.0f} bins and {:.0f} voxels", rows, voxels));
 }
 
-Tube tube_from(io::Deck& deck, const Lines& lines, const Grid& grid) {
-  const double fwhm =
-      deck.get_or("matrix.tube_fwhm_mm",
-                  std::max(lines.line_spacing_mm(), 1.5 * std::ranges::max(grid.voxel_mm)));
-  const double radius = deck.get_or("matrix.tube_radius_mm", 0.85 * fwhm);
-  const double least = std::ranges::max(grid.voxel_mm) / std::sqrt(2.0);
-  if (radius < least) {
-    deck.refuse(
-        deck.given("matrix.tube_radius_mm") ? "matrix.tube_radius_mm" : "matrix.tube_fwhm_mm",
-        fmt::format("makes the tube's radius {:g} mm, and under {:.3g} mm it would pass between "
-                    "the voxels' centres; "
-                    "widen it, or use the ray model",
-                    radius, least));
-  }
-  if (radius > 5 * fwhm) deck.refuse("matrix.tube_radius_mm", "may be at most 5 times the FWHM");
-  return {fwhm, radius};
-}
+std::string to_text(const Hash& hash) { return fmt::format("{:016x}", hash.value()); }
 
-}  // namespace
-
-Inputs::Inputs(const Context& context, Needs needs) {
-  const Region region("pet::read");
-  const Stopwatch watch;
-  io::Deck& deck = context.deck;
-  deck.choose_between("matrix.file", "matrix.model");
-  const auto prompts = deck.find<std::string>("data.prompts");
-  const auto file = deck.find<std::string>("matrix.file");
-  Geometry geometry = scanner_from(deck);
-  rows_origin_ = "the scanner";
-  if (file) {
-    matrix = io::read_matrix(*file);
-    rows_origin_ = "the matrix " + *file;
-    // The rows of a stored sinogram matrix are in its own order.
-    if (rows_of(geometry) == 0 || std::holds_alternative<Sinogram>(matrix.geometry))
-      geometry = matrix.geometry;
-    if (rows_of(geometry) != 0 && rows_of(geometry) != matrix.rows->rows()) {
-      fail(Status::data, "{}: the matrix has {} rows, but the scanner has {} bins", *file,
-           matrix.rows->rows(), rows_of(geometry));
-    }
-  }
-  std::optional<io::Bins> counts;
-  if (prompts && needs == Needs::counts) counts = io::read_bins(*prompts);
-  const Geometry counts_order = counts                              ? counts->geometry
-                                : prompts && rows_of(geometry) == 0 ? io::read_geometry(*prompts)
-                                                                    : Geometry{};
-  if (rows_of(geometry) == 0 && (!file || rows_of(counts_order) == matrix.rows->rows()))
-    geometry = counts_order;
-  if (!file && rows_of(geometry) == 0) {
-    deck.refuse("scanner",
-                "is needed, or else matrix.file, because the data do not give the geometry");
-  }
-  if (const auto* sinogram = std::get_if<Sinogram>(&geometry);
-      sinogram != nullptr && !file && !sinogram->has_lengths()) {
-    fail(Status::data,
-         "{}: to build a matrix the header needs a Cylindrical scanner geometry, and the keys "
-         "\"inner ring diameter (cm)\", "
-         "\"distance between rings (cm)\", \"number of detectors per ring\" and, if arc-corrected, "
-         "\"effective central bin size (cm)\"",
-         deck.find<std::string>("scanner.like").value_or(prompts.value_or("")));
-  }
-  grid_ = grid_from(deck, geometry, matrix);
-  matrix.geometry = geometry;
-  matrix.grid = grid_;
-  require_tables(static_cast<double>(file ? matrix.rows->rows() : rows_of(geometry)),
-                 static_cast<double>(grid_.voxels()));
-  lines_ = make_lines(geometry);
-  if (!file) build_model(deck);
-
-  if (counts) {
-    framed = counts->framed && counts->rows() == matrix.rows->rows();
-    data.counts = checked(std::move(*counts), *prompts, {});
-  }
-  for (auto [key, values] :
-       {std::pair{"multiplicative", &data.multiplicative}, std::pair{"additive", &data.additive}}) {
-    const auto name = deck.find<std::string>(fmt::format("data.{}", key));
-    if (name && needs != Needs::geometry)
-      *values = checked(io::read_bins(*name, fmt::format("/{}", key)), *name, counts_order);
-  }
-  context.console.say("scanner: {}", describe(geometry));
-  context.console.say("image: {}", format_grid(grid_));
-  context.console.say("matrix: {} x {}, {}", format_count(matrix.rows->rows()),
-                      format_count(grid_.voxels()), file ? "from " + *file : model_);
-  context.times[Phase::read] += watch.seconds();
-}
-
-void Inputs::build_model(io::Deck& deck) {
-  const auto* sinogram = dynamic_cast<const SinogramLines*>(lines_.get());
-  const auto name = deck.get_or<std::string>("matrix.model", sinogram != nullptr ? "stir" : "tube");
-  matrix.model = name;
-  model_ = name + " model";
-  use_mirrors_ = deck.get<bool>("matrix.symmetry");
-  if (name == "stir") {
-    if (sinogram == nullptr)
-      deck.refuse("matrix.model", R"(can be "stir" only for a sinogram; use "ray" or "tube")");
-    matrix.rows = stir_model(*sinogram, grid_);
-    return;
-  }
-  const double fov = deck.get_or("matrix.fov_radius_mm", lines_->bore_radius_mm());
-  model_ += fmt::format(" within {:g} mm of the axis", fov);
-  if (name == "ray") {
-    matrix.rows = ray_model(*lines_, grid_, fov);
-  } else {
-    const Tube tube = tube_from(deck, *lines_, grid_);
-    model_ += fmt::format(", FWHM {:g} mm, radius {:g} mm", tube.fwhm_mm, tube.radius_mm);
-    matrix.rows = tube_model(*lines_, grid_, fov, tube);
-  }
-}
-
-/// Values with no geometry of their own are in `usual_order`.
-RowValues Inputs::checked(io::Bins bins, const std::string& name,
-                          const Geometry& usual_order) const {
-  const Index rows = matrix.rows->rows();
-  if (std::ssize(bins.values) == rows) bins.frames = 1;  // An array with a sinogram's own axes.
-  if (bins.rows() != rows)
-    fail(Status::data, "{}: it has {} bins, but {} has {} rows", name, bins.rows(), rows_origin_,
-         rows);
-  if (const Index bad = io::first_bad_value(bins.values); bad >= 0) {
-    fail(Status::data, "{}: bin {}{} {}", name, bad % rows,
-         bins.frames > 1 ? fmt::format(" of frame {}", bad / rows) : "",
-         io::describe_bad_value(bins.values[bad]));
-  }
-  const auto* from =
-      std::get_if<Sinogram>(rows_of(bins.geometry) == rows ? &bins.geometry : &usual_order);
-  const auto* to = std::get_if<Sinogram>(&matrix.geometry);
-  if (from != nullptr && to != nullptr &&
-      (from->segments != to->segments || from->views != to->views ||
-       from->view_is_slower != to->view_is_slower)) {
-    auto values = reordered(bins.values, *from, *to);
-    if (!values)
-      fail(Status::data, "{}: its segments, views or positions are not those of {}", name,
-           rows_origin_);
-    bins.values = std::move(*values);
-  }
-  return {std::move(bins.values), bins.frames};
-}
-
-void Inputs::check_frames(const io::Deck& deck, Index frames) const {
-  for (auto [key, values] : {std::pair{"data.multiplicative", &data.multiplicative},
-                             std::pair{"data.additive", &data.additive}}) {
-    if (values->frames > 1 && values->frames != frames) {
-      fail(Status::data, "{}: it has {} frames, but the counts have {}", deck.get<std::string>(key),
-           values->frames, frames);
-    }
-  }
-}
-
-std::map<std::string, std::string> Inputs::identity() const {
-  const RowSource& source = *matrix.rows;
+/// Each row's length, and the entries of a few.
+Hash sample_of(const RowSource& source) {
   Hash hash;
   std::vector<Index> sample;
-  for (Index row = 0, seen = 0; model_.empty() && row < source.rows(); ++row) {
+  for (Index row = 0, seen = 0; row < source.rows(); ++row) {
     hash.add(source.expected_entries(row));
     if (source.expected_entries(row) > 0 && seen++ % (source.rows() / 256 + 1) == 0)
       sample.push_back(row);
@@ -180,10 +43,220 @@ std::map<std::string, std::string> Inputs::identity() const {
     source.read(batch, buffer);
     hash.add(buffer.all().columns).add(buffer.all().values);
   });
-  return {{"geometry", fmt::format("{} {:.6g} {:.6g} {}", fmt::join(grid_.shape, " "),
-                                   fmt::join(grid_.voxel_mm, " "), fmt::join(grid_.origin_mm, " "),
-                                   source.rows())},
-          {"matrix", model_.empty() ? fmt::format("{:016x}", hash.value()) : model_}};
+  return hash;
+}
+
+/// To a micrometre, so that it does not depend on the last bits of a sine.
+Hash hash_of(const CrystalTable& table) {
+  Hash hash;
+  for (const Crystal& crystal : table.crystals) {
+    for (const double mm : {crystal.centre[0], crystal.centre[1], crystal.centre[2],
+                            crystal.shift_mm, crystal.depth_mm})
+      hash.add(std::llround(1e3 * mm + 0.123));
+    hash.add(crystal.module);
+  }
+  return hash.add(table.min_module_distance)
+      .add(std::llround(1e3 * table.min_angle_deg))
+      .add(std::llround(1e3 * table.max_axial_mm));
+}
+
+}  // namespace
+
+TofKernel tof_kernel_from(io::Deck& deck, double fwhm_ps, double bin_ps) {
+  if (fwhm_ps < 0.1 && !deck.given("tof.fwhm_ps"))
+    deck.refuse(
+        "tof.fwhm_ps",
+        "is needed, because the data have times of flight and do not give their resolution");
+  return {deck.get_or("tof.fwhm_ps", fwhm_ps) * mm_per_ps, bin_ps * mm_per_ps};
+}
+
+Inputs::Inputs(const Context& context, Needs needs, int subsets) {
+  const Region region("pet::read");
+  const Stopwatch watch;
+  io::Deck& deck = context.deck;
+  Counts counts;
+  Geometry geometry = find_geometry(context, needs, counts);
+  scan_.grid = grid_from(deck, geometry, scan_.matrix);
+  if (needs == Needs::counts && deck.given("data.events"))
+    geometry = read_events(context, std::move(geometry), counts);
+  scan_.matrix.grid = scan_.grid;
+  const Index bins = scan_.matrix.rows ? scan_.matrix.rows->rows() : rows_of(geometry);
+  require_tables(counts.events ? 0 : static_cast<double>(bins),
+                 static_cast<double>(scan_.grid.voxels()));
+  scan_.lines = make_lines(geometry);
+  scan_.matrix.geometry = std::move(geometry);
+  if (!scan_.matrix.rows) build_model(deck);
+  context.console.say("scanner: {}", describe(scan_.matrix.geometry));
+  context.console.say("image: {}", format_grid(scan_.grid));
+  context.console.say("matrix: {} x {}, {}", format_count(bins), format_count(scan_.grid.voxels()),
+                      deck.given("matrix.file") ? "from " + deck.get<std::string>("matrix.file")
+                                                : scan_.description);
+  if (needs != Needs::geometry) {
+    scan_.mu = mu_map_from(context, scan_.grid, scan_.matrix.model);
+    data_ = counts.events ? event_data(context, scan_, std::move(*counts.events),
+                                       counts.normalisation, subsets)
+                          : bin_data(context, scan_, std::move(counts.bins), counts.order);
+    Calibration calibration = calibration_from(deck, data_->frames, scan_.matrix.model, scan_.grid);
+    data_->measurement.scales = std::move(calibration.scales);
+    units_ = calibration.units;
+  }
+  identify();
+  context.times[Phase::read] += watch.seconds();
+}
+
+Geometry Inputs::find_geometry(const Context& context, Needs needs, Counts& counts) {
+  io::Deck& deck = context.deck;
+  deck.choose_between("matrix.file", "matrix.model");
+  deck.choose_between("data.prompts", "data.events");
+  const auto prompts = deck.find<std::string>("data.prompts");
+  const auto events = deck.find<std::string>("data.events");
+  const auto file = deck.find<std::string>("matrix.file");
+  Geometry geometry = scanner_from(deck);
+  if (prompts && io::content_of(*prompts) == io::Content::events)
+    deck.refuse("data.prompts",
+                "names events, or bins that are listed by pair; give them as data.events");
+  if (prompts && needs == Needs::counts) counts.bins = table_from(context, "data.prompts");
+  if (prompts)
+    counts.order = counts.bins ? counts.bins->bins.geometry : io::read_geometry(*prompts);
+  if (events && rows_of(geometry) == 0)
+    geometry = io::is_from_mmr(*events) ? mmr() : io::read_geometry(*events);
+
+  // A table of the crystals of a sinogram only gives their efficiencies.
+  const auto* binned = std::get_if<Sinogram>(&counts.order);
+  const auto* table = std::get_if<CrystalTable>(&geometry);
+  const bool lends_efficiencies = binned != nullptr && table != nullptr &&
+                                  table->size() == binned->rings * binned->crystals_per_ring;
+  if (lends_efficiencies) scan_.efficiencies = efficiencies_from(deck, std::exchange(geometry, {}));
+
+  io::Matrix& matrix = scan_.matrix;
+  scan_.rows_origin = file ? "the matrix " + *file : "the scanner";
+  if (file) {
+    matrix = io::read_matrix(*file);
+    // The rows of a stored sinogram matrix are in its own order.
+    if (rows_of(geometry) == 0 || std::holds_alternative<Sinogram>(matrix.geometry))
+      geometry = matrix.geometry;
+  }
+  if (rows_of(geometry) == 0 && (!file || rows_of(counts.order) == matrix.rows->rows()))
+    geometry = counts.order;
+  if (rows_of(geometry) == 0 && (!file || events)) {
+    deck.refuse("scanner",
+                events
+                    ? "is needed, because the events do not give the geometry"
+                    : "is needed, or else matrix.file, because the data do not give the geometry");
+  }
+  if (events && std::holds_alternative<Sinogram>(geometry)) geometry = crystals_of(geometry);
+  adjust_scanner(deck, geometry);
+  if (file && rows_of(geometry) != 0 && rows_of(geometry) != matrix.rows->rows()) {
+    fail(Status::data, "{}: the matrix has {} rows, but the scanner has {} {}", *file,
+         matrix.rows->rows(), rows_of(geometry), events ? "pairs" : "bins");
+  }
+  if (const auto* sinogram = std::get_if<Sinogram>(&geometry);
+      sinogram != nullptr && (!file || deck.given("data.attenuation")) &&
+      !sinogram->has_lengths()) {
+    fail(Status::data,
+         "{}: to place its lines the header needs a Cylindrical scanner geometry, and the keys "
+         "\"inner ring diameter (cm)\", \"distance between rings (cm)\", \"number of detectors per "
+         "ring\" and, if arc-corrected, \"effective central bin size (cm)\"",
+         deck.find<std::string>("scanner.like").value_or(prompts.value_or("")));
+  }
+  if (!lends_efficiencies && needs != Needs::geometry)
+    scan_.efficiencies = efficiencies_from(deck, geometry);
+  return geometry;
+}
+
+/// Returns the geometry, with what the events add to it.
+Geometry Inputs::read_events(const Context& context, Geometry geometry, Counts& counts) {
+  const io::Deck& deck = context.deck;
+  const auto name = deck.get<std::string>("data.events");
+  CrystalTable table = crystals_of(geometry);
+  Events& events = counts.events.emplace(io::read_events(name, &table));
+  if (const auto other = deck.find<std::string>("data.normalisation");
+      other && io::content_of(*other) == io::Content::events) {
+    if (deck.given("data.normalisation_convention"))
+      deck.refuse(
+          "data.normalisation_convention",
+          "does not apply to a normalisation that is listed by pair, whose format fixes it");
+    if (counts.normalisation.emplace(io::read_events(*other, &table)).kind !=
+        Events::Kind::normalisation)
+      fail(Status::data, "{}: it holds counts, not a normalisation", *other);
+  }
+  const bool limited = events.max_axial_mm > 0 && !deck.given("scanner.max_axial_mm");
+  if (events.groups.empty() && !limited) return geometry;
+  if (limited) table.max_axial_mm = std::min(1e6, events.max_axial_mm + 1e-3);
+  if (scan_.matrix.rows && !events.groups.empty())
+    deck.refuse("matrix.file", "cannot be used with events of several lines");
+  add_group_crystals(events, table);
+  return table;
+}
+
+void Inputs::build_model(io::Deck& deck) {
+  io::Matrix& matrix = scan_.matrix;
+  BuiltModel model = model_from(deck, matrix.geometry, *scan_.lines, scan_.grid);
+  matrix.rows = std::move(model.rows);
+  matrix.model = model.name;
+  scan_.description = model.description;
+  scan_.use_mirrors = deck.get<bool>("matrix.symmetry");
+  auto* sinogram = std::get_if<Sinogram>(&matrix.geometry);
+  if (sinogram == nullptr || sinogram->tof_bins == 1) return;
+  if (!deck.get<bool>("tof.use"))
+    deck.refuse("tof.use", "cannot be false for a sinogram with time-of-flight bins");
+  if (sinogram->tof_bin_ps > 0) deck.get_or("tof.bin_ps", sinogram->tof_bin_ps);
+  sinogram->tof_bin_ps = deck.get<double>("tof.bin_ps");
+  if (sinogram->tof_bin_ps == 0) deck.refuse("tof.bin_ps", "cannot be 0 for a sinogram");
+  TofKernel kernel = tof_kernel_from(deck, sinogram->tof_fwhm_ps, sinogram->tof_bin_ps);
+  sinogram->tof_fwhm_ps = deck.get<double>("tof.fwhm_ps");
+  scan_.description += fmt::format(", time of flight of {:g} ps in bins of {:g} ps",
+                                   sinogram->tof_fwhm_ps, sinogram->tof_bin_ps);
+  const auto origin = [timed = SinogramLines(*sinogram)](Index row) {
+    return DerivedRows::Origin{row, timed.tof_mm(row)};
+  };
+  untimed_ = std::move(matrix.rows);
+  matrix.rows = std::make_unique<DerivedRows>(*untimed_, *scan_.lines, scan_.grid, untimed_->rows(),
+                                              origin, std::move(kernel));
+}
+
+void Inputs::identify() {
+  const Grid& grid = scan_.grid;
+  const auto* pairs = dynamic_cast<const PairLines*>(scan_.lines.get());
+  identity_["geometry"] = fmt::format(
+      "{} {:.6g} {:.6g} {} {}", fmt::join(grid.shape, " "), fmt::join(grid.voxel_mm, " "),
+      fmt::join(grid.origin_mm, " "), scan_.matrix.rows->rows(),
+      pairs != nullptr && !scan_.description.empty() ? to_text(hash_of(pairs->table())) : "");
+
+  if (!data_) return;
+  Hash factors = data_->factors;
+  if (scan_.mu)
+    factors.add(scan_.mu->values).add(scan_.mu->grid.voxel_mm).add(scan_.mu->grid.origin_mm);
+  identity_["factors"] = to_text(factors.add(scan_.efficiencies));
+  const Measurement& data = data_->measurement;
+  Hash hash = data_->identity;
+  // Terms that were fitted, and scales, can differ between CPUs in their last digits.
+  hash.add(data.counts.values).add(fmt::format("{:.6g}", fmt::join(data.scales, " ")));
+  data.groups ? hash.add(fmt::format("{:.4g}", std::accumulate(data.additive.values.begin(),
+                                                               data.additive.values.end(), 0.0)))
+              : hash.add(data.additive.values);
+  identity_["data"] = to_text(hash);
+}
+
+std::map<std::string, std::string> Inputs::identity() const {
+  auto parts = identity_;
+  parts["matrix"] =
+      scan_.description.empty() ? to_text(sample_of(*scan_.matrix.rows)) : scan_.description;
+  return parts;
+}
+
+bool is_report(const std::string& name) { return io::lower_case(name).ends_with(".html"); }
+
+void write_corrections(const io::Deck& deck, const Inputs& inputs, io::Hdf5File& file) {
+  if (!deck.get<bool>("output.corrections")) return;
+  const Measurement& data = inputs.data().measurement;
+  for (const auto& [name, values] :
+       {std::pair{"/multiplicative", &data.multiplicative}, {"/additive", &data.additive}}) {
+    if (values->given())
+      io::write_bins(
+          file, name,
+          {values->values, values->frames, values->frames > 1, inputs.scan().matrix.geometry});
+  }
 }
 
 void check_exports(const io::Deck& deck, io::Content content) {
@@ -195,11 +268,13 @@ void check_exports(const io::Deck& deck, io::Content content) {
     names.push_back(file);
   }
   for (const std::string& name : names) {
+    if (content == io::Content::image && is_report(name)) continue;
     try {
       io::format_to_write(io::Location(name).path, content);
     } catch (const Error& error) {
       deck.refuse(name == file ? "output.file" : "output.export",
-                  fmt::format("cannot have {}", error.what()));
+                  fmt::format("cannot have {}{}", error.what(),
+                              content == io::Content::image ? ", and a report as .html" : ""));
     }
   }
 }

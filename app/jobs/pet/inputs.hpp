@@ -1,8 +1,6 @@
 #pragma once
 
-#include "app/job.hpp"
-#include "core/pet/problem.hpp"
-#include "io/formats.hpp"
+#include "app/jobs/pet/scan.hpp"
 
 namespace recko::pet {
 
@@ -10,36 +8,52 @@ namespace recko::pet {
 /// The matrix is only opened: its entries are read or computed later.
 class Inputs {
  public:
-  /// What a job needs of [data]. The prompts always give their geometry.
+  /// What a job needs of [data]. The counts always give their geometry.
   enum class Needs { geometry, corrections, counts };
 
-  Inputs(const Context& context, Needs needs);
+  /// Events are dealt out to `subsets` as they are read.
+  Inputs(const Context& context, Needs needs, int subsets = 1);
+  Inputs(const Inputs&) = delete;
+  Inputs& operator=(const Inputs&) = delete;
+  ~Inputs() = default;
 
-  Projection projection() const { return {*matrix.rows, lines_.get(), grid(), use_mirrors_}; }
-  const Grid& grid() const { return grid_; }
+  const Scan& scan() const { return scan_; }
+  const Grid& grid() const { return scan_.grid; }
 
-  /// Fails unless each correction has one frame, or as many as the counts.
-  void check_frames(const io::Deck& deck, Index frames) const;
+  /// These two are not for Needs::geometry.
+  Data& data() const { return *data_; }
+  const std::string& units() const { return units_; }
 
-  /// For a checkpoint: the geometry, and the matrix as far as is cheap to tell.
+  /// For a checkpoint: the geometry, the matrix as far as is cheap to tell, and the data.
   std::map<std::string, std::string> identity() const;
 
-  io::Matrix matrix;  ///< With the geometry and the grid in force.
-  Measurement data;
-  bool framed = false;  ///< Whether the counts have an axis of frames.
-
  private:
-  void build_model(io::Deck& deck);
-  RowValues checked(io::Bins bins, const std::string& name, const Geometry& usual_order) const;
+  struct Counts {
+    std::optional<BinTable> bins;
+    std::optional<Events> events;
+    std::optional<Events> normalisation;
+    Geometry order;  ///< That the file of the bins gives.
+  };
 
-  Grid grid_;
-  std::unique_ptr<Lines> lines_;
-  bool use_mirrors_ = false;
-  std::string model_;  // Empty for a stored matrix.
-  std::string rows_origin_;
+  Geometry find_geometry(const Context& context, Needs needs, Counts& counts);
+  Geometry read_events(const Context& context, Geometry geometry, Counts& counts);
+  void build_model(io::Deck& deck);
+  void identify();
+
+  Scan scan_;
+  std::unique_ptr<RowSource> untimed_;  // The model, if time of flight weights it.
+  std::unique_ptr<Data> data_;
+  std::string units_;
+  std::map<std::string, std::string> identity_;  // Taken before anything changes the data.
 };
 
 /// Fails early if the deck asks for `content` in a format that cannot hold it.
 void check_exports(const io::Deck& deck, io::Content content);
+
+/// Whether an export is the report.
+bool is_report(const std::string& name);
+
+/// Writes /multiplicative and /additive if the deck asks for them.
+void write_corrections(const io::Deck& deck, const Inputs& inputs, io::Hdf5File& file);
 
 }  // namespace recko::pet

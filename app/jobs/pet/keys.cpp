@@ -23,12 +23,73 @@ io::Schema data_keys() {
       {"data.prompts", input, "",
        "The counts: HDF5, `.LMsino` or an Interfile sinogram. Without them, `[phantom]` is "
        "simulated."},
+      {"data.events", input, "",
+       "In place of the counts: events in HDF5, SAFIR's or Siemens' list mode, or CASToR's `.cdh`, "
+       "whose histograms go here too."},
+      one_of("data.negative_counts", "\"refuse\"",
+             "`clip` sets negative counts and additive terms to 0.", {"refuse", "clip"}),
       {"data.multiplicative", input, "",
-       "Efficiency times attenuation factor for each bin. By default 1."},
+       "A factor for each bin. The normalisation, the efficiencies and the attenuation multiply "
+       "it. By default 1."},
+      {"data.normalisation", input, "",
+       "A further factor for each bin, or for events, CASToR's normalisation data."},
+      one_of("data.normalisation_convention", "",
+             "Needed with a normalisation: `efficiency` multiplies the mean, and `inverse` divides "
+             "it, as in STIR.",
+             {"efficiency", "inverse"}),
+      {"data.efficiencies", input, "", "A factor for each crystal, as HDF5 or a text table."},
+      {"data.attenuation", input, "", "A mu map, as Interfile, NIfTI or HDF5, on any grid."},
+      one_of("data.attenuation_units", "\"1/cm\"",
+             "Of the mu map. Giving them also allows a map with very low values.",
+             {"1/cm", "1/mm"}),
       {"data.additive", input, "",
-       "The mean randoms and scatter in each bin, in counts. By default 0."},
+       "A term for each bin, in counts. The randoms and the scatter add to it. By default 0."},
+      one_of("data.additive_convention", "\"counts\"",
+             "With `stir`, `data.additive` is first multiplied by all the factors.",
+             {"counts", "stir"}),
+      {.name = "data.randoms",
+       .type = input,
+       .fallback = "",
+       .help = "The mean randoms in each bin. By default, events that have delayed ones and no "
+               "other additive term use `delayed`.",
+       .choices = {"delayed", "none"}},
+      {"data.scatter", input, "", "The mean scatter in each bin."},
+      {"data.sensitivity", input, "",
+       "An earlier result, or its sensitivity as an image, to spare computing it again. For "
+       "events, or for one subset."},
+      {"frames.duration_s", reals, "",
+       "Of each frame. Events are cut into these frames. By default they make one.", 1e-6, 1e9},
+      {"frames.start_s", reals, "",
+       "Of each frame, on the events' clock. By default they follow one another from the start of "
+       "the scan.",
+       -1e12, 1e12},
+      {"calibration.factor", real, "",
+       "The Bq/ml for which a line of efficiency 1 counts 1 per second and mm. With it, images are "
+       "in Bq/ml.",
+       1e-20, 1e20},
+      {"calibration.half_life_s", real, "",
+       "Correct for decay. Without a factor, images are count rates.", 1e-3, 1e20},
+      {"calibration.reference_s", real, "0",
+       "The time that decay is corrected to, on the frames' clock.", -1e12, 1e12},
+      {"tof.use", boolean, "true",
+       "Whether to use the times of flight of list-mode events that have them."},
+      {"tof.fwhm_ps", real, "", "The resolution of the time difference. By default the file's.",
+       0.1, 1e6},
+      {"tof.bin_ps", real, "",
+       "The width of the bins that the times are rounded to, or 0 for none. By default the file's.",
+       0, 1e6},
+      {"tof.window_ps", real, "",
+       "The range of time differences over which randoms spread. By default the file's, or else "
+       "that of the events.",
+       0.1, 1e9},
+  };
+}
+
+io::Schema geometry_keys() {
+  return {
       one_of("scanner.name", "", "A built-in scanner. The keys below change parts of it.",
-             {"madpet2"}),
+             {"madpet2", "mmr"}),
+      {"scanner.crystals", input, "", "A table of crystals: text, CSV or CASToR's `.hscan`."},
       {"scanner.like", input, "",
        "Take the geometry from a sinogram's header, a measurement or a matrix."},
       {"scanner.rings", integer, "", "Crystals along the axis.", 1, 4096},
@@ -51,6 +112,16 @@ io::Schema data_keys() {
        "The gaps between rings, or one value for all. By default 0.", 0, longest_mm},
       {"scanner.min_module_distance", integer, "",
        "Modules that are fewer steps apart give no coincidences. By default 1.", 1, 32768},
+      {"scanner.min_angle_deg", real, "",
+       "For a table: crystals that are closer about the axis give no coincidences.", 0, 180},
+      {"scanner.max_axial_mm", real, "",
+       "For a table: crystals that are further apart along the axis give no coincidences.", 0, 1e6},
+      {"scanner.crystal_depth_mm", real, "", "For a table that does not give it.", shortest_mm,
+       longest_mm},
+      {"scanner.attenuation_per_mm", real, "",
+       "Of the crystals, for the `detector` model. By default LSO's, 0.087.", 1e-6, 100},
+      {"scanner.dead_crystals", integers, "", "The numbers of crystals with no efficiency.", 0,
+       0x1p24},
       {"image.like", input, "",
        "Take the grid from an image or a matrix. By default it comes from the matrix, the phantom, "
        "the starting image or the scanner."},
@@ -58,6 +129,15 @@ io::Schema data_keys() {
       {"image.voxel_size_mm", reals, "", "Along x, y and z.", shortest_mm, longest_mm, 3},
       {"image.centre_mm", reals, "",
        "The middle of the grid. By default the centre of the scanner.", -longest_mm, longest_mm, 3},
+      one_of("image.patient_position", "",
+             "Head or feet first, supine or prone. With it, NIfTI files are in the patient's RAS "
+             "coordinates, and not the scanner's.",
+             {"hfs", "hfp", "ffs", "ffp"}),
+      {"image.mask", input, "", "An image; voxels where it is 0 are held at 0."},
+      {"image.sensitivity_threshold", real, "0",
+       "Voxels with at most this part of the largest sensitivity are held at 0.", 0, 0.99},
+      {"image.resolution_fwhm_mm", reals, "",
+       "A Gaussian blur that the model applies before projecting: one width, or three.", 0, 1e3},
   };
 }
 
@@ -65,11 +145,18 @@ io::Schema matrix_keys() {
   return {
       {"matrix.file", input, "", "A stored matrix: HDF5, `.csr4` or Matrix Market."},
       one_of("matrix.model", "",
-             "Build the matrix from the geometry. By default `stir` for a sinogram, and otherwise "
-             "`tube`.",
-             {"stir", "ray", "tube"}),
+             "Build the matrix from the geometry. By default `stir` for a sinogram, `tube` for "
+             "modules and `ray` for a table of crystals.",
+             {"stir", "ray", "tube", "detector"}),
+      {"matrix.rays", integer, "",
+       "For `stir` and `ray`, the rays across a bin; by default 1. For `detector`, all the rays of "
+       "a pair; by default 48.",
+       1, 4096},
+      {"matrix.axial_rays", integer, "1",
+       "For `ray`: the rays along the axis, for each one across.", 1, 64},
       {"matrix.fov_radius_mm", real, "",
-       "For `ray` and `tube`: voxels further from the axis are left out. By default the scanner's "
+       "For all models but `stir`: voxels further from the axis are left out. By default the "
+       "scanner's "
        "inner radius.",
        shortest_mm, longest_mm},
       {"matrix.tube_fwhm_mm", real, "",
@@ -85,16 +172,21 @@ io::Schema matrix_keys() {
              {"exact", "16bit"}),
       one_of("matrix.layout", "\"auto\"",
              "How the matrix is held: `fused` or `tiled` on the CPU, `sliced` on the GPU, "
-             "`sliced-no-transpose` in half the GPU memory, or `plain` CSR with Kokkos Kernels.",
-             {"auto", "fused", "tiled", "sliced", "sliced-no-transpose", "plain"}),
+             "`sliced-no-transpose` in half the GPU memory, `plain` CSR with Kokkos Kernels, or "
+             "`matrix-free`, which `auto` chooses when no other fits.",
+             {"auto", "fused", "tiled", "sliced", "sliced-no-transpose", "plain", "matrix-free"}),
   };
 }
 
 io::Schema simulation_keys() {
   return {
-      one_of("phantom.kind", "", "The shape, of activity 1. By default `derenzo`.",
+      one_of("phantom.kind", "", "The shape. By default `derenzo`.",
              {"derenzo", "cylinder", "sphere"}),
       {"phantom.file", input, "", "An image to use in place of a shape."},
+      {"phantom.activity", real, "",
+       "The value inside the shape, in the image's units. By default 1, before `simulation.counts` "
+       "scales it.",
+       1e-20, 1e20},
       {"phantom.radius_mm", real, "",
        "By default 0.35 of the image's width; for a sphere, of its shortest side.", shortest_mm,
        longest_mm},
@@ -108,39 +200,87 @@ io::Schema simulation_keys() {
        shortest_mm, longest_mm},
       {"simulation.counts", real, "",
        "The expected true counts in each frame. 0 projects the phantom as it is. By default 1e7 "
-       "for a shape with noise, and otherwise 0.",
+       "for a shape with noise and no activity, and otherwise 0.",
        0, 1e18},
+      {"simulation.randoms", real, "0",
+       "The expected randoms in each frame, spread evenly over the bins that have any efficiency.",
+       0, 1e18},
+      {"simulation.events", boolean, "false",
+       "Make `pet-simulate` write events, and delayed ones for `simulation.randoms`."},
       {"simulation.noise", boolean, "true",
        "Draw Poisson counts. Without noise the result is their mean."},
       {"simulation.seed", integer, "1",
        "The same seed gives the same counts on any number of ranks and threads.", 0},
-      {"simulation.frames", integer, "1", "Independent noise realisations.", 1, 1e6},
+      {"simulation.frames", integer, "",
+       "Independent noise realisations. By default those of `[frames]`, or 1.", 1, 1e6},
   };
 }
 
 io::Schema solver_keys() {
   return {
-      one_of("solver.algorithm", "\"osem\"", "MLEM is OSEM with one subset.", {"mlem", "osem"}),
+      one_of("solver.algorithm", "\"osem\"",
+             "MLEM is OSEM with one subset. `svrg` takes a prior. `fbp` is for sinograms.",
+             {"mlem", "osem", "svrg", "fbp"}),
       {"solver.iterations", integer, "10", "Passes over all the data.", 1, 1e9},
-      {"solver.subsets", integer, "1", "Updates of the image in each pass.", 1, 1e6},
+      {"solver.subsets", integer, "",
+       "Updates of the image in each pass. By default 1, and 25 for `svrg`.", 1, 1e6},
       one_of("solver.subset_rule", "\"auto\"",
              "`views` is view mod subsets, `rows` deals rows out evenly, and `mirrored` deals out "
              "views or rows together with their mirror images. `auto` is `views` for a sinogram, "
-             "`mirrored` for another scanner, and `rows` if the geometry is unknown.",
+             "`mirrored` for another scanner or for `svrg`, and `rows` if the geometry is unknown. "
+             "Events are always dealt out in turn.",
              {"auto", "views", "rows", "mirrored"}),
       one_of("solver.unseen_by_subset", "",
              "What an update does to a voxel that its subset does not see. By default `keep`, but "
              "`zero` with the `stir` model, because STIR does so.",
              {"keep", "zero"}),
-      {"solver.initial", real_or_input, "",
+      {"solver.initial",
+       real_or_input,
+       "",
        "The starting image. By default the sum of the counts over the sum of the sensitivity.",
-       1e-30, 1e30},
+       1e-30,
+       1e30,
+       0,
+       {"fbp"}},
       {"solver.tolerance", real, "0",
        "Stop when an iteration changes every frame by less than this (relative L2 norm).", 0, 1},
       one_of("solver.likelihood", "\"running\"",
              "`running` is free, and takes each subset at the image that it met. `exact` projects "
              "the image again after each iteration.",
              {"running", "exact"}),
+      one_of("prior.kind", "", "For `svrg`. By default `relative-difference`.",
+             {"quadratic", "relative-difference"}),
+      {"prior.beta", real, "",
+       "Its strength: the objective is the log-likelihood minus beta times the prior.", 0, 1e30},
+      {"prior.gamma", real, "", "How well the relative difference prior keeps edges. By default 2.",
+       0, 1e6},
+      {"prior.epsilon", real, "",
+       "Added to its denominator. By default a hundredth of the default start.", 0, 1e30},
+      {"prior.kappa", input, "", "An image that weights the prior."},
+      one_of("fbp.window", "\"hann\"", "What multiplies the ramp filter.", {"hann", "none"}),
+      {"fbp.cutoff", real, "1", "As a part of the bins' Nyquist frequency.", 0.01, 1},
+  };
+}
+
+io::Schema result_keys() {
+  return {
+      {"analysis.truth", input, "",
+       "The true image, to measure each iteration's error against. By default a simulated "
+       "phantom."},
+      {"regions.NAME.centre_mm", reals, "",
+       "Of a sphere or a cylinder that is measured after each iteration. You choose NAME. By "
+       "default the centre of the scanner.",
+       -longest_mm, longest_mm, 3},
+      {"regions.NAME.radius_mm", real, "", "Needed, or else a mask.", shortest_mm, longest_mm},
+      {"regions.NAME.length_mm", real, "", "Makes it a cylinder along z.", shortest_mm, longest_mm},
+      {"regions.NAME.mask", input, "", "An image; the region is where it is not 0."},
+      {"regions.NAME.point", boolean, "", "Also measure the place and the FWHM of its peak."},
+      {"regions.NAME.background", word, "", "Another region, for the contrast recovery."},
+      {"regions.NAME.true_ratio", real, "",
+       "Its true mean over the background's. By default that in the true image.", 0},
+      {"output.filter_fwhm_mm", reals, "", "A Gaussian post-filter: one width, or three.", 0, 1e3},
+      {"output.corrections", boolean, "false",
+       "Also write each bin's factor and additive term, as `/multiplicative` and `/additive`."},
       {"output.save_every", integer, "0",
        "Keep the image of every n-th iteration in `/iterates`; 0 for none.", 0},
   };
@@ -150,7 +290,8 @@ io::Schema solver_keys() {
 
 io::Schema keys() {
   io::Schema schema;
-  for (const io::Schema& part : {data_keys(), matrix_keys(), simulation_keys(), solver_keys()}) {
+  for (const io::Schema& part : {data_keys(), geometry_keys(), matrix_keys(), simulation_keys(),
+                                 solver_keys(), result_keys()}) {
     schema.insert(schema.end(), part.begin(), part.end());
   }
   return schema;

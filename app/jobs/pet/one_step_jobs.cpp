@@ -5,7 +5,9 @@
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/sparse/sorted_rows.hpp"
+#include "io/event_formats.hpp"
 #include "io/matrix_formats.hpp"
+#include "io/recko_file.hpp"
 
 namespace recko::pet {
 namespace {
@@ -51,7 +53,7 @@ class MatrixJob final : public OneStepJob {
   void read() override { inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::geometry); }
 
   void plan() override {
-    const RowSource& source = *inputs_->matrix.rows;
+    const RowSource& source = *inputs_->scan().matrix.rows;
     double entries = 0;
     for (Index row = 0; row < source.rows(); ++row)
       entries += static_cast<double>(source.expected_entries(row));
@@ -65,8 +67,8 @@ class MatrixJob final : public OneStepJob {
     done_ = true;
     if (!context_.world.is_root()) return "";
     const Stopwatch watch;
-    sorted_ = {std::make_unique<SortedRows>(*inputs_->matrix.rows), inputs_->matrix.geometry,
-               inputs_->grid(), inputs_->matrix.model};
+    sorted_ = {std::make_unique<SortedRows>(*inputs_->scan().matrix.rows),
+               inputs_->scan().matrix.geometry, inputs_->grid(), inputs_->scan().matrix.model};
     const Index entries = io::row_starts(*sorted_.rows).back();
     if (entries == 0)
       fail(Status::data, "the matrix has no entries: no line passes through the image");
@@ -85,33 +87,51 @@ class MatrixJob final : public OneStepJob {
 
 class SimulationJob final : public OneStepJob {
  public:
-  explicit SimulationJob(const Context& context) : OneStepJob(context, io::Content::bins) {}
+  explicit SimulationJob(const Context& context)
+      : OneStepJob(context, as_events(context.deck) ? io::Content::events : io::Content::bins) {}
 
   void read() override {
     inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::corrections);
     simulation_ = std::make_unique<Simulation>(context_.deck, *inputs_);
+    const bool has_pairs = dynamic_cast<const PairLines*>(inputs_->scan().lines.get()) != nullptr;
+    if (as_events(context_.deck) && (!has_pairs || !context_.deck.get<bool>("simulation.noise")))
+      context_.deck.refuse("simulation.events",
+                           "needs noise, and a scanner of modules or a table of crystals");
   }
 
   void plan() override { plan_for(simulation_->bytes(*inputs_)); }
 
   std::string step() override {
+    inputs_->data().complete(context_);
     simulation_->run(context_, *inputs_);
     done_ = true;
-    const auto& counts = inputs_->data.counts.values;
+    const auto& counts = inputs_->data().measurement.counts.values;
     return fmt::format("{:.10g} counts", std::accumulate(counts.begin(), counts.end(), 0.0));
   }
 
   void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
-    const io::Bins bins{std::move(inputs_->data.counts.values), simulation_->frames(),
-                        inputs_->framed, inputs_->matrix.geometry};
+    const Geometry& geometry = inputs_->scan().matrix.geometry;
     if (file != nullptr) {
-      io::write_bins(*file, "/counts", bins);
+      io::write_geometry(*file, geometry);
       io::write_image(*file, "/phantom", simulation_->phantom());
+      write_corrections(context_.deck, *inputs_, *file);
     }
+    if (as_events(context_.deck)) {
+      const Events events = simulation_->events(*inputs_);
+      if (file != nullptr) io::write_hdf5_events(*file, "/events", events);
+      for (const std::string& name : other_outputs(file))
+        io::write_events(outputs, name, events, geometry);
+      return;
+    }
+    const io::Bins bins{std::move(inputs_->data().measurement.counts.values), simulation_->frames(),
+                        inputs_->data().framed, geometry};
+    if (file != nullptr) io::write_bins(*file, "/counts", bins);
     for (const std::string& name : other_outputs(file)) io::write_bins(outputs, name, bins);
   }
 
  private:
+  static bool as_events(const io::Deck& deck) { return deck.get<bool>("simulation.events"); }
+
   std::unique_ptr<Simulation> simulation_;
 };
 

@@ -1,28 +1,31 @@
-#include <fmt/format.h>
-
 #include <numeric>
 
 #include "app/jobs/pet/jobs.hpp"
-#include "app/jobs/pet/plan_report.hpp"
+#include "app/jobs/pet/planning.hpp"
+#include "app/jobs/pet/results.hpp"
 #include "app/jobs/pet/setup.hpp"
 #include "app/jobs/pet/simulation_setup.hpp"
+#include "app/jobs/pet/solver_setup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
-#include "core/base/hash.hpp"
-#include "core/pet/osem.hpp"
-#include "core/pet/speed.hpp"
-#include "io/recko_file.hpp"
+#include "core/pet/pair_sensitivity.hpp"
 
 namespace recko::pet {
 namespace {
 
-double sum_of(const std::vector<double>& values) {
+double sum_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
 template <class T>
 void append(std::vector<T>& to, const std::vector<T>& more) {
   to.insert(to.end(), more.begin(), more.end());
+}
+
+template <class T>
+T take(std::map<std::string, T>& from, const std::string& name) {
+  auto node = from.extract(name);
+  return node ? std::move(node.mapped()) : T();
 }
 
 class Reconstruction final : public Job {
@@ -33,112 +36,101 @@ class Reconstruction final : public Job {
         iterations_(context.deck.get<Index>("solver.iterations")),
         save_every_(context.deck.get<Index>("output.save_every")),
         tolerance_(context.deck.get<double>("solver.tolerance")),
-        exact_likelihood_(context.deck.get<std::string>("solver.likelihood") == "exact") {
+        exact_likelihood_(context.deck.get<std::string>("solver.likelihood") == "exact"),
+        filter_fwhm_mm_(widths_from(context.deck, "output.filter_fwhm_mm")),
+        weights_(weights_from(context)) {
     io::Deck& deck = context.deck;
     check_exports(deck, io::Content::image);
+    deck.choose_between("data.prompts", "data.events");
     deck.choose_between("data.prompts", "phantom");
-    if (!deck.given("data.prompts") && !deck.given("phantom"))
-      deck.refuse("data.prompts", "is needed, or else a [phantom] to simulate");
-    weights_ = deck.find<std::vector<double>>("parallel.weights").value_or(std::vector<double>());
-    if (deck.given("parallel.weights")) {
-      if (sum_of(weights_) == 0) deck.refuse("parallel.weights", "needs a value above 0");
-      if (context.checking && context.world.size() == 1) weights_.clear();
-      if (!weights_.empty() && std::ssize(weights_) != context.world.size()) {
-        deck.refuse("parallel.weights", fmt::format("has {} values, but there are {} ranks",
-                                                    weights_.size(), context.world.size()));
-      }
-    }
+    deck.choose_between("data.events", "phantom");
+    if (!deck.given("data.prompts") && !deck.given("data.events") && !deck.given("phantom"))
+      deck.refuse("data.prompts", "is needed, or else data.events, or a [phantom] to simulate");
+    if (deck.given("data.events") && deck.get<bool>("output.corrections"))
+      deck.refuse("output.corrections", "is for counts in bins, not for events");
   }
 
   void read() override {
     io::Deck& deck = context_.deck;
-    inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::counts);
-    const std::string unseen = inputs_->matrix.model == "stir" ? "zero" : "keep";
-    zero_unseen_ = deck.get_or("solver.unseen_by_subset", unseen) == "zero";
+    inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::counts, options_.subsets);
     if (deck.given("phantom")) simulation_ = std::make_unique<Simulation>(deck, *inputs_);
-    frames_ = simulation_ ? simulation_->frames() : inputs_->data.frames();
-    inputs_->check_frames(deck, frames_);
-    if (const auto name = deck.find<std::string>("solver.initial")) {
-      initial_ = image_from(deck, "solver.initial", inputs_->grid()).values;
-      const Index frames = std::ssize(initial_) / voxels();
-      if (frames != 1 && frames != frames_)
-        fail(Status::data, "{}: it has {} frames, but the counts have {}", *name, frames, frames_);
-      if (std::ranges::max(initial_) == 0)
-        fail(Status::data, "{}: it is all zero, and EM would leave it so", *name);
+    frames_ = simulation_ ? simulation_->frames() : measurement().frames();
+    setup_ = std::make_unique<SolverSetup>(deck, *inputs_, frames_);
+    analysis_ = std::make_unique<Analysis>(deck, inputs_->grid(), frames_, simulation_ != nullptr);
+    if (setup_->is_fbp()) iterations_ = 1;
+    if (!deck.given("data.sensitivity")) return;
+    if (!inputs_->data().needs_sensitivity() &&
+        (options_.subsets > 1 || measurement().multiplicative.frames > 1 ||
+         (measurement().groups && frames_ > 1))) {
+      deck.refuse("data.sensitivity",
+                  "is one image, but the subsets or frames of these bins each have their own");
     }
+    measurement().sensitivity = stored_sensitivity(context_, *inputs_);
+    given_sensitivity_ = Hash().add(measurement().sensitivity).value();
   }
 
   std::map<std::string, std::string> identity() const override {
-    const Measurement& data = inputs_->data;
     auto parts = inputs_->identity();
-    Hash hash;
-    simulation_ ? hash.add(simulation_->identity()) : hash.add(data.counts.values);
-    parts["data"] = fmt::format(
-        "{:016x}", hash.add(data.multiplicative.values).add(data.additive.values).value());
-    const Subsets subsets = assign_subsets(*inputs_->matrix.rows, inputs_->projection().lines,
-                                           options_.subsets, options_.subset_rule);
-    parts["subsets"] = fmt::format("{:016x}", Hash().add(subsets.of_row).add(zero_unseen_).value());
+    const std::string factors = take(parts, "factors");
+    parts["data"] += fmt::format(" {} {:x} {}", factors, given_sensitivity_,
+                                 simulation_ ? simulation_->identity() : "");
+    parts["solver settings"] = setup_->identity();
+    const Projection projection = inputs_->data().projection();
+    Hash subsets;
+    measurement().groups ? subsets.add(options_.subsets)
+                         : subsets.add(assign_subsets(projection.matrix, projection.lines,
+                                                      options_.subsets, options_.subset_rule)
+                                           .of_row);
+    parts["subsets"] = fmt::format("{:016x}", subsets.value());
     return parts;
   }
 
   void restore(io::State state) override {
     done_ = state.steps;
-    initial_ = std::move(state.floats.at("image"));
-    saved_sensitivity_ = std::move(state.floats.at("sensitivity"));
-    iterates_ = std::move(state.floats.at("iterates"));
-    if (weights_.empty() && std::ssize(state.doubles.at("weights")) == context_.world.size())
-      weights_ = state.doubles.at("weights");
-    state.doubles.erase("weights");
+    iterates_ = take(state.floats, "iterates");
+    iterate_numbers_ = take(state.doubles, "iterate_numbers");
+    change_ = take(state.doubles, "change");
+    const auto weights = take(state.doubles, "weights");
+    if (weights_.empty() && std::ssize(weights) == context_.world.size()) weights_ = weights;
     history_ = std::move(state.doubles);
+    restored_ = std::move(state.floats);
   }
 
   void plan() override {
+    Stopwatch watch;
+    if (!context_.checking) inputs_->data().complete(context_);
+    context_.times[Phase::build] += watch.lap();
     if (simulation_ && !context_.checking) simulation_->run(context_, *inputs_);
-    const Stopwatch watch;
-    plan_ = std::make_unique<Plan>(inputs_->projection(), inputs_->data, frames_, options_);
-    report_plan(context_, *plan_);
-    const Resources resources = resources_of(context_);
-    if (weights_.empty()) {
-      weights_.assign(context_.world.size(), 1);
-      if (weights_.size() > 1 && !context_.checking) {
-        weights_ = measure_weights(context_.world, *inputs_->matrix.rows, *plan_,
-                                   place_rows(*plan_, share(), resources));
-      }
-    }
-    if (weights_.size() > 1)
-      context_.console.say("  weights of the ranks: [{}]", fmt::join(weights_, ", "));
-    placement_ = place_rows(*plan_, share(), resources);
+    watch.lap();
     // The results, and the copies of them that are made on the way to a file.
     const Index kept_images =
         4 + 2 * (save_every_ > 0 && context_.world.is_root() ? iterations_ / save_every_ : 0);
-    placement_.host_bytes +=
+    const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
-    report_placement(context_, *plan_, placement_, share());
-    context_.hardware.require_memory(placement_.host_bytes, placement_.gpu_bytes);
-    context_.times[Phase::build] += watch.seconds();
+    if (lacks_sensitivity())
+      context_.hardware.require_memory(pair_sensitivity_bytes(inputs_->grid()), 0);
+    options_.solver_images = setup_->images_needed(options_.subsets);
+    planning_ = plan_system(context_, *inputs_, frames_, options_, weights_, other_bytes);
+    if (lacks_sensitivity())
+      context_.console.say(
+          "sensitivity: matrix-free, over all pairs of crystals; data.sensitivity takes this run's "
+          "result, to spare that next time");
+    context_.times[Phase::build] += watch.lap();
   }
 
   void start() override {
-    system_ = std::make_unique<System>(context_.world, inputs_->projection(), inputs_->data, *plan_,
-                                       placement_, weights_, context_.times);
-    check_sensitivity();
-    const Stopwatch watch;
-    osem_ = std::make_unique<Osem>(
-        context_.world, *system_,
-        Osem::Options{tolerance_ > 0, context_.deck.get<bool>("parallel.gpu_aware_mpi"),
-                      zero_unseen_});
-    for (Index frame = 0; frame < frames_; ++frame) {
-      if (initial_.empty()) {
-        const double level =
-            context_.deck.find<double>("solver.initial").value_or(osem_->default_start(frame));
-        osem_->set_image(frame, std::vector(voxels(), static_cast<float>(level)));
-      } else {
-        osem_->set_image(
-            frame, std::span(initial_).subspan(frame * voxels() % std::ssize(initial_), voxels()));
-      }
-    }
-    initial_ = std::vector<float>();
-    context_.times[Phase::copy] += watch.seconds();
+    Stopwatch watch;
+    if (lacks_sensitivity() && restored_.contains("sensitivity"))
+      measurement().sensitivity = restored_["sensitivity"];
+    if (lacks_sensitivity()) inputs_->data().compute_sensitivity(context_);
+    context_.times[Phase::sensitivity] += watch.lap();
+    system_ = std::make_unique<System>(context_.world, inputs_->data().projection(), measurement(),
+                                       *planning_.plan, planning_.placement, planning_.weights,
+                                       context_.times);
+    watch.lap();
+    solver_ = setup_->make(context_, *system_);
+    restored_.empty() ? setup_->start(*solver_) : resume();
+    context_.times[Phase::copy] += watch.lap();
     report_system();
   }
 
@@ -148,65 +140,73 @@ class Reconstruction final : public Job {
   bool done() const override { return done_ >= iterations_ || converged(); }
 
   std::string step() override {
-    Osem::Report report = osem_->iterate(context_.times);
-    if (exact_likelihood_) report.log_likelihood = osem_->log_likelihood(context_.times);
+    Osem::Report report = setup_->is_fbp() ? take_fbp_step() : solver_->iterate(context_.times);
+    if (exact_likelihood_ && !setup_->is_fbp())
+      report.log_likelihood = solver_->log_likelihood(context_.times);
     ++done_;
     append(history_["log_likelihood"], report.log_likelihood);
     append(history_["image_sum"], report.image_sum);
     // Every rank takes the root's word, so that they all stop at the same iteration.
-    history_["change"] = {tolerance_ > 0 ? std::ranges::max(report.change) : 1};
-    if (tolerance_ > 0) context_.world.broadcast(history_["change"]);
-    if (save_every_ > 0 && done_ % save_every_ == 0 && context_.world.is_root()) {
-      append(iterates_, osem_->images());
-      history_["iterate_numbers"].push_back(static_cast<double>(done_));
-    }
-    return fmt::format("log-likelihood {:.10g}  image sum {:.7g}{}", sum_of(report.log_likelihood),
-                       sum_of(report.image_sum),
-                       tolerance_ > 0 ? fmt::format("  change {:.2e}{}", history_["change"][0],
-                                                    converged() ? " (converged)" : "")
-                                      : "");
+    change_ = {tolerance_ > 0 && report.whole_step ? std::ranges::max(report.change) : 1};
+    if (tolerance_ > 0) context_.world.broadcast(change_);
+    std::string details = fmt::format("log-likelihood {:.10g}  image sum {:.7g}",
+                                      sum_of(report.log_likelihood), sum_of(report.image_sum));
+    if (tolerance_ > 0)
+      details += fmt::format("  change {:.2e}{}", std::ranges::max(report.change),
+                             converged() ? " (converged)" : "");
+    return context_.world.is_root() ? details + observe() : details;
   }
 
   io::State save() const override {
     io::State state{{},
-                    {{"image", osem_->images()},
+                    {{"image", solver_->images()},
                      {"sensitivity", sensitivity().values},
-                     {"iterates", iterates_}},
+                     {"iterates", iterates_},
+                     {"solver", solver_->memory()}},
                     history_};
-    state.doubles["weights"] = weights_;
+    state.doubles.insert({{"weights", planning_.weights},
+                          {"change", change_},
+                          {"iterate_numbers", iterate_numbers_}});
     return state;
   }
 
   void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
-    const io::Image image{inputs_->grid(), osem_->images(), inputs_->framed};
-    io::write_image(*file, "/image", image);
-    io::write_image(*file, "/sensitivity", sensitivity());
+    const Data& data = inputs_->data();
+    io::Image image{inputs_->grid(), finished_images(), data.framed, true, inputs_->units()};
+    // A restart may have changed the regions, or have had nothing left to do.
+    if (analysis_->wanted()) analysis_->measure(image.values, phantom(), done_ - 1, history_);
+    std::erase_if(history_, [&](const auto& entry) {
+      return std::ssize(entry.second) != done_ * frames_ * history_width(entry.first);
+    });
+    const auto is_even = [&](const Frame& frame) {
+      return frame.duration_s == data.frames[0].duration_s;
+    };
+    if (!data.frames.empty() && std::ranges::all_of(data.frames, is_even))
+      image.frame_s = data.frames[0].duration_s;
+    pet::write_results(
+        context_, *inputs_,
+        {std::move(image), sensitivity(), done_, history_, analysis_->table(history_), iterates_,
+         iterate_numbers_, total(&System::Totals::counts)},
+        *file, outputs);
     if (simulation_) io::write_image(*file, "/phantom", simulation_->phantom());
-    for (const char* name : {"log_likelihood", "image_sum"}) {
-      file->write<double>(fmt::format("/history/{}", name), history_[name],
-                          image.framed ? io::Dimensions{done_, frames_} : io::Dimensions{done_});
-    }
-    file->set("/", "iterations", done_);
-    file->set("/", "rank_weights", weights_);
-    if (!iterates_.empty()) {
-      const auto& numbers = history_["iterate_numbers"];
-      io::Dimensions extents = file->dimensions("/image");
-      extents.insert(extents.begin(), std::ssize(numbers));
-      file->write<float>("/iterates", iterates_, extents);
-      io::write_grid(*file, "/iterates", image.grid);
-      file->write("/history/iterate_numbers", std::vector<Index>(numbers.begin(), numbers.end()));
-    }
-    for (const std::string& name : context_.deck.get<std::vector<std::string>>("output.export"))
-      io::write_image(outputs, name, image);
+    file->set("/", "rank_weights", planning_.weights);
   }
 
  private:
   Index voxels() const { return inputs_->grid().voxels(); }
-  double share() const { return weights_[context_.world.rank()] / sum_of(weights_); }
+  Measurement& measurement() const { return inputs_->data().measurement; }
+  bool lacks_sensitivity() const {
+    return inputs_->data().needs_sensitivity() && measurement().sensitivity.empty();
+  }
+  bool converged() const { return !change_.empty() && change_[0] < tolerance_; }
+  std::span<const float> phantom() const {
+    return simulation_ ? simulation_->phantom().values : std::span<const float>();
+  }
 
-  bool converged() const {
-    const auto change = history_.find("change");
-    return change != history_.end() && change->second.at(0) < tolerance_;
+  double total(double System::Totals::* field) const {
+    double sum = 0;
+    for (Index frame = 0; frame < frames_; ++frame) sum += system_->totals(frame).*field;
+    return sum;
   }
 
   io::Image sensitivity() const {
@@ -219,38 +219,95 @@ class Reconstruction final : public Job {
   }
 
   /// The sensitivity depends on every entry of the matrix, so it shows what the identity cannot.
-  void check_sensitivity() const {
-    if (saved_sensitivity_.empty()) return;
+  void resume() {
     const auto close = [](float a, float b) {
       return std::abs(a - b) <= 1e-3F * std::max(a, b) + 1e-30F;
     };
-    if (!std::ranges::equal(sensitivity().values, saved_sensitivity_, close)) {
+    if (!std::ranges::equal(sensitivity().values, take(restored_, "sensitivity"), close)) {
       fail(Status::data,
            "the checkpoint is of another run: it differs in its matrix or geometry; remove it or "
            "leave out --restart");
     }
+    const std::vector<float> images = take(restored_, "image");
+    for (Index frame = 0; frame < frames_; ++frame)
+      solver_->set_image(frame, std::span(images).subspan(frame * voxels(), voxels()));
+    solver_->resume(done_, take(restored_, "solver"));
+  }
+
+  /// The likelihood is that of the image without its negative values.
+  Osem::Report take_fbp_step() {
+    const Stopwatch watch;
+    std::vector<std::vector<float>> images;
+    for (Index frame = 0; frame < frames_; ++frame) {
+      std::vector<float> positive = images.emplace_back(setup_->filtered_back_projection(frame));
+      for (float& value : positive) value = std::max(value, 0.0F);
+      solver_->set_image(frame, positive);
+    }
+    context_.times[Phase::back] += watch.seconds();
+    Osem::Report report{solver_->log_likelihood(context_.times), {}, {1}};
+    for (Index frame = 0; frame < frames_; ++frame) {
+      solver_->set_image(frame, images[frame]);
+      const std::vector<float> inside = solver_->support(frame);
+      report.image_sum.push_back(
+          std::inner_product(inside.begin(), inside.end(), images[frame].begin(), 0.0));
+    }
+    return report;
+  }
+
+  /// After the post-filter.
+  std::vector<float> finished_images() const {
+    std::vector<float> images = solver_->images();
+    for (Index frame = 0; frame < frames_ && filter_fwhm_mm_ != Point{}; ++frame) {
+      smooth_within(inputs_->grid(), filter_fwhm_mm_, solver_->support(frame),
+                    std::span(images).subspan(frame * voxels(), voxels()));
+    }
+    return images;
+  }
+
+  /// Keeps and measures the images as the deck asks, and returns a few words on them.
+  std::string observe() {
+    const bool keeps = save_every_ > 0 && done_ % save_every_ == 0;
+    if (!keeps && !analysis_->wanted()) return "";
+    const std::vector<float> images = finished_images();
+    if (keeps) {
+      append(iterates_, images);
+      iterate_numbers_.push_back(static_cast<double>(done_));
+    }
+    if (!analysis_->wanted()) return "";
+    analysis_->measure(images, phantom(), done_ - 1, history_);
+    const auto error = history_.find("error");
+    return error == history_.end()
+               ? ""
+               : fmt::format("  error {:.4f}", sum_of(std::span(error->second).last(frames_)) /
+                                                   static_cast<double>(frames_));
   }
 
   void report_system() const {
     std::vector<double> held{static_cast<double>(system_->entries_held()), 0};
     for (const System::Part& part : system_->parts())
-      held[1] += static_cast<double>(part.layout->bytes_held());
+      held[1] += static_cast<double>(part.projector->bytes_held());
     context_.world.sum(held);
-    double counts = 0;
-    double unexplained = 0;
-    for (Index frame = 0; frame < frames_; ++frame) {
-      counts += system_->totals(frame).counts;
-      unexplained += system_->totals(frame).unexplained_counts;
-    }
-    context_.console.say("holding {} entries in {}; {:.10g} counts",
-                         format_count(static_cast<Index>(held[0])), format_bytes(held[1]), counts);
+    const double counts = total(&System::Totals::counts);
+    const double unexplained = total(&System::Totals::unexplained_counts);
+    context_.console.say(
+        "holding {}; {:.10g} counts; the image is in {}",
+        planning_.plan->matrix_free()
+            ? "no entries"
+            : fmt::format("{} entries in {}", format_count(static_cast<Index>(held[0])),
+                          format_bytes(held[1])),
+        counts, inputs_->units());
     if (counts == 0) context_.console.warn("there are no counts, so the image is zero");
-    if (unexplained > 0) {
+    if (counts > 0 && unexplained == counts) {
+      fail(Status::data,
+           "none of the {:.10g} counts is in a bin that sees the image; check the image's place "
+           "and size, and the scanner",
+           counts);
+    }
+    if (unexplained > 0)
       context_.console.warn(
           "{:.10g} counts are in bins that see no voxel and have no additive term; they are left "
           "out",
           unexplained);
-    }
   }
 
   const Context& context_;
@@ -259,22 +316,25 @@ class Reconstruction final : public Job {
   Index save_every_;
   double tolerance_;
   bool exact_likelihood_;
-  bool zero_unseen_ = false;
+  Point filter_fwhm_mm_;
   std::vector<double> weights_;
 
   std::unique_ptr<Inputs> inputs_;
   std::unique_ptr<Simulation> simulation_;
   Index frames_ = 1;
-  std::vector<float> initial_;
-  std::vector<float> saved_sensitivity_;
-  std::unique_ptr<Plan> plan_;
-  Placement placement_;
+  std::uint64_t given_sensitivity_ = 0;
+  std::unique_ptr<SolverSetup> setup_;
+  std::unique_ptr<Analysis> analysis_;
+  std::map<std::string, std::vector<float>> restored_;
+  Planning planning_;
   std::unique_ptr<System> system_;
-  std::unique_ptr<Osem> osem_;
+  std::unique_ptr<Osem> solver_;
 
   Index done_ = 0;
-  std::map<std::string, std::vector<double>> history_;
+  History history_;
+  std::vector<double> change_;
   std::vector<float> iterates_;
+  std::vector<double> iterate_numbers_;
 };
 
 }  // namespace

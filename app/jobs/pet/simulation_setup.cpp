@@ -45,16 +45,17 @@ Simulation::Simulation(io::Deck& deck, const Inputs& inputs) {
   deck.choose_between("phantom.file", "phantom.kind");
   const bool from_file = deck.given("phantom.file");
   options_.noise = deck.get<bool>("simulation.noise");
-  options_.true_counts = deck.get_or("simulation.counts", from_file || !options_.noise ? 0 : 1e7);
+  options_.true_counts =
+      deck.get_or("simulation.counts",
+                  from_file || !options_.noise || deck.given("phantom.activity") ? 0 : 1e7);
   options_.seed = deck.get<Index>("simulation.seed");
   options_.frames = deck.get<Index>("simulation.frames");
-  inputs.check_frames(deck, options_.frames);
-  identity_ = fmt::format("{} {} {} {} ", options_.noise, options_.true_counts, options_.seed,
-                          options_.frames);
+  randoms_ = deck.get<double>("simulation.randoms");
+  identity_ =
+      fmt::format("{} {} {} {} {} {} ", randoms_, deck.find<double>("phantom.activity").value_or(1),
+                  options_.noise, options_.true_counts, options_.seed, options_.frames);
   if (from_file) {
     phantom_ = image_from(deck, "phantom.file", inputs.grid());
-    if (phantom_.frames() > 1)
-      fail(Status::data, "{}: a phantom has one frame", deck.get<std::string>("phantom.file"));
     phantom_ = {inputs.grid(), std::move(phantom_.values)};
     identity_ += fmt::format("{:016x}", Hash().add(phantom_.values).value());
   } else {
@@ -64,21 +65,54 @@ Simulation::Simulation(io::Deck& deck, const Inputs& inputs) {
                              fmt::join(phantom.centre_mm, " "), phantom.radius_mm,
                              phantom.length_mm, fmt::join(phantom.rod_diameters_mm, " "));
   }
+  const double activity = deck.find<double>("phantom.activity").value_or(1);
+  for (float& value : phantom_.values) value = static_cast<float>(value * activity);
+  phantom_.units = inputs.units();
 }
 
 double Simulation::bytes(const Inputs& inputs) const {
-  return static_cast<double>(inputs.matrix.rows->rows()) * (8 + 8 * static_cast<double>(frames())) +
+  return static_cast<double>(inputs.scan().matrix.rows->rows()) *
+             (8 + 8 * static_cast<double>(frames())) +
          32 * static_cast<double>(inputs.grid().voxels());
+}
+
+void Simulation::add_randoms(const Scan& scan, Measurement& data) {
+  const Index rows = scan.matrix.rows->rows();
+  std::vector<float>& even = even_randoms_.values;
+  for (Index row = 0; row < rows; ++row)
+    even.push_back(data.factor(0, row) > 0 && (!scan.lines || scan.lines->line(row)) ? 1 : 0);
+  const auto level =
+      static_cast<float>(randoms_ / std::max(1.0, std::accumulate(even.begin(), even.end(), 0.0)));
+  for (float& value : even) value *= level;
+  even_randoms_.frames = 1;
+  if (!data.additive.given()) data.additive = {std::vector<float>(rows), 1};
+  for (Index i = 0; i < std::ssize(data.additive.values); ++i)
+    data.additive.values[i] += even[i % rows];
+}
+
+Events Simulation::events(const Inputs& inputs) const {
+  const RowValues& counts = inputs.data().measurement.counts;
+  io::require_memory(60 * (std::accumulate(counts.values.begin(), counts.values.end(), 0.0) +
+                           randoms_ * static_cast<double>(frames())),
+                     "the events");
+  // Frames with no times of their own, or all with the same, follow one another.
+  std::vector<Frame> times = inputs.data().frames;
+  times.resize(frames(), {0, 1});
+  for (std::size_t i = 1; i < times.size(); ++i)
+    times[i].start_s = std::max(times[i].start_s, times[i - 1].start_s + times[i - 1].duration_s);
+  return draw_events(dynamic_cast<const PairLines&>(*inputs.scan().lines), counts, even_randoms_,
+                     times, options_.seed);
 }
 
 void Simulation::run(const Context& context, Inputs& inputs) {
   const Region region("pet::simulate");
   io::require_memory(bytes(inputs), "the simulation");
   const Stopwatch watch;
+  Measurement& data = inputs.data().measurement;
+  if (randoms_ > 0) add_randoms(inputs.scan(), data);
   const double scale =
-      simulate(context.world, inputs.projection(), phantom_.values, options_, inputs.data);
+      simulate(context.world, inputs.scan().projection(), phantom_.values, options_, data);
   for (float& value : phantom_.values) value = static_cast<float>(value * scale);
-  inputs.framed = frames() > 1;
   context.times[Phase::simulate] += watch.seconds();
 }
 

@@ -19,9 +19,16 @@ class Simulation {
   /// Fills in the counts, and scales the phantom to match them.
   void run(const Context& context, Inputs& inputs);
 
+  /// The counts as events, once they are filled in. The scanner's bins must be pairs of crystals.
+  Events events(const Inputs& inputs) const;
+
   const io::Image& phantom() const { return phantom_; }
 
  private:
+  void add_randoms(const Scan& scan, Measurement& data);
+
+  double randoms_;
+  RowValues even_randoms_;
   io::Image phantom_;
   SimulationOptions options_;
   std::string identity_;

@@ -1,0 +1,55 @@
+#pragma once
+
+// Operations on images where a solver keeps them. A plain image has x fastest and one frame.
+
+#include <span>
+
+#include "core/device/array.hpp"
+#include "core/sparse/column_space.hpp"
+
+namespace recko::pet {
+
+/// Copies the cells that are marked, and zeroes the others. `from` may be `to`.
+void keep_cells(Place place, std::span<const std::uint8_t> kept, int lanes,
+                std::span<const float> from, std::span<float> to);
+
+/// Moves one frame between a plain image and a ColumnSpace.
+class Folding {
+ public:
+  /// The lanes that hold one voxel have a copy each of an image, and a part each of a back
+  /// projection.
+  enum class Kind { image, sum };
+
+  Folding(const ColumnSpace& space, Place place);
+
+  void fold(Kind kind, std::span<const float> plain, int frame, std::span<float> folded) const;
+  void unfold(Kind kind, std::span<const float> folded, int frame, std::span<float> plain) const;
+
+ private:
+  const ColumnSpace& space_;
+  Place place_;
+  Array<std::uint32_t> positions_;
+  Array<std::uint8_t> fixed_by_;
+};
+
+/// Convolves plain images with a Gaussian that is sampled at the voxels, cut at 4 standard
+/// deviations and normalised. Beyond the edges there is nothing, so it is its own adjoint.
+class Blur {
+ public:
+  Blur(const Grid& grid, const Point& fwhm_mm, Place place);
+
+  void apply(std::span<float> image) const;
+
+ private:
+  Shape shape_;
+  Place place_;
+  std::array<Array<float>, 3> taps_;
+  Array<float> scratch_;
+};
+
+/// Blurs a plain image on the host, among the voxels where `support` is 1. Each takes a weighted
+/// mean of those, so a uniform image stays uniform up to its rim.
+void smooth_within(const Grid& grid, const Point& fwhm_mm, std::span<const float> support,
+                   std::span<float> image);
+
+}  // namespace recko::pet

@@ -1,0 +1,18 @@
+#pragma once
+
+// NIfTI images in one file, compressed or not. The affine gives recko's own coordinates, in mm.
+
+#include "io/contents.hpp"
+#include "io/file.hpp"
+
+namespace recko::io {
+
+bool is_nifti(const Path& path);
+
+/// NIfTI-1 or 2. The axes may be in any order and direction, but not oblique.
+Image read_nifti(const Path& path);
+
+/// NIfTI-1, with frames as a fourth axis.
+void write_nifti(const Path& path, const Image& image, bool compressed);
+
+}  // namespace recko::io
