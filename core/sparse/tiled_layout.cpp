@@ -11,7 +11,7 @@ namespace {
 using Panel = TiledLayout::Panel;
 
 /// A tile of the image stays in the first cache, and a panel's sums in the second.
-constexpr Index tile_floats = 8192;
+constexpr Index tile_floats = 4096;
 constexpr Index panel_floats = 16384;
 
 template <class C>
@@ -58,16 +58,20 @@ template <class C, class Visit>
   };
   for (const Index end : panel.tile_ends) {
     // The entries further on, and the next tile, are fetched meanwhile.
-    for (Index next = 0; at + 4 <= end; at += 4, next = std::min(next + 4, tile_floats)) {
+    for (Index next = 0; at + 16 <= end; at += 16, next = std::min(next + 16, tile_floats)) {
       prefetch(places, 4 * at + 2048);
       prefetch(values, Index{sizeof(*values)} * at + 2048);
       prefetch(image, 4 * (tile + tile_floats + next));
-      const auto [a, b, c, d] =
-          std::array{places[at], places[at + 1], places[at + 2], places[at + 3]};
-      one(a, to_float(values[at]));
-      one(b, to_float(values[at + 1]));
-      one(c, to_float(values[at + 2]));
-      one(d, to_float(values[at + 3]));
+// Neighbouring entries often share a row, and would wait for each other's sums.
+#pragma GCC unroll 4
+      for (Index i = at; i < at + 4; ++i) {
+        const auto [a, b, c, d] =
+            std::array{places[i], places[i + 4], places[i + 8], places[i + 12]};
+        one(a, to_float(values[i]));
+        one(b, to_float(values[i + 4]));
+        one(c, to_float(values[i + 8]));
+        one(d, to_float(values[i + 12]));
+      }
     }
     for (; at < end; ++at) one(places[at], to_float(values[at]));
     tile += tile_floats;

@@ -29,7 +29,8 @@ def absorb(points, ways, rings, rng, step=0.25):
                   & sum((radial > face) & (radial < face + deep) for face, deep in LAYERS) > 0)
         depth -= step * inside
         taken = depth < 0
-        crystals[alive[taken]] = (place + 4 * (module % 18 + 18 * ((radial > 44) + 2 * ring)))[taken]
+        number = place + 4 * (module % 18 + 18 * ((radial > 44) + 2 * ring))
+        crystals[alive[taken]] = number[taken]
         keep = ~taken & (radial < 54) & (abs(z) < 1.15 * rings)
         at, ways, depth, alive = (at + ways)[keep], ways[keep], depth[keep], alive[keep]
     return crystals
