@@ -87,8 +87,7 @@ std::string version_text() {
 }
 
 Status dispatch(const Communicator& world, int argc, char** argv, const Stopwatch& since_start) {
-  CLI::App app("Reconstructs PET images with MLEM and OSEM. `recko keys` lists the keys of a deck.",
-               "recko");
+  CLI::App app("Reconstructs PET images. `recko keys` lists the keys of a deck.", "recko");
   app.set_version_flag("--version", version_text());
   app.require_subcommand(0, 1);
   Arguments arguments;

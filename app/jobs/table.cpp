@@ -5,8 +5,7 @@ namespace recko {
 
 const std::vector<JobKind>& job_kinds() {
   static const std::vector<JobKind> kinds{
-      {"pet", "Reconstructs an image by MLEM or OSEM.", "result", true, false, pet::keys,
-       pet::make_reconstruction},
+      {"pet", "Reconstructs an image.", "result", true, false, pet::keys, pet::make_reconstruction},
       {"pet-matrix", "Writes the system matrix.", "matrix", false, true, pet::keys,
        pet::make_matrix_job},
       {"pet-simulate", "Projects a phantom and draws counts.", "simulation", false, true, pet::keys,
