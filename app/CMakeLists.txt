@@ -16,6 +16,7 @@ add_library(recko_app STATIC
   jobs/pet/bin_data.cpp
   jobs/pet/corrections.cpp
   jobs/pet/event_data.cpp
+  jobs/pet/event_times.cpp
   jobs/pet/grid_setup.cpp
   jobs/pet/image_setup.cpp
   jobs/pet/inputs.cpp
@@ -25,6 +26,7 @@ add_library(recko_app STATIC
   jobs/pet/pair_table.cpp
   jobs/pet/planning.cpp
   jobs/pet/reconstruction.cpp
+  jobs/pet/remarks.cpp
   jobs/pet/report.cpp
   jobs/pet/results.cpp
   jobs/pet/scanner_setup.cpp

@@ -94,6 +94,9 @@ void print_events(const io::Location& location) {
   if (events.time_tags > 0) fmt::print("time tags: {}\n", format_count(events.time_tags));
   if (events.duration_s > 0)
     fmt::print("scan: {:g} s from {:g} s\n", events.duration_s, events.start_s);
+  if (!events.time_s.empty())
+    fmt::print("times: from {:g} to {:g} s\n", std::ranges::min(events.time_s),
+               std::ranges::max(events.time_s));
   if (!events.tof_ps.empty())
     fmt::print("time of flight: from {:g} to {:g} ps, FWHM {:g} ps\n",
                std::ranges::min(events.tof_ps), std::ranges::max(events.tof_ps),
@@ -113,6 +116,7 @@ void print_content(const io::Location& location) {
                image.has_spacing ? format_grid(image.grid)
                                  : fmt::format("{} voxels", fmt::join(image.grid.shape, " x ")),
                image.frames());
+    if (!image.units.empty()) fmt::print("units: {}\n", image.units);
     return print_values(image.values);
   }
   const io::Bins bins = io::read_bins(location);

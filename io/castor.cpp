@@ -10,7 +10,7 @@
 namespace recko::io {
 namespace {
 
-using Kind = pet::Events::Kind;
+using DataKind = pet::Events::Kind;
 
 KeyedHeader open_header(const Path& path) { return {path, KeyedHeader::Syntax::castor}; }
 
@@ -26,7 +26,7 @@ std::optional<Path> beside(const Path& path, const std::string& name) {
 
 /// Which fields the records have.
 struct RecordLayout {
-  Kind kind = Kind::list;
+  DataKind kind = DataKind::list;
   bool attenuation;
   bool normalisation;
   bool scatter;
@@ -46,9 +46,9 @@ struct RecordLayout {
         tof(flag(header, "TOF information")),
         lines(header.integer("Maximum number of lines per event", 1)) {
     const std::string mode = header.word("Data mode");
-    if (mode.starts_with("histo")) kind = Kind::histogram;
-    if (mode.starts_with("norm")) kind = Kind::normalisation;
-    if (kind == Kind::list && !mode.starts_with("list"))
+    if (mode.starts_with("histo")) kind = DataKind::histogram;
+    if (mode.starts_with("norm")) kind = DataKind::normalisation;
+    if (kind == DataKind::list && !mode.starts_with("list"))
       header.refuse("Data mode", "must be list-mode, histogram or normalization");
     if (header.has("Data type") && header.word("Data type") != "pet")
       header.refuse("Data type", "must be PET");
@@ -56,8 +56,8 @@ struct RecordLayout {
       header.refuse("Per event TOF resolution flag", "must be 0");
     if (lines < 1 || lines > 65535)
       header.refuse("Maximum number of lines per event", "must be from 1 to 65535");
-    if (kind == Kind::normalisation) scatter = randoms = tof = false;
-    if (kind == Kind::histogram && tof) tof_bins = header.integer("Histo TOF number of bins");
+    if (kind == DataKind::normalisation) scatter = randoms = tof = false;
+    if (kind == DataKind::histogram && tof) tof_bins = header.integer("Histo TOF number of bins");
     if (tof_bins < 1 || tof_bins > 65535)
       header.refuse("Histo TOF number of bins", "must be from 1 to 65535");
     if (!flag(header, "POI correction")) return;
@@ -77,10 +77,11 @@ struct RecordLayout {
     const auto count = [](std::initializer_list<bool> flags) {
       return std::ranges::count(flags, true);
     };
-    Index size = 4 * count({attenuation, normalisation, randoms, kind != Kind::normalisation}) +
+    Index size = 4 * count({attenuation, normalisation, randoms, kind != DataKind::normalisation}) +
                  8 * lines + (lines > 1 ? 2 : 0);
-    if (kind == Kind::list) size += 4 * (count({scatter, tof}) + positions) + count({event_kind});
-    if (kind == Kind::histogram) size += 4 * tof_bins * count({true, scatter});
+    if (kind == DataKind::list)
+      size += 4 * (count({scatter, tof}) + positions) + count({event_kind});
+    if (kind == DataKind::histogram) size += 4 * tof_bins * count({true, scatter});
     return size;
   }
 };
@@ -94,9 +95,10 @@ class RecordReader {
     const auto real = [&](bool present, float otherwise) {
       return present ? take<float>(at) : otherwise;
     };
-    const double time = fields_.kind != Kind::normalisation ? take<std::uint32_t>(at) / 1000.0 : 0;
+    const double time =
+        fields_.kind != DataKind::normalisation ? take<std::uint32_t>(at) / 1000.0 : 0;
     const float attenuation = real(fields_.attenuation, 1);
-    const bool listed = fields_.kind == Kind::list;
+    const bool listed = fields_.kind == DataKind::list;
     if (listed && fields_.event_kind) ++at;
     if (listed && fields_.scatter) events_.scatter_per_s.push_back(take<float>(at));
     const float randoms = real(fields_.randoms, 0);
@@ -104,7 +106,7 @@ class RecordReader {
     const float divisor = attenuation * real(fields_.normalisation, 1);
     if (listed && fields_.tof) events_.tof_ps.push_back(take<float>(at));
     if (listed) at += 4 * fields_.positions;
-    for (Index bin = 0; fields_.kind == Kind::histogram && bin < fields_.tof_bins; ++bin) {
+    for (Index bin = 0; fields_.kind == DataKind::histogram && bin < fields_.tof_bins; ++bin) {
       events_.counts.push_back(take<float>(at));
       if (fields_.scatter) events_.scatter_per_s.push_back(take<float>(at));
       if (fields_.tof)
@@ -169,7 +171,7 @@ pet::Events read_castor_events(const Path& path) {
   events.has_efficiency = fields.normalisation;
   events.has_attenuation = fields.attenuation;
   if (fields.tof) {
-    const bool listed = fields.kind == Kind::list;
+    const bool listed = fields.kind == DataKind::list;
     events.tof_fwhm_ps = amount("TOF resolution (ps)");
     events.tof_bin_ps = listed ? amount("List TOF quantization bin size (ps)")
                                : header.real("Histo TOF bin size (ps)");

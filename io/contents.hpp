@@ -19,8 +19,8 @@ struct Image {
   std::vector<float> values;
   bool framed = false;      ///< Whether it has an axis of frames, even of one.
   bool has_spacing = true;  ///< If not, only the grid's shape is known.
-  std::string units{};      ///< Written, where the format has a place for them, but not read.
-  double frame_s = 0;       ///< Likewise: the time from frame to frame, if that is even.
+  std::string units{};      ///< Only HDF5 gives these two back.
+  double frame_s = 0;       ///< The time from frame to frame, if that is even.
 
   Index frames() const { return std::ssize(values) / grid.voxels(); }
 };

@@ -24,6 +24,10 @@ const std::map<std::string, std::string>& known_headings() {
   return known;
 }
 
+std::string without_unit(const std::string& name) {
+  return name.substr(0, name.size() - (name.ends_with("mm") || name.ends_with("cm") ? 2 : 0));
+}
+
 struct Column {
   Index place;
   double unit;  ///< In mm, for a length.
@@ -34,9 +38,8 @@ using Columns = std::map<std::string, Column>;
 Columns columns_named(const TextTable& table, const Names& headings) {
   Columns columns;
   for (Index place = 0; place < std::ssize(headings); ++place) {
-    std::string name = headings[place];
-    const double unit = name.ends_with("cm") ? 10 : 1;
-    if (name.ends_with("mm") || name.ends_with("cm")) name.resize(name.size() - 2);
+    const std::string name = without_unit(headings[place]);
+    const double unit = headings[place].ends_with("cm") ? 10 : 1;
     const auto found = known_headings().find(name);
     if (found != known_headings().end()) {
       if (!columns.try_emplace(found->second, Column{place, unit}).second)
@@ -51,15 +54,29 @@ Columns columns_named(const TextTable& table, const Names& headings) {
   return columns;
 }
 
-Columns find_columns(const TextTable& table) {
-  const auto names_x = [](const Names& names) {
-    return std::ranges::any_of(names, [](const std::string& name) {
-      return name == "x" || name == "xmm" || name == "xcm";
-    });
+/// From the last heading that has one of `wanted`, if any does. Other lines may be titles or
+/// remarks.
+std::optional<Columns> headed_columns(const TextTable& table, const Names& wanted) {
+  const auto is_known = [](const std::string& name) {
+    return known_headings().contains(without_unit(name));
+  };
+  const auto is_wanted = [&](const std::string& name) {
+    return is_known(name) &&
+           std::ranges::count(wanted, known_headings().at(without_unit(name))) > 0;
   };
   for (auto names = table.headings().rbegin(); names != table.headings().rend(); ++names) {
-    if (std::ssize(*names) != table.columns() || !names_x(*names)) continue;
-    Columns columns = columns_named(table, *names);
+    if (std::ranges::none_of(*names, is_wanted)) continue;
+    if (std::ssize(*names) == table.columns()) return columns_named(table, *names);
+    if (names->size() > 1 && std::ranges::all_of(*names, is_known))
+      table.refuse(fmt::format("it has {} fields, but the heading above has {}", table.columns(),
+                               names->size()));
+  }
+  return std::nullopt;
+}
+
+Columns find_columns(const TextTable& table) {
+  if (const auto found = headed_columns(table, {"x", "y", "z"})) {
+    const Columns& columns = *found;
     const auto count = [&](const Names& some) {
       return std::ranges::count_if(some,
                                    [&](const std::string& name) { return columns.contains(name); });
@@ -116,17 +133,30 @@ pet::Crystal crystal_in(const TextTable& table, const Columns& columns) {
   return crystal;
 }
 
-std::vector<pet::Crystal> in_order_of(const std::vector<Index>& ids,
-                                      const std::vector<pet::Crystal>& crystals, const Path& path) {
-  std::vector<pet::Crystal> ordered(crystals.size());
-  std::vector<bool> filled(crystals.size());
+/// Gives the value that `read` makes of each row, in the order of the rows' ids if they have any.
+template <class Read>
+auto read_rows(TextTable& text, const Columns& columns, const Path& path, const Read& read) {
+  // Without rings, a crystal's number is its id.
+  const bool within =
+      columns.contains("ring") || columns.contains("module") || columns.contains("layer");
+  const auto id = columns.find(columns.contains("id") || within ? "id" : "crystal");
+  std::vector<decltype(read())> values;
+  std::vector<Index> ids;
+  while (text.next()) {
+    if (std::ssize(values) == pet::max_crystals)
+      text.refuse(fmt::format("a scanner may have at most {} crystals", pet::max_crystals));
+    values.push_back(read());
+    if (id != columns.end()) ids.push_back(text.integer(id->second.place, 0, pet::max_crystals));
+  }
+  auto ordered = values;
+  std::vector<bool> filled(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (ids[i] >= std::ssize(ids) || filled[ids[i]]) {
       fail(Status::data, "{}: the ids of {} crystals must run from 0 to {}, but {} is {}",
            path.string(), ids.size(), ids.size() - 1, ids[i],
            ids[i] >= std::ssize(ids) ? "among them" : "there twice");
     }
-    ordered[ids[i]] = crystals[i];
+    ordered[ids[i]] = values[i];
     filled[ids[i]] = true;
   }
   return ordered;
@@ -137,20 +167,8 @@ std::vector<pet::Crystal> in_order_of(const std::vector<Index>& ids,
 pet::CrystalTable read_crystal_map(const Path& path) {
   TextTable text(path);
   const Columns columns = find_columns(text);
-  // Without rings, a crystal's number is its id.
-  const auto id = columns.find(columns.contains("id") || columns.contains("ring") ||
-                                       columns.contains("module") || columns.contains("layer")
-                                   ? "id"
-                                   : "crystal");
-  pet::CrystalTable table;
-  std::vector<Index> ids;
-  while (text.next()) {
-    if (table.size() == pet::max_crystals)
-      text.refuse(fmt::format("a scanner may have at most {} crystals", pet::max_crystals));
-    table.crystals.push_back(crystal_in(text, columns));
-    if (id != columns.end()) ids.push_back(text.integer(id->second.place, 0, pet::max_crystals));
-  }
-  if (!ids.empty()) table.crystals = in_order_of(ids, table.crystals, path);
+  pet::CrystalTable table{
+      read_rows(text, columns, path, [&] { return crystal_in(text, columns); })};
   if (table.size() < 2)
     fail(Status::data, "{}: a scanner needs at least two crystals", path.string());
   return table;
@@ -158,19 +176,16 @@ pet::CrystalTable read_crystal_map(const Path& path) {
 
 std::vector<float> read_efficiency_table(const Path& path) {
   TextTable text(path);
-  Index only = -1;
-  for (const Names& names : text.headings()) {
-    const auto found = std::ranges::find_if(
-        names, [](const std::string& name) { return name == "efficiency" || name == "eff"; });
-    if (std::ssize(names) == text.columns() && found != names.end()) only = found - names.begin();
+  if (const auto columns = headed_columns(text, {"efficiency", "id"})) {
+    const auto own = columns->find("efficiency");
+    if (own == columns->end()) text.refuse("the heading above needs the column efficiency");
+    return read_rows(text, *columns, path,
+                     [&] { return static_cast<float>(text.real(own->second.place)); });
   }
   std::vector<float> values;
-  while (text.next()) {
-    for (Index column = 0; column < text.columns(); ++column) {
-      if (only < 0 || column == only) values.push_back(static_cast<float>(text.real(column)));
-    }
-    if (std::ssize(values) > pet::max_crystals)
-      text.refuse(fmt::format("a scanner may have at most {} crystals", pet::max_crystals));
+  while (std::ssize(values) <= pet::max_crystals && text.next()) {
+    for (Index column = 0; column < text.columns(); ++column)
+      values.push_back(static_cast<float>(text.real(column)));
   }
   return values;
 }

@@ -71,6 +71,12 @@ std::vector<std::string> Deck::names_in(const std::string& section) const {
 
 bool Deck::given(const std::string& name) const { return first_given(name) != nullptr; }
 
+bool Deck::changed(const std::string& name) const {
+  const auto usual = defaults_.find(name);
+  return given(name) &&
+         (usual == defaults_.end() || usual->second.value != entries_.at(name).value);
+}
+
 void Deck::choose_between(const std::string& first, const std::string& second) {
   const Entry* a = first_given(first);
   const Entry* b = first_given(second);

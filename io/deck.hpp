@@ -34,6 +34,9 @@ class Deck {
   /// Whether the user gave the key, or any key of a section.
   bool given(const std::string& name) const;
 
+  /// Whether the user gave the key a value other than its default.
+  bool changed(const std::string& name) const;
+
   /// The value or its default. Nothing if there is neither, or it has the key's other type.
   template <class T>
   std::optional<T> find(const std::string& name) const {

@@ -31,8 +31,9 @@ constexpr std::array kinds{"list", "histogram", "normalisation"};
 
 Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
   Events events;
+  const auto in_group = [&](std::string_view name) { return fmt::format("{}/{}", group, name); };
   for (const auto& [name, list] : crystal_lists) {
-    const auto numbers = file.read<double>(group + "/" + name);
+    const auto numbers = file.read<double>(in_group(name));
     const auto bad = std::ranges::find_if(
         numbers, [](double n) { return !(n >= 0 && n < pet::max_crystals && n == std::floor(n)); });
     if (bad != numbers.end())
@@ -43,8 +44,8 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
   std::vector<std::string> names{"crystal1", "crystal2"};
   const auto read = [&]<class T>(const char* name, std::vector<T>& list) {
     names.emplace_back(name);
-    if (list.empty() && !file.has(group + "/" + name)) return;
-    if (list.empty()) list = file.read<T>(group + "/" + name);
+    if (list.empty() && !file.has(in_group(name))) return;
+    if (list.empty()) list = file.read<T>(in_group(name));
     if (std::ssize(list) != events.size())
       fail(Status::data, "{}: {}/{} has {} values, but crystal1 has {}", file.name(), group, name,
            list.size(), events.size());
@@ -54,13 +55,19 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
   read("delayed", events.delayed);
   for (const auto& [name, list] : real_lists) read(name, events.*list);
   for (const std::string& dataset : file.datasets()) {
-    // Other lists are the user's own, but a time in another unit would be lost unnoticed.
     const std::string name = Path(dataset).filename();
-    const bool is_time = name.starts_with("tof") || name.starts_with("time");
-    if (dataset == group + "/" + name && is_time && std::ranges::count(names, name) == 0 &&
-        !file.has(group + (name[1] == 'o' ? "/tof_ps" : "/time_s"))) {
+    if (dataset != in_group(name) || std::ranges::count(names, name) > 0) continue;
+    const bool lost = (name.starts_with("tof") && events.tof_ps.empty()) ||
+                      (name.starts_with("time") && events.time_s.empty());
+    if (lost)
       fail(Status::data, "{}: {} is unknown; times go in time_s and tof_ps", file.name(), dataset);
-    }
+    events.unused.push_back(dataset);
+  }
+  for (const auto& [name, setting] : settings) {
+    const std::string bare(name, std::string_view(name).rfind('_'));
+    if (file.numbers(group, bare))
+      fail(Status::data, "{}: the attribute {} of {} needs its unit: {}", file.name(), bare, group,
+           name);
   }
   const auto number = [&](const char* name, double otherwise) {
     const auto values = file.numbers(group, name).value_or(std::vector{otherwise});
@@ -85,9 +92,10 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
 void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& events) {
   if (!events.groups.empty())
     fail(Status::data, "{}: HDF5 has no place for events of several lines", file.name());
-  for (const auto& [name, list] : crystal_lists) file.write(group + "/" + name, events.*list);
+  for (const auto& [name, list] : crystal_lists)
+    file.write(fmt::format("{}/{}", group, name), events.*list);
   const auto write = [&](const char* name, const auto& list) {
-    if (!list.empty()) file.write(group + "/" + name, list);
+    if (!list.empty()) file.write(fmt::format("{}/{}", group, name), list);
   };
   write("time_s", events.time_s);
   write("delayed", events.delayed);

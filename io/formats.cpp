@@ -50,6 +50,17 @@ const Known* by_ending(const Path& path) {
   return nullptr;
 }
 
+/// Their headers start with their own length, 348.
+bool is_half_of_analyze_pair(const Path& path) {
+  const Path header = Path(path).replace_extension(".hdr");
+  std::error_code ignored;
+  if ((path != header && path.extension() != ".img") ||
+      !std::filesystem::is_regular_file(header, ignored))
+    return false;
+  const std::string start = InputFile(header).head(4);
+  return start == std::string("\x5c\x01\0\0", 4) || start == std::string("\0\0\x01\x5c", 4);
+}
+
 /// Whether a line of the text gives this CASToR key, which is in lower case, a value.
 bool has_castor_key(std::string_view text, std::string_view key) {
   return std::ranges::any_of(split(text, '\n'), [&](std::string_view line) {
@@ -108,6 +119,10 @@ std::optional<Format> known_format_of(const Path& path) {
     return Format::safir;
   if (is_nifti(path)) return Format::nifti;
   if (const auto format = format_of_text(path, head)) return format;
+  if (is_half_of_analyze_pair(path))
+    fail(Status::data,
+         "{}: it is half of an Analyze or NIfTI pair, .hdr and .img; save the image as one .nii",
+         file.name());
   const Known* entry = by_ending(path);
   return entry != nullptr && !entry->has_header ? std::optional(entry->format) : std::nullopt;
 }

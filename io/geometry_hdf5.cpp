@@ -6,7 +6,7 @@
 namespace recko::io {
 namespace {
 
-constexpr const char* group = "/geometry";
+constexpr const char* geometry_group = "/geometry";
 
 // Each list names the attributes once, for both writing and reading.
 using pet::Scanner;
@@ -47,7 +47,7 @@ void write_columns(Hdf5File& file, const std::vector<Record>& records,
   for (const auto& [name, field] : fields) {
     std::vector<Value> column(records.size());
     for (std::size_t i = 0; i < records.size(); ++i) column[i] = records[i].*field;
-    file.set(group, name, std::span<const Value>(column));
+    file.set(geometry_group, name, std::span<const Value>(column));
   }
 }
 
@@ -55,33 +55,34 @@ Sinogram read_sinogram(const Hdf5File& file) {
   Sinogram sinogram;
   for_each_sinogram_field(sinogram, [&]<class T>(const char* name, T& value) {
     if constexpr (std::is_same_v<T, double>) {
-      value = read_reals(file, group, name, 1)[0];
+      value = read_reals(file, geometry_group, name, 1)[0];
     } else {
-      value = static_cast<T>(read_integers(file, group, name, 1)[0]);
+      value = static_cast<T>(read_integers(file, geometry_group, name, 1)[0]);
     }
   });
-  sinogram.segments.resize(read_reals(file, group, segment_fields[0].first, -1).size());
+  sinogram.segments.resize(read_reals(file, geometry_group, segment_fields[0].first, -1).size());
   for (const auto& [name, field] : segment_fields) {
-    const auto column = read_integers(file, group, name, std::ssize(sinogram.segments));
+    const auto column = read_integers(file, geometry_group, name, std::ssize(sinogram.segments));
     for (std::size_t i = 0; i < column.size(); ++i) sinogram.segments[i].*field = column[i];
   }
   if (!sinogram.valid())
-    fail(Status::data, "{}: {} does not describe a possible sinogram", file.name(), group);
+    fail(Status::data, "{}: {} does not describe a possible sinogram", file.name(), geometry_group);
   return sinogram;
 }
 
 Scanner read_scanner(const Hdf5File& file) {
-  Scanner scanner{
-      std::vector<Scanner::Layer>(read_reals(file, group, layer_fields[0].first, -1).size()),
-      read_integers(file, group, "modules", 1)[0], read_reals(file, group, "crystal_gaps_mm", -1),
-      read_reals(file, group, "ring_gaps_mm", -1),
-      read_integers(file, group, "min_module_distance", 1)[0]};
+  Scanner scanner{std::vector<Scanner::Layer>(
+                      read_reals(file, geometry_group, layer_fields[0].first, -1).size()),
+                  read_integers(file, geometry_group, "modules", 1)[0],
+                  read_reals(file, geometry_group, "crystal_gaps_mm", -1),
+                  read_reals(file, geometry_group, "ring_gaps_mm", -1),
+                  read_integers(file, geometry_group, "min_module_distance", 1)[0]};
   for (const auto& [name, field] : layer_fields) {
-    const auto column = read_reals(file, group, name, std::ssize(scanner.layers));
+    const auto column = read_reals(file, geometry_group, name, std::ssize(scanner.layers));
     for (std::size_t i = 0; i < column.size(); ++i) scanner.layers[i].*field = column[i];
   }
   if (!scanner.valid())
-    fail(Status::data, "{}: {} does not describe a possible scanner", file.name(), group);
+    fail(Status::data, "{}: {} does not describe a possible scanner", file.name(), geometry_group);
   return scanner;
 }
 
@@ -118,23 +119,24 @@ constexpr std::array table_fields{
     std::pair{"max_axial_mm", &CrystalTable::max_axial_mm}};
 
 void write_table(Hdf5File& file, const CrystalTable& table) {
-  file.set(group, "kind", "crystals");
-  file.set(group, "min_module_distance", table.min_module_distance);
-  for (const auto& [name, field] : table_fields) file.set(group, name, table.*field);
+  file.set(geometry_group, "kind", "crystals");
+  file.set(geometry_group, "min_module_distance", table.min_module_distance);
+  for (const auto& [name, field] : table_fields) file.set(geometry_group, name, table.*field);
   for_each_crystal_field([&](const std::string& name, const auto& field) {
     std::vector<double> column(table.crystals.size());
     std::ranges::transform(table.crystals, column.begin(), field);
-    file.write(fmt::format("{}/{}", group, name), column);
+    file.write(fmt::format("{}/{}", geometry_group, name), column);
   });
 }
 
 CrystalTable read_table(const Hdf5File& file) {
   CrystalTable table;
-  table.min_module_distance = read_integers(file, group, "min_module_distance", 1)[0];
-  for (const auto& [name, field] : table_fields) table.*field = read_reals(file, group, name, 1)[0];
+  table.min_module_distance = read_integers(file, geometry_group, "min_module_distance", 1)[0];
+  for (const auto& [name, field] : table_fields)
+    table.*field = read_reals(file, geometry_group, name, 1)[0];
   bool sound = true;
   for_each_crystal_field([&](const std::string& name, const auto& field) {
-    const auto column = file.read<double>(fmt::format("{}/{}", group, name));
+    const auto column = file.read<double>(fmt::format("{}/{}", geometry_group, name));
     if (table.crystals.empty())
       table.crystals.resize(std::min(std::ssize(column), pet::max_crystals));
     sound = sound && std::ssize(column) == table.size() &&
@@ -143,7 +145,7 @@ CrystalTable read_table(const Hdf5File& file) {
     for (Index i = 0; sound && i < table.size(); ++i) field(table.crystals[i]) = column[i];
   });
   if (!sound || !table.valid())
-    fail(Status::data, "{}: {} does not describe possible crystals", file.name(), group);
+    fail(Status::data, "{}: {} does not describe possible crystals", file.name(), geometry_group);
   return table;
 }
 
@@ -151,17 +153,18 @@ CrystalTable read_table(const Hdf5File& file) {
 
 void write_geometry(Hdf5File& file, const pet::Geometry& geometry) {
   if (const auto* sinogram = std::get_if<Sinogram>(&geometry)) {
-    file.set(group, "kind", "sinogram");
+    file.set(geometry_group, "kind", "sinogram");
     for_each_sinogram_field(*sinogram, [&]<class T>(const char* name, const T& value) {
-      file.set(group, name, std::conditional_t<std::is_same_v<T, double>, double, Index>(value));
+      file.set(geometry_group, name,
+               std::conditional_t<std::is_same_v<T, double>, double, Index>(value));
     });
     write_columns(file, sinogram->segments, segment_fields);
   } else if (const auto* scanner = std::get_if<Scanner>(&geometry)) {
-    file.set(group, "kind", "modules");
-    file.set(group, "modules", scanner->modules);
-    file.set(group, "crystal_gaps_mm", scanner->crystal_gaps_mm);
-    file.set(group, "ring_gaps_mm", scanner->ring_gaps_mm);
-    file.set(group, "min_module_distance", scanner->min_module_distance);
+    file.set(geometry_group, "kind", "modules");
+    file.set(geometry_group, "modules", scanner->modules);
+    file.set(geometry_group, "crystal_gaps_mm", scanner->crystal_gaps_mm);
+    file.set(geometry_group, "ring_gaps_mm", scanner->ring_gaps_mm);
+    file.set(geometry_group, "min_module_distance", scanner->min_module_distance);
     write_columns(file, scanner->layers, layer_fields);
   } else if (const auto* table = std::get_if<CrystalTable>(&geometry)) {
     write_table(file, *table);
@@ -169,7 +172,7 @@ void write_geometry(Hdf5File& file, const pet::Geometry& geometry) {
 }
 
 pet::Geometry read_geometry(const Hdf5File& file) {
-  const auto kind = file.text(group, "kind");
+  const auto kind = file.text(geometry_group, "kind");
   if (kind == "sinogram") return read_sinogram(file);
   if (kind == "modules") return read_scanner(file);
   if (kind == "crystals") return read_table(file);

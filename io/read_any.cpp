@@ -48,8 +48,15 @@ Image read_hdf5_image(const Location& location, const std::optional<Grid>& expec
   extents.resize(3, 1);
   const Shape shape{extents[0], extents[1], extents[2]};
   const auto grid = read_grid(file, dataset, shape);
-  return {grid.value_or(Grid::centred(shape, {1, 1, 1})), file.read<float>(dataset), framed,
-          grid.has_value()};
+  std::string units = file.text(dataset, "units").value_or("").substr(0, 60);
+  std::ranges::replace_if(units, [](unsigned char c) { return c < ' '; }, ' ');
+  const auto seconds = file.numbers(dataset, "frame_duration_s").value_or(std::vector<double>());
+  return {grid.value_or(Grid::centred(shape, {1, 1, 1})),
+          file.read<float>(dataset),
+          framed,
+          grid.has_value(),
+          units,
+          seconds.empty() ? 0 : seconds[0]};
 }
 
 Bins read_hdf5_bins(const Location& location, const std::string& usual) {

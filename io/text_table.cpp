@@ -11,8 +11,12 @@ namespace {
 
 constexpr std::size_t most_headings = 16;
 
+/// A spreadsheet's ",#N/A," is no comment.
 std::string_view without_comment(std::string_view line) {
-  return trimmed(line.substr(0, line.find('#')));
+  const std::size_t mark = line.find('#');
+  const bool is_cell = mark != std::string_view::npos && mark > 0 &&
+                       (line[mark - 1] == ',' || line[mark - 1] == ';');
+  return is_cell ? line : trimmed(line.substr(0, mark));
 }
 
 char separator_of(std::string_view line) {
@@ -57,7 +61,8 @@ TextTable::TextTable(const Path& path) : file_(path), lines_(file_) {
     cut(text);
     const auto numbers = std::ranges::count_if(
         fields_, [](const std::string& field) { return to_number(field).has_value(); });
-    waiting_ = !data.empty() && 2 * numbers > columns();
+    waiting_ =
+        !data.empty() && numbers > 0 && 2 * numbers + (to_number(fields_[0]) ? 1 : 0) > columns();
     if (waiting_) return;
     if (headings_.size() == most_headings) headings_.erase(headings_.begin());
     headings_.push_back(to_headings(fields_));

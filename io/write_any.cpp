@@ -51,6 +51,7 @@ void write_image(Hdf5File& file, const std::string& dataset, const Image& image)
   file.write<float>(dataset, image.values, extents);
   if (image.has_spacing) write_grid(file, dataset, image.grid);
   if (!image.units.empty()) file.set(dataset, "units", image.units);
+  if (image.frame_s > 0) file.set(dataset, "frame_duration_s", image.frame_s);
 }
 
 void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins) {

@@ -160,7 +160,7 @@ void run_sinogram(bool full_size, const Grid& grid, Table& table) {
   std::ranges::transform(rows, keys.begin(), [&](Index row) {
     return std::array{lines.bin(row).view, lines.bin(row).tangential};
   });
-  std::ranges::stable_sort(axial_first, {}, [&](Index i) { return keys[i]; });
+  std::ranges::sort(axial_first, {}, [&](Index i) { return std::pair(keys[i], i); });
   table.print_heading(fmt::format("{} lines of an mMR sinogram; {}", format_count(std::ssize(rows)),
                                   format_grid(grid)));
   const auto matrix = pet::ray_model(lines, grid, whole_grid_mm);

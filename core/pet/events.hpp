@@ -44,6 +44,7 @@ struct Events {
   Index time_tags = 0;
   bool has_efficiency = false;  ///< These two say what the factors hold.
   bool has_attenuation = false;
+  std::vector<std::string> unused;  ///< What else the file has, which may be a misspelling.
 
   Index size() const { return std::ssize(first); }
   bool is_delayed(Index event) const { return !delayed.empty() && delayed[event] != 0; }

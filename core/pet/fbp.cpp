@@ -7,7 +7,7 @@
 namespace recko::pet {
 namespace {
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 /// Planes of constant z, each with a line of values for every view.
 struct Stack {

@@ -14,8 +14,9 @@ class Bundles {
       lowest_.push_back(lowest);
       all_.push_back(crystal);
     }
-    std::ranges::stable_sort(all_, {},
-                             [&](Index crystal) { return lines.nearness(crystal, crystal); });
+    std::ranges::sort(all_, {}, [&](Index crystal) {
+      return std::pair(lines.nearness(crystal, crystal), crystal);
+    });
     std::ranges::copy_if(all_, std::back_inserter(firsts_),
                          [&](Index crystal) { return lowest_[crystal] == crystal; });
   }

@@ -8,7 +8,7 @@
 namespace recko::pet {
 namespace {
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 /// The centres of a row of crystals, about the middle of the row.
 std::vector<double> spaced(double size, const std::vector<double>& gaps) {

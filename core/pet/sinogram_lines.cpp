@@ -6,7 +6,7 @@
 namespace recko::pet {
 namespace {
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 Index find_segment(const Sinogram& sinogram, const Sinogram::Segment& segment) {
   const auto found = std::ranges::find(sinogram.segments, segment);

@@ -8,8 +8,6 @@
 namespace recko::pet {
 namespace {
 
-using Kind = Folding::Kind;
-
 constexpr Index passes_in_round = 3;
 
 /// In steps of EM. Long steps come first; later, shorter ones keep the noise from building up.
@@ -42,7 +40,7 @@ Svrg::Svrg(const Communicator& world, const System& system, Options options, con
       for (int subset = 0; subset < system.plan().subsets(); ++subset) {
         frame.backs.push_back(plain_image());
         const auto [values, shares] = likelihood_.sensitivity(pass, subset);
-        folding_.unfold(Kind::sum, values, slot, back_.span());
+        folding_.unfold(Folding::Kind::sum, values, slot, back_.span());
         combine_images(system.place(), 1,
                        static_cast<float>(shares[Index{slot} * space_.mirrors()]), back_.span(),
                        frame.sensitivity.span());
@@ -83,11 +81,12 @@ void Svrg::project_snapshot(Probe& probe) {
           tally(snapshots_, pass, subset);
           for_each_frame(pass, [&](Index number, int slot) {
             const Frame& frame = frames_[number];
-            folding_.unfold(Kind::sum, back, slot, frame.backs[subset].span());
+            folding_.unfold(Folding::Kind::sum, back, slot, frame.backs[subset].span());
             combine_images(system_.place(), subset == 0 ? 0 : 1, 1, frame.backs[subset].span(),
                            frame.back_total.span());
             if (subset > 0) return;
-            folding_.unfold(Kind::image, snapshots_[pass].span(), slot, frame.smooth.span());
+            folding_.unfold(Folding::Kind::image, snapshots_[pass].span(), slot,
+                            frame.smooth.span());
             frames_[number].snapshot.assign(frame.smooth);
             smoothing_.apply(frame.smooth.span());
           });
@@ -99,7 +98,7 @@ void Svrg::step(Index number, int subset, std::span<const float> back, double le
   const Frame& frame = frames_[number];
   const auto slot = static_cast<int>(number % space_.frames());
   const auto folded = images_[number / space_.frames()].span();
-  folding_.unfold(Kind::image, folded, slot, image_.span());
+  folding_.unfold(Folding::Kind::image, folded, slot, image_.span());
   if (prior_.beta > 0)
     differentiate_prior(system_.place(), prior_, system_.grid(), kappa_.span(), image_.span(),
                         gradient_.span(), curvature_.span());
@@ -108,7 +107,7 @@ void Svrg::step(Index number, int subset, std::span<const float> back, double le
           frame.snapshot.span(), frame.smooth.span(), gradient_.span(), curvature_.span(),
           static_cast<double>(frame.backs.size()), length, frame.floor},
          image_.span());
-  folding_.fold(Kind::image, image_.span(), slot, folded);
+  folding_.fold(Folding::Kind::image, image_.span(), slot, folded);
 }
 
 bool Svrg::take_pass(Probe& probe) {
@@ -128,14 +127,14 @@ bool Svrg::take_pass(Probe& probe) {
   Random random(7, number);
   for (std::size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[random.below(i + 1)]);
   for (const int subset : order) {
-    likelihood_.back_project_ratios(images_, subset, probe,
-                                    [&](int pass, std::span<const float> back) {
-                                      tally(images_, pass, subset);
-                                      for_each_frame(pass, [&](Index frame, int slot) {
-                                        folding_.unfold(Kind::sum, back, slot, back_.span());
-                                        step(frame, subset, back_.span(), length);
-                                      });
-                                    });
+    likelihood_.back_project_ratios(
+        images_, subset, probe, [&](int pass, std::span<const float> back) {
+          tally(images_, pass, subset);
+          for_each_frame(pass, [&](Index frame, int slot) {
+            folding_.unfold(Folding::Kind::sum, back, slot, back_.span());
+            step(frame, subset, back_.span(), length);
+          });
+        });
   }
   return true;
 }

@@ -51,12 +51,24 @@ def test_dead_crystals_in_the_table(ring, events):
     assert distance(read(), read(file="listed.h5")) < 1e-6 < distance(read(), read(file="plain.h5"))
 
 
+def test_efficiencies_follow_their_ids(ring, events):
+    rows = [f"{i};{'0,0' if i == 7 else '1,0'}" for i in reversed(range(ring.count))]
+    Path("efficiencies.csv").write_text("\n".join(["ID;Efficiency", *rows]))
+    run("deck.toml", "data.efficiencies=efficiencies.csv")
+    run("deck.toml", "scanner.dead_crystals=7", "output.file=listed.h5")
+    assert np.array_equal(read(), read(file="listed.h5"))
+    Path("efficiencies.csv").write_text("\n".join(["id", *map(str, range(ring.count))]))
+    expect_refusal(run("deck.toml", "data.efficiencies=efficiencies.csv", status=3),
+                   "needs the column efficiency")
+
+
 @pytest.mark.parametrize("text, words", [
     ("1 2 3\n4 5\n", "map.txt:2: it has 2 fields"), ("1 2 3\n4 five 6\n", "map.txt:2: field 2"),
     ("1 2 3\n4 nan 6\n", "map.txt:2: field 2"), ("x y z\n", "no rows of numbers"),
     ("1 2 3\n", "at least two"), ("1.5 2 3 0 0 1\n", "need a heading"),
     ("x y z efficency\n1 2 3 1\n", "did you mean efficiency?"), ("x y w\n1 2 3\n", "x, y and z"),
     ("0 1 2 3\n0 4 5 6\n", "0 is there twice"), ("1 1 2 3\n2 4 5 6\n", "from 0 to 1"),
+    ("x,y,z,efficiency\n1,2,3,\n", "the heading above has 4"), ("1,#N/A,3\n", "map.txt:1: field 2"),
     ("x y z depth\n1 2 3 -1\n", "negative"), ("x y z\n0 9 0\n0 -9 0\n", "the scanner's are 0 to 1"),
 ])
 def test_bad_tables(ring, text, words):

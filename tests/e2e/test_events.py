@@ -220,3 +220,28 @@ def test_the_resolved_deck_of_a_result_runs_again(ring):
         Path("again.toml").write_text(f.attrs["deck"])
     run("again.toml", "output.file=again.h5")
     assert np.array_equal(read(file="again.h5"), read())
+
+
+@pytest.mark.parametrize("attributes, settings, seconds, words", [
+    ({"duration_s": 20}, ["frames.duration_s=[5, 30]"], [5, 15], "it is shortened"),
+    ({}, ["frames.duration_s=[5, 30]"], [5, 30], "has only 15 s of the scan"),
+    ({"duration_s": 1}, [], [20], "their own times are used")])
+def test_frames_are_checked_against_the_scan(ring, attributes, settings, seconds, words):
+    first, second, _ = ring.blob(decays=3000)
+    save_events(first, second, attributes=attributes, time_s=np.linspace(0, 20, len(first)),
+                is_delayed=0 * first)
+    done = run(ring.deck(), *settings, "tof.bin_ps=5")
+    assert list(read("frames/duration_s")) == seconds and words in done.stderr
+    assert "is_delayed is not used" in done.stderr and "tof.bin_ps has no effect" in done.stderr
+
+
+def test_the_grid_follows_a_table_that_is_off_centre_and_warns_of_unseen_planes():
+    ring = Rings(rings=1)
+    save_events(*ring.blob((9, -6, 0))[:2])
+    ring.xyz = np.r_[ring.xyz + [0, 0, 100], ring.xyz + [0, 0, 108]]
+    np.savetxt("two.txt", ring.xyz)
+    deck = write_deck(data={"events": "events.h5"},
+                      scanner={"crystals": "two.txt", "max_axial_mm": 1},
+                      image={"shape": [19, 18, 5], "voxel_size_mm": [3, 3, 2]})
+    assert "no ray passes through 3 planes" in run(deck).stderr
+    assert np.allclose(centroid(), [9, -6, 100], atol=0.5)

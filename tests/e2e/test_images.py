@@ -154,3 +154,24 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(measured):
     [picture] = page.sources
     decoded = base64.b64decode(picture.removeprefix("data:image/png;base64,"), validate=True)
     assert decoded == Path("r.png").read_bytes() and Image.open(io.BytesIO(decoded)).width > 400
+
+
+def test_a_restart_with_other_regions_forgets_their_past(measured):
+    run(measured, "solver.iterations=2", "checkpoint.every_iterations=1")
+    run(measured, "regions.hot.radius_mm=4", restart="auto")
+    assert list(np.isnan(read("history/regions/hot/mean"))) == [True] * 2 + [False] * 4
+
+
+def test_converting_keeps_units_and_frames_follow_one_another(scanner_deck):
+    run(scanner_deck, "simulation.frames=2", "frames.duration_s=10", "calibration.factor=1",
+        "calibration.half_life_s=10")
+    assert read("frames/scale") == pytest.approx(np.array([5, 2.5]) / np.log(2))
+    recko("convert", "result.h5", "x.nii")
+    header = nibabel.load("x.nii").header
+    assert b"Bq/ml" in header["descrip"].item() and header.get_zooms()[3] == 10
+
+
+def test_half_of_a_pair_is_not_taken_for_a_raw_image(scanner_deck):
+    nibabel.save(nibabel.Nifti1Pair(np.ones((21, 20, 5), "f4"), np.eye(4)), "x.img")
+    for name in ("x.img", "x.hdr"):
+        expect_refusal(run(scanner_deck, f"image.mask={name}", status=3), "as one .nii")

@@ -133,3 +133,21 @@ def test_even_and_odd_grids_are_filled_to_their_borders(size):
                    matrix={"model": "ray"}, simulation={"noise": False},
                    phantom={"kind": "cylinder", "radius_mm": 100, "length_mm": 100}))
     assert np.allclose(read(), 1, rtol=1e-4)
+
+
+@pytest.mark.parametrize("setting, words", [
+    ("image.voxel_size_mm=[2, 2, 2]", "was built for 19 x 18 x 7"),
+    ("image.centre_mm=[10, 0, 0]", "was built for"),
+    ("scanner.crystals=wide.txt", "other crystals")])
+def test_a_deck_cannot_relabel_a_stored_matrix(bins, setting, words):
+    run(bins, "job=pet-matrix", "output.file=a.h5")
+    Rings(radius=70).save("wide.txt")
+    expect_refusal(run(bins, "matrix.file=a.h5", setting, status=3), words)
+
+
+def test_a_mu_map_with_its_corner_at_the_origin_gets_a_warning(bins):
+    mu = np.full((20, 20, 20), 0.096)
+    mu[0, 0, 0] = -1e-6
+    nibabel.save(nibabel.Nifti1Image(mu, np.diag([3, 3, 3, 1])), "mu.nii")
+    expect_refusal(run(bins, "data.attenuation=mu.nii", status=3), '"clip"')
+    assert "its origin" in run(bins, "data.attenuation=mu.nii", "data.negative_counts=clip").stderr

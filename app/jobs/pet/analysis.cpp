@@ -68,6 +68,17 @@ Analysis::Analysis(const io::Deck& deck, const Grid& grid, Index frames, bool si
   }
 }
 
+Hash Analysis::identity() const {
+  Hash hash;
+  for (const Region& region : regions_)
+    hash.add(region.name)
+        .add(region.voxels)
+        .add(region.point)
+        .add(region.background)
+        .add(region.true_ratio.value_or(-1));
+  return hash.add(truth_);
+}
+
 void Analysis::measure(std::span<const float> images, std::span<const float> phantom, Index before,
                        History& history) const {
   const Index voxels = grid_.voxels();

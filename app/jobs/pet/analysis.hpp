@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/base/hash.hpp"
 #include "io/contents.hpp"
 #include "io/deck.hpp"
 
@@ -21,6 +22,9 @@ class Analysis {
   Analysis(const io::Deck& deck, const Grid& grid, Index frames, bool simulated);
 
   bool wanted() const { return !regions_.empty() || !truth_.empty() || simulated_; }
+
+  /// It changes with anything that changes what is measured.
+  Hash identity() const;
 
   /// Appends the values of an iteration, which `before` others came before. Those that a restart's
   /// checkpoint does not have are NaN.

@@ -33,7 +33,10 @@ class BinData final : public Data {
       frame_count_ = deck.get_or("simulation.frames", std::max<Index>(1, std::ssize(frames)));
       framed = frame_count_ > 1;
     }
-    if (frames.size() == 1) frames.resize(frame_count_, frames[0]);
+    const bool repeated = frames.size() == 1;
+    while (repeated && std::ssize(frames) < frame_count_) {
+      frames.push_back({frames.back().start_s + frames[0].duration_s, frames[0].duration_s});
+    }
     if (!frames.empty() && std::ssize(frames) != frame_count_)
       deck.refuse("frames.duration_s", fmt::format("gives {} frames, but the counts have {}",
                                                    frames.size(), frame_count_));

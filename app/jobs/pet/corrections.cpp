@@ -153,6 +153,13 @@ std::optional<MuMap> mu_map_from(const Context& context, const Grid& grid,
     fail(Status::data, "{}: the mu map, {}, lies wholly outside the image, {}", *name,
          format_grid(image.grid), format_grid(grid));
   }
+  for (int axis = 0; axis < 2; ++axis) {
+    if (std::abs(image.grid.middle(axis) - grid.middle(axis)) < 0.4 * image.grid.extent(axis))
+      continue;
+    context.console.warn("{}: the mu map barely reaches the middle of the image; check its origin",
+                         *name);
+    break;
+  }
   context.console.say("mu map: {}, up to {:.3g}/cm", format_grid(image.grid),
                       10 * std::ranges::max(image.values));
   const bool as_stir = model == "stir" && image.grid.matches(grid);

@@ -1,6 +1,6 @@
 #include <numeric>
-#include <set>
 
+#include "app/jobs/pet/event_times.hpp"
 #include "app/jobs/pet/pair_table.hpp"
 #include "app/jobs/pet/scan.hpp"
 #include "app/jobs/pet/setup.hpp"
@@ -14,35 +14,6 @@
 
 namespace recko::pet {
 namespace {
-
-constexpr std::size_t most_histogram_frames = 4096;
-
-/// The scan as its file gives it, or else from the first event to the last.
-Frame whole_scan(const Events& events) {
-  if (events.duration_s > 0 || events.time_s.empty()) return {events.start_s, events.duration_s};
-  const auto [first, last] = std::ranges::minmax(events.time_s);
-  return {first, last - first};
-}
-
-/// A histogram's bins have the start of their frame for a time.
-std::vector<Frame> frames_of_histogram(const Events& events, const std::string& name) {
-  std::set<double> starts;
-  for (const double time : events.time_s) {
-    if (starts.insert(time).second && starts.size() > most_histogram_frames)
-      fail(Status::data, "{}: the bins of a histogram may have at most {} different times", name,
-           most_histogram_frames);
-  }
-  if (starts.size() < 2) return {};
-  const Frame scan = whole_scan(events);
-  if (scan.start_s + scan.duration_s <= *starts.rbegin())
-    fail(Status::data, "{}: a frame starts at {:g} s, but the scan ends at {:g} s", name,
-         *starts.rbegin(), scan.start_s + scan.duration_s);
-  starts.insert(scan.start_s + scan.duration_s);
-  std::vector<Frame> frames;
-  for (auto start = starts.begin(); std::next(start) != starts.end(); ++start)
-    frames.push_back({*start, *std::next(start) - *start});
-  return frames;
-}
 
 class EventData final : public Data {
  public:
@@ -59,19 +30,17 @@ class EventData final : public Data {
     check_counts(context, name_, events.counts,
                  [](Index i) { return fmt::format("the count of event {}", i); });
     io::require_memory(90 * static_cast<double>(events.size()), "sorting " + name_);
-    const std::vector<Frame> cuts = cuts_from(deck, events);
-    framed = cuts.size() > 1;
-    frames = cuts.empty() ? std::vector{whole_scan(events)} : cuts;
+    for (const std::string& unused : events.unused)
+      context.console.warn("{}: {} is not used; docs/events.md has the names", name_, unused);
+    const EventTimes times = times_of(context, events, name_);
+    frames = times.frames;
+    framed = frames.size() > 1;
     auto kernel = kernel_from(deck, events);
-    const FrameCutter cutter(events, events.time_s.empty() ? std::span<const Frame>() : cuts);
+    const FrameCutter cutter(events, times.cuts);
     rows_ = make_event_rows(events, lines_, cutter, subsets);
-    if (rows_.pairs.empty()) {
-      const Frame scan_time = whole_scan(events);
+    if (rows_.pairs.empty())
       fail(Status::data, "{}: it has no prompts{}", name_,
-           cuts.empty() ? ""
-                        : fmt::format(" in the frames; its times run from {:g} to {:g} s",
-                                      scan_time.start_s, scan_time.start_s + scan_time.duration_s));
-    }
+           times.cuts.empty() ? "" : " in the frames");
     matrix_ = std::make_unique<DerivedRows>(
         *scan.matrix.rows, lines_, scan.grid, std::ssize(rows_.pairs),
         [this](Index row) {
@@ -115,18 +84,6 @@ class EventData final : public Data {
   }
 
  private:
-  std::vector<Frame> cuts_from(io::Deck& deck, const Events& events) const {
-    if (!listed_ && deck.given("frames"))
-      deck.refuse("frames", "cannot be used with a histogram, whose file gives its frames");
-    if (!listed_) return frames_of_histogram(events, name_);
-    std::vector<Frame> cuts = frames_from(deck, events.duration_s > 0 || events.time_s.empty()
-                                                    ? events.start_s
-                                                    : std::floor(whole_scan(events).start_s));
-    if (cuts.size() > 1 && events.time_s.empty())
-      fail(Status::data, "{}: its events have no times, so they cannot be cut into frames", name_);
-    return cuts;
-  }
-
   std::optional<TofKernel> kernel_from(io::Deck& deck, Events& events) {
     if (events.tof_ps.empty() && deck.given("tof.fwhm_ps") && deck.get<bool>("tof.use"))
       deck.refuse("tof.fwhm_ps", "is given, but the events have no times of flight");
@@ -192,11 +149,11 @@ class EventData final : public Data {
                (events.has_efficiency && !has_efficiency)) {
       const bool attenuation = events.has_attenuation && !has_attenuation;
       deck.refuse("data.events",
-                  fmt::format("has {} factors for its events, but the sensitivity needs them for "
-                              "all pairs; give {} or data.sensitivity",
-                              attenuation ? "attenuation" : "normalisation",
-                              attenuation ? "data.attenuation, data.normalisation"
-                                          : "data.normalisation, data.efficiencies"));
+                  fmt::format("has {0} factors for its events, but the sensitivity needs them for "
+                              "all pairs; give data.{1}, data.normalisation or data.sensitivity, "
+                              "or in HDF5 set factor_has_{0} to 0",
+                              attenuation ? "attenuation" : "efficiency",
+                              attenuation ? "attenuation" : "efficiencies"));
     }
   }
 

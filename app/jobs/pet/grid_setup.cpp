@@ -15,6 +15,13 @@ Index voxels_across(double extent, double voxel) {
   return static_cast<Index>(std::clamp(std::ceil(extent / voxel - 1e-6), 1.0, 0x1p31));
 }
 
+/// To a micrometre, so that rounding in a table does not cost the image its axial mirror.
+double axial_middle(const CrystalTable& table) {
+  const auto [low, high] =
+      std::ranges::minmax(table.crystals, {}, [](const Crystal& c) { return c.centre[2]; });
+  return std::round(500 * (low.centre[2] + high.centre[2])) / 1000;
+}
+
 /// Half a crystal's pitch, over what lines of every direction cross.
 Grid grid_for_table(const Geometry& geometry) {
   const PairLines lines(geometry);
@@ -32,10 +39,8 @@ Grid grid_for_table(const Geometry& geometry) {
   const double across = lines.line_spacing_mm() / 2;
   const double along = lines.axial_spacing_mm(0) / 2;
   const Index width = voxels_across(2 * radius, across) / 2 * 2 + 1;
-  Grid grid = Grid::centred({width, width, std::llround((high - low) / along) + 1},
-                            {across, across, along});
-  grid.origin_mm[2] += (low + high) / 2;
-  return grid;
+  return Grid::centred({width, width, std::llround((high - low) / along) + 1},
+                       {across, across, along});
 }
 
 /// STIR's usual grid for a sinogram; half a crystal's pitch over the whole bore for other scanners.
@@ -103,7 +108,11 @@ Grid grid_from(io::Deck& deck, const Geometry& geometry, const io::Matrix& store
                      ? Grid{}
                      : grid_of_other_image(deck);
     if (!usual && stored.rows) usual = Grid::centred({stored.rows->columns(), 1, 1}, {1, 1, 1});
+    const bool from_image =
+        usual && !deck.given("image.shape") && !deck.given("image.voxel_size_mm");
     grid = grid_from_keys(deck, usual ? usual : usual_grid(geometry));
+    if (const auto* table = std::get_if<CrystalTable>(&geometry); table != nullptr && !from_image)
+      grid.origin_mm[2] += axial_middle(*table);
   }
   if (const auto centre = deck.find<std::vector<double>>("image.centre_mm")) {
     grid = Grid::centred(grid.shape, grid.voxel_mm);
@@ -123,6 +132,10 @@ Grid grid_from(io::Deck& deck, const Geometry& geometry, const io::Matrix& store
          "{}: the matrix has {} columns{}, but the deck's image is {}, which makes {}",
          deck.get<std::string>("matrix.file"), stored.rows->columns(),
          has_grid ? " for " + format_grid(*stored.grid) : "", format_grid(grid), grid.voxels());
+  }
+  if (stored.grid && !stored.model.empty() && !grid.matches(*stored.grid)) {
+    fail(Status::data, "{}: the matrix was built for {}, but the deck's image is {}",
+         deck.get<std::string>("matrix.file"), format_grid(*stored.grid), format_grid(grid));
   }
   return grid;
 }

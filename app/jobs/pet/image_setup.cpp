@@ -33,11 +33,17 @@ io::Image any_image_from(const io::Deck& deck, const std::string& key, const Gri
       io::Hdf5File(location.path, io::Hdf5File::Mode::read).has(dataset))
     location.object = dataset;
   io::Image image = io::read_image(location, usual);
+  const bool hounsfield = key == "data.attenuation" && std::ranges::min(image.values) < -100;
+  if (deck.get<std::string>("data.negative_counts") == "clip" && !hounsfield) {
+    std::ranges::replace_if(
+        image.values, [](float value) { return value < 0 && std::isfinite(value); }, 0);
+  }
   if (const Index bad = io::first_bad_value(image.values); bad >= 0) {
     fail(Status::data, "{}: voxel {} {}{}", location.text(), bad,
          io::describe_bad_value(image.values[bad]),
-         key == "data.attenuation" && image.values[bad] < -100 ? "; is the map in Hounsfield units?"
-                                                               : "");
+         hounsfield              ? "; is the map in Hounsfield units?"
+         : image.values[bad] < 0 ? R"(; data.negative_counts = "clip" would set it to 0)"
+                                 : "");
   }
   return turned_for(deck, format == io::Format::nifti, std::move(image));
 }

@@ -10,6 +10,7 @@
 #include "app/jobs/pet/setup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
+#include "core/base/vectors.hpp"
 #include "core/pet/derived_rows.hpp"
 #include "core/pet/event_rows.hpp"
 #include "core/pet/scanners.hpp"
@@ -60,6 +61,13 @@ Hash hash_of(const CrystalTable& table) {
       .add(std::llround(1e3 * table.max_axial_mm));
 }
 
+bool have_same_places(const Geometry& a, const Geometry& b) {
+  const auto close = [](const Crystal& p, const Crystal& q) {
+    return norm(difference(p.centre, q.centre)) < 0.01;
+  };
+  return std::ranges::equal(crystals_of(a).crystals, crystals_of(b).crystals, close);
+}
+
 }  // namespace
 
 TofKernel tof_kernel_from(io::Deck& deck, double fwhm_ps, double bin_ps) {
@@ -99,6 +107,9 @@ Inputs::Inputs(const Context& context, Needs needs, int subsets) {
     Calibration calibration = calibration_from(deck, data_->frames, scan_.matrix.model, scan_.grid);
     data_->measurement.scales = std::move(calibration.scales);
     units_ = calibration.units;
+    if (deck.given("calibration.half_life_s"))
+      context.console.say("decay: the frames are corrected by {:.4g} to {:.4g}",
+                          calibration.decay.front(), calibration.decay.back());
   }
   identify();
   context.times[Phase::read] += watch.seconds();
@@ -149,6 +160,11 @@ Geometry Inputs::find_geometry(const Context& context, Needs needs, Counts& coun
   if (file && rows_of(geometry) != 0 && rows_of(geometry) != matrix.rows->rows()) {
     fail(Status::data, "{}: the matrix has {} rows, but the scanner has {} {}", *file,
          matrix.rows->rows(), rows_of(geometry), events ? "pairs" : "bins");
+  }
+  if (file && !matrix.model.empty() && !std::holds_alternative<Sinogram>(matrix.geometry) &&
+      !have_same_places(geometry, matrix.geometry)) {
+    fail(Status::data, "{}: the matrix was built for other crystals than the deck's: {}", *file,
+         describe(matrix.geometry));
   }
   if (const auto* sinogram = std::get_if<Sinogram>(&geometry);
       sinogram != nullptr && (!file || deck.given("data.attenuation")) &&

@@ -27,7 +27,8 @@ io::Schema data_keys() {
        "In place of the counts: events in HDF5, SAFIR's or Siemens' list mode, or CASToR's `.cdh`, "
        "whose histograms go here too."},
       one_of("data.negative_counts", "\"refuse\"",
-             "`clip` sets negative counts and additive terms to 0.", {"refuse", "clip"}),
+             "`clip` sets negative counts, additive terms and voxels of input images to 0.",
+             {"refuse", "clip"}),
       {"data.multiplicative", input, "",
        "A factor for each bin. The normalisation, the efficiencies and the attenuation multiply "
        "it. By default 1."},
@@ -128,7 +129,8 @@ io::Schema geometry_keys() {
       {"image.shape", integers, "", "Voxels along x, y and z.", 1, 0x1p30, 3},
       {"image.voxel_size_mm", reals, "", "Along x, y and z.", shortest_mm, longest_mm, 3},
       {"image.centre_mm", reals, "",
-       "The middle of the grid. By default the centre of the scanner.", -longest_mm, longest_mm, 3},
+       "The middle of the grid. By default on the axis, midway between the ends of the scanner.",
+       -longest_mm, longest_mm, 3},
       one_of("image.patient_position", "",
              "Head or feet first, supine or prone. With it, NIfTI files are in the patient's RAS "
              "coordinates, and not the scanner's.",

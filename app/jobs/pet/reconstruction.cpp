@@ -2,12 +2,12 @@
 
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/planning.hpp"
+#include "app/jobs/pet/remarks.hpp"
 #include "app/jobs/pet/results.hpp"
 #include "app/jobs/pet/setup.hpp"
 #include "app/jobs/pet/simulation_setup.hpp"
 #include "app/jobs/pet/solver_setup.hpp"
 #include "core/base/error.hpp"
-#include "core/base/format.hpp"
 #include "core/pet/pair_sensitivity.hpp"
 
 namespace recko::pet {
@@ -58,6 +58,7 @@ class Reconstruction final : public Job {
     setup_ = std::make_unique<SolverSetup>(deck, *inputs_, frames_);
     analysis_ = std::make_unique<Analysis>(deck, inputs_->grid(), frames_, simulation_ != nullptr);
     if (setup_->is_fbp()) iterations_ = 1;
+    warn_of_idle_keys(context_, *inputs_);
     if (!deck.given("data.sensitivity")) return;
     if (!inputs_->data().needs_sensitivity() &&
         (options_.subsets > 1 || measurement().multiplicative.frames > 1 ||
@@ -92,7 +93,11 @@ class Reconstruction final : public Job {
     change_ = take(state.doubles, "change");
     const auto weights = take(state.doubles, "weights");
     if (weights_.empty() && std::ssize(weights) == context_.world.size()) weights_ = weights;
+    const bool measured_alike = take(state.doubles, "analysis") == analysis_identity();
     history_ = std::move(state.doubles);
+    std::erase_if(history_, [&](const auto& entry) {
+      return !measured_alike && (entry.first == "error" || entry.first.starts_with("regions/"));
+    });
     restored_ = std::move(state.floats);
   }
 
@@ -131,7 +136,7 @@ class Reconstruction final : public Job {
     solver_ = setup_->make(context_, *system_);
     restored_.empty() ? setup_->start(*solver_) : resume();
     context_.times[Phase::copy] += watch.lap();
-    report_system();
+    report_system(context_, *inputs_, *system_);
   }
 
   std::string step_name() const override { return "iteration"; }
@@ -166,6 +171,7 @@ class Reconstruction final : public Job {
                     history_};
     state.doubles.insert({{"weights", planning_.weights},
                           {"change", change_},
+                          {"analysis", analysis_identity()},
                           {"iterate_numbers", iterate_numbers_}});
     return state;
   }
@@ -173,11 +179,8 @@ class Reconstruction final : public Job {
   void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
     const Data& data = inputs_->data();
     io::Image image{inputs_->grid(), finished_images(), data.framed, true, inputs_->units()};
-    // A restart may have changed the regions, or have had nothing left to do.
+    // A restart with other regions may have had nothing left to do.
     if (analysis_->wanted()) analysis_->measure(image.values, phantom(), done_ - 1, history_);
-    std::erase_if(history_, [&](const auto& entry) {
-      return std::ssize(entry.second) != done_ * frames_ * history_width(entry.first);
-    });
     const auto is_even = [&](const Frame& frame) {
       return frame.duration_s == data.frames[0].duration_s;
     };
@@ -186,7 +189,7 @@ class Reconstruction final : public Job {
     pet::write_results(
         context_, *inputs_,
         {std::move(image), sensitivity(), done_, history_, analysis_->table(history_), iterates_,
-         iterate_numbers_, total(&System::Totals::counts)},
+         iterate_numbers_, total_counts(*system_)},
         *file, outputs);
     if (simulation_) io::write_image(*file, "/phantom", simulation_->phantom());
     file->set("/", "rank_weights", planning_.weights);
@@ -203,10 +206,8 @@ class Reconstruction final : public Job {
     return simulation_ ? simulation_->phantom().values : std::span<const float>();
   }
 
-  double total(double System::Totals::* field) const {
-    double sum = 0;
-    for (Index frame = 0; frame < frames_; ++frame) sum += system_->totals(frame).*field;
-    return sum;
+  std::vector<double> analysis_identity() const {
+    return {static_cast<double>(analysis_->identity().add(filter_fwhm_mm_).value() >> 12U)};
   }
 
   io::Image sensitivity() const {
@@ -280,34 +281,6 @@ class Reconstruction final : public Job {
                ? ""
                : fmt::format("  error {:.4f}", sum_of(std::span(error->second).last(frames_)) /
                                                    static_cast<double>(frames_));
-  }
-
-  void report_system() const {
-    std::vector<double> held{static_cast<double>(system_->entries_held()), 0};
-    for (const System::Part& part : system_->parts())
-      held[1] += static_cast<double>(part.projector->bytes_held());
-    context_.world.sum(held);
-    const double counts = total(&System::Totals::counts);
-    const double unexplained = total(&System::Totals::unexplained_counts);
-    context_.console.say(
-        "holding {}; {:.10g} counts; the image is in {}",
-        planning_.plan->matrix_free()
-            ? "no entries"
-            : fmt::format("{} entries in {}", format_count(static_cast<Index>(held[0])),
-                          format_bytes(held[1])),
-        counts, inputs_->units());
-    if (counts == 0) context_.console.warn("there are no counts, so the image is zero");
-    if (counts > 0 && unexplained == counts) {
-      fail(Status::data,
-           "none of the {:.10g} counts is in a bin that sees the image; check the image's place "
-           "and size, and the scanner",
-           counts);
-    }
-    if (unexplained > 0)
-      context_.console.warn(
-          "{:.10g} counts are in bins that see no voxel and have no additive term; they are left "
-          "out",
-          unexplained);
   }
 
   const Context& context_;

@@ -40,6 +40,7 @@ std::vector<Frame> frames_from(io::Deck& deck, double scan_start_s);
 struct Calibration {
   std::vector<double> scales;
   std::string units;
+  std::vector<double> decay{};  ///< The factors that correct for it.
 };
 Calibration calibration_from(const io::Deck& deck, std::span<const Frame> frames,
                              const std::string& model, const Grid& grid);

@@ -95,11 +95,8 @@ Events Simulation::events(const Inputs& inputs) const {
   io::require_memory(60 * (std::accumulate(counts.values.begin(), counts.values.end(), 0.0) +
                            randoms_ * static_cast<double>(frames())),
                      "the events");
-  // Frames with no times of their own, or all with the same, follow one another.
   std::vector<Frame> times = inputs.data().frames;
-  times.resize(frames(), {0, 1});
-  for (std::size_t i = 1; i < times.size(); ++i)
-    times[i].start_s = std::max(times[i].start_s, times[i - 1].start_s + times[i - 1].duration_s);
+  while (std::ssize(times) < frames()) times.push_back({static_cast<double>(times.size()), 1});
   return draw_events(dynamic_cast<const PairLines&>(*inputs.scan().lines), counts, even_randoms_,
                      times, options_.seed);
 }

@@ -27,6 +27,7 @@ SolverSetup::SolverSetup(io::Deck& deck, const Inputs& inputs, Index frames)
     if (std::ranges::max(options_.mask) == 0)
       fail(Status::data, "{}: the mask is all zero", deck.get<std::string>("image.mask"));
   }
+  if (is_fbp()) options_.resolution_fwhm_mm = {};
   if (is_fbp() || starts_from_fbp_) {
     const auto* sinogram = std::get_if<Sinogram>(&inputs.scan().matrix.geometry);
     const char* key = is_fbp() ? "solver.algorithm" : "solver.initial";
@@ -65,7 +66,7 @@ void SolverSetup::read_prior(io::Deck& deck) {
   const bool quadratic =
       deck.get_or<std::string>("prior.kind", "relative-difference") == "quadratic";
   prior_ = {quadratic ? Prior::Kind::quadratic : Prior::Kind::relative_difference,
-            deck.get<double>("prior.beta"), deck.get_or("prior.gamma", 2.0),
+            deck.get<double>("prior.beta"), quadratic ? 0 : deck.get_or("prior.gamma", 2.0),
             deck.find<double>("prior.epsilon").value_or(-1)};
   if (deck.given("prior.kappa")) kappa_ = image_from(deck, "prior.kappa", inputs_.grid()).values;
 }

@@ -54,6 +54,7 @@ Calibration calibration_from(const io::Deck& deck, std::span<const Frame> frames
                         frame.start_s));
       }
     }
+    calibration.decay.push_back(frame.duration_s / seconds);
     calibration.scales.push_back(seconds * (model == "stir" ? grid.voxel_mm[0] : 1) /
                                  factor.value_or(1));
   }
