@@ -100,7 +100,8 @@ EventRows make_event_rows(const Events& events, const PairLines& lines, const Fr
     for (Index i = starts[group << piece_bits]; i < end;) {
       const Item& item = items[i];
       double counts = events.count(item.event);
-      while (++i < end && are_alike(events, item, items[i])) counts += events.count(items[i].event);
+      for (++i; i < end && are_alike(events, item, items[i]); ++i)
+        counts += events.count(items[i].event);
       rows.pairs.push_back(item.pair);
       rows.counts.push_back(static_cast<float>(counts));
       rows.events.push_back(item.event);

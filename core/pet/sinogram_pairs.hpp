@@ -9,9 +9,9 @@ namespace recko::pet {
 class SinogramPairs {
  public:
   /// Whether the bins are made of whole pairs, which arc-corrected ones are not.
-  static bool possible(const Sinogram& sinogram);
+  static bool possible(const Sinogram& g);
 
-  explicit SinogramPairs(const Sinogram& sinogram);
+  explicit SinogramPairs(const Sinogram& g);
 
   const SinogramLines& lines() const { return lines_; }
 

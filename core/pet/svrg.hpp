@@ -40,7 +40,7 @@ class Svrg final : public Osem {
   bool take_pass(Probe& probe) override;
   void project_snapshot(Probe& probe);
   void tally(const Likelihood::Images& images, int pass, int subset);
-  void step(Index frame, int subset, std::span<const float> back, double length);
+  void step(Index number, int subset, std::span<const float> back, double length);
   Array<float> plain_image() const;
 
   /// Calls visit(frame, its place in the pass).
