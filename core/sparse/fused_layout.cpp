@@ -52,6 +52,14 @@ void back_rows(const CodedRows& coded, Index begin, Index end, const float* weig
   }
 }
 
+constexpr std::size_t most_unpacked_blocks = 2048;
+
+template <class C>
+bool is_worth_unpacking(const Part& part) {
+  const bool packed = sizeof(typename C::Value) == 4 || part.entries < 8 * part.blocks;
+  return C::block == 8 && C::lanes == 1 && packed && part.blocks <= most_unpacked_blocks;
+}
+
 /// With `sample`, the two halves of every 16th batch are timed.
 template <class C>
 void fused_rows(const CodedRows& coded, Index first_row, const float* image, const RowRule& rule,
@@ -59,13 +67,20 @@ void fused_rows(const CodedRows& coded, Index first_row, const float* image, con
   Stopwatch watch;
   Index batch = 0;
   std::array<float, rows_in_batch * C::lanes> values{};
+  std::array<Octet, most_unpacked_blocks> unpacked;
   for_each_row_batch<C>(coded, 2, [&](Index begin, Index end, ReadAhead ahead) {
     const bool timed = sample != nullptr && batch++ % 16 == 0;
     if (timed) watch.lap();
-    forward_rows<C>(coded, begin, end, image, values.data(), ahead);
+    const Part& part = coded.parts_of(begin).front();
+    const bool unpacks = end == begin + 1 && is_worth_unpacking<C>(part);
+    if constexpr (C::block == 8 && C::lanes == 1) {
+      if (unpacks) values[0] = unpacking_product<C>(part, image, unpacked.data(), ahead);
+    }
+    if (!unpacks) forward_rows<C>(coded, begin, end, image, values.data(), ahead);
     rule.apply_to_rows(first_row + begin, std::span(values).first((end - begin) * C::lanes));
     if (timed) (*sample)[Phase::forward] += watch.lap();
-    back_rows<C>(coded, begin, end, values.data(), result, ahead);
+    unpacks ? add_unpacked(part, unpacked.data(), values[0], result, ahead)
+            : back_rows<C>(coded, begin, end, values.data(), result, ahead);
     if (timed) (*sample)[Phase::back] += watch.lap();
   });
 }

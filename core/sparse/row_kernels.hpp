@@ -177,7 +177,37 @@ template <class C>
   }
 }
 
-/// The same in double precision, for sums whose rounding would bias every iteration alike.
+/// A row of one part and one lane spends half of its instructions on unpacking blocks. These two
+/// share that work: the forward product leaves the blocks in `unpacked` for the back product.
+template <class C>
+[[gnu::noinline]] float unpacking_product(const Part& part, const float* image, Octet* unpacked,
+                                          ReadAhead& ahead) {
+  std::array<Octet, 4> sums{};
+  BlockReader<C>(part).read(part.blocks, ahead, [&](int k, Index cell, Octet block) {
+    *unpacked++ = block;
+    sums[k] += block * load(image + cell);
+  });
+  return sum_by_lane<1>((sums[0] + sums[1]) + (sums[2] + sums[3]))[0];
+}
+
+[[gnu::noinline]] inline void add_unpacked(const Part& part, const Octet* unpacked, float weight,
+                                           float* image, ReadAhead& read_ahead) {
+  ReadAhead ahead = read_ahead;
+  const auto one = [&](std::uint32_t header) {
+    float* to = image + Index{header >> 8U} * 8;
+    store(to, load(to) + *unpacked++ * weight);
+  };
+  const std::uint32_t* at = part.headers;
+  const std::uint32_t* end = at + part.blocks;
+  for (; end - at >= 4; at += 4) {
+    ahead.step();
+    for (const std::uint32_t header : std::array{at[0], at[1], at[2], at[3]}) one(header);
+  }
+  for (; at != end; ++at) one(*at);
+  read_ahead = ahead;
+}
+
+/// add_row() in double precision, for sums whose rounding would bias every iteration alike.
 template <class C>
 [[gnu::noinline]] void add_row_exactly(std::span<const Part> parts, const WideOctet& row_weights,
                                        double* image) {
