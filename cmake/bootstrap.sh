@@ -53,7 +53,8 @@ install_packages() {
     libtomlplusplus-dev libfmt-dev libpng-dev zlib1g-dev libnifti2-dev nlohmann-json3-dev)
   case $action in
     test | lint)
-      wanted+=(libgtest-dev python3-pytest python3-h5py python3-scipy python3-pil python3-nibabel)
+      wanted+=(libgtest-dev python3-pytest python3-h5py python3-scipy python3-pil python3-nibabel
+        medcon)
       ;;
   esac
   if [[ $action == lint ]]; then

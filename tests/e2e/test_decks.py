@@ -81,3 +81,8 @@ def test_the_demo_shows_its_rods():
     phantom, image = read("phantom", "derenzo-counts.h5"), read(file="derenzo.h5")
     assert np.corrcoef(phantom.ravel(), image.ravel())[0, 1] > 0.85
     assert Path("derenzo.png").exists()
+
+
+def test_a_matrix_can_be_written_before_the_counts_exist(scanner_deck):
+    run(scanner_deck, "job=pet-matrix", "data.prompts=later.h5")
+    assert read("matrix/data").any()

@@ -2,6 +2,8 @@
 import base64
 import gzip
 import io
+import shutil
+import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -175,3 +177,11 @@ def test_half_of_a_pair_is_not_taken_for_a_raw_image(scanner_deck):
     nibabel.save(nibabel.Nifti1Pair(np.ones((21, 20, 5), "f4"), np.eye(4)), "x.img")
     for name in ("x.img", "x.hdr"):
         expect_refusal(run(scanner_deck, f"image.mask={name}", status=3), "as one .nii")
+
+
+@pytest.mark.skipif(not shutil.which("medcon"), reason="there is no medcon")
+def test_interfile_opens_in_medcon_which_reads_its_keys_in_order(scanner_deck):
+    run(scanner_deck, "output.export=x.hv")
+    subprocess.run(["medcon", "-f", "x.hv", "-c", "nifti", "-o", "y"], check=True)
+    image = nibabel.load("y.nii")
+    assert image.header.get_zooms() == (1.25,) * 3 and np.array_equal(image.get_fdata().T, read())

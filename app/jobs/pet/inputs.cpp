@@ -119,10 +119,14 @@ Geometry Inputs::find_geometry(const Context& context, Needs needs, Counts& coun
   io::Deck& deck = context.deck;
   deck.choose_between("matrix.file", "matrix.model");
   deck.choose_between("data.prompts", "data.events");
-  const auto prompts = deck.find<std::string>("data.prompts");
+  auto prompts = deck.find<std::string>("data.prompts");
   const auto events = deck.find<std::string>("data.events");
   const auto file = deck.find<std::string>("matrix.file");
   Geometry geometry = scanner_from(deck);
+  // A job that needs no counts may run before they exist.
+  if (prompts && needs != Needs::counts && (file || rows_of(geometry) > 0) &&
+      !std::filesystem::exists(io::Location(*prompts).path))
+    prompts.reset();
   if (prompts && io::content_of(*prompts) == io::Content::events)
     deck.refuse("data.prompts",
                 "names events, or bins that are listed by pair; give them as data.events");
