@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/commands.hpp"
+#include "app/event_geometry.hpp"
 #include "core/base/error.hpp"
 #include "core/pet/scanners.hpp"
 #include "io/formats.hpp"
@@ -58,9 +59,8 @@ void convert_matrix(const ConvertArguments& arguments, io::Outputs& outputs) {
 }
 
 void convert_events(const ConvertArguments& arguments, io::Outputs& outputs) {
-  pet::Geometry geometry = !arguments.like.empty()           ? io::read_geometry(arguments.like)
-                           : io::is_from_mmr(arguments.from) ? pet::mmr()
-                                                             : io::read_geometry(arguments.from);
+  pet::Geometry geometry = arguments.like.empty() ? geometry_of_events(arguments.from)
+                                                  : io::read_geometry(arguments.like);
   const pet::CrystalTable table = pet::crystals_of(geometry);
   const io::Format format = io::format_of(io::Location(arguments.from).path);
   if (table.size() == 0 && format != io::Format::hdf5 && format != io::Format::castor_events)

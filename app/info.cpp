@@ -4,6 +4,7 @@
 
 #include "app/commands.hpp"
 #include "app/describe.hpp"
+#include "app/event_geometry.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/scanners.hpp"
@@ -78,8 +79,7 @@ void print_matrix(const io::Location& location) {
 }
 
 void print_events(const io::Location& location) {
-  const pet::Geometry geometry =
-      io::is_from_mmr(location) ? pet::mmr() : io::read_geometry(location);
+  const pet::Geometry geometry = geometry_of_events(location);
   const pet::CrystalTable table = pet::crystals_of(geometry);
   const pet::Events events = io::read_events(location, table.size() > 0 ? &table : nullptr);
   const Index delayed = std::ssize(events.delayed) - std::ranges::count(events.delayed, 0);

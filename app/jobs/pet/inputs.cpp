@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "app/describe.hpp"
+#include "app/event_geometry.hpp"
 #include "app/jobs/pet/model_setup.hpp"
 #include "app/jobs/pet/setup.hpp"
 #include "core/base/error.hpp"
@@ -133,8 +134,7 @@ Geometry Inputs::find_geometry(const Context& context, Needs needs, Counts& coun
   if (prompts && needs == Needs::counts) counts.bins = table_from(context, "data.prompts");
   if (prompts)
     counts.order = counts.bins ? counts.bins->bins.geometry : io::read_geometry(*prompts);
-  if (events && rows_of(geometry) == 0)
-    geometry = io::is_from_mmr(*events) ? mmr() : io::read_geometry(*events);
+  if (events && rows_of(geometry) == 0) geometry = geometry_of_events(*events);
 
   // A table of the crystals of a sinogram only gives their efficiencies.
   const auto* binned = std::get_if<Sinogram>(&counts.order);

@@ -81,9 +81,10 @@ std::vector<float> stored_sensitivity(const Context& context, const Inputs& inpu
     fail(Status::data, "{}: the sensitivity is all zero", location.text());
   if (io::format_of(location.path) != io::Format::hdf5) return values;
   const io::Hdf5File file(location.path, io::Hdf5File::Mode::read);
+  const auto identity = inputs.identity();
   for (const char* part : sensitivity_parts) {
     const auto stored = file.text(location.object_or("/sensitivity"), part);
-    if (!stored || *stored == inputs.identity().at(part)) continue;
+    if (!stored || *stored == identity.at(part)) continue;
     if (part != sensitivity_parts.back())
       fail(Status::data, "{}: its sensitivity is for another {}; leave out data.sensitivity",
            location.text(), part);
