@@ -4,6 +4,7 @@ project(recko VERSION 0.1.0 LANGUAGES C CXX)
 option(RECKO_TESTS "Build the tests" OFF)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Jobs.cmake)
 
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 add_subdirectory(core)

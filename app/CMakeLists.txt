@@ -1,4 +1,5 @@
 add_library(recko_app STATIC
+  bench/benchmark.cpp
   bench/command.cpp
   bench/matrix_free_bench.cpp
   bench/parallelproj.cpp
@@ -10,6 +11,7 @@ add_library(recko_app STATIC
   console.cpp
   convert.cpp
   describe.cpp
+  exports.cpp
   hardware.cpp
   info.cpp
   jobs/pet/analysis.cpp
@@ -20,6 +22,7 @@ add_library(recko_app STATIC
   jobs/pet/grid_setup.cpp
   jobs/pet/image_setup.cpp
   jobs/pet/inputs.cpp
+  jobs/pet/jobs.cpp
   jobs/pet/keys.cpp
   jobs/pet/model_setup.cpp
   jobs/pet/one_step_jobs.cpp
@@ -33,12 +36,19 @@ add_library(recko_app STATIC
   jobs/pet/simulation_setup.cpp
   jobs/pet/solver_setup.cpp
   jobs/pet/time_setup.cpp
-  jobs/table.cpp
   run.cpp
   run_keys.cpp
   stopping.cpp)
 target_link_libraries(recko_app PUBLIC recko_core recko_io PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(recko main.cpp)
+add_executable(recko main.cpp jobs/table.cpp)
 target_link_libraries(recko PRIVATE recko_app CLI11::CLI11)
 set_target_properties(recko PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(jobs/table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+foreach(job IN ITEMS solve tracks anderson nas)
+  string(TOUPPER RECKO_${job} option)
+  if(${option} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/jobs/${job}/CMakeLists.txt)
+    add_subdirectory(jobs/${job})
+  endif()
+endforeach()

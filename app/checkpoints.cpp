@@ -29,8 +29,8 @@ void write_provenance(io::Hdf5File& file, const Context& context) {
   file.set("/", "backend", backend_name());
   file.set("/", "ranks", Index{context.world.size()});
   file.set("/", "threads", Index{host_threads()});
-  for (std::size_t i = 0; i < phase_names.size(); ++i)
-    file.set("/seconds", phase_names[i], context.times.seconds[i]);
+  for (const Phase phase : kind_of(context.deck).phases)
+    file.set("/seconds", name_of(phase), context.times[phase]);
 }
 
 Checkpoints::Checkpoints(const Context& context, Job& job)

@@ -39,6 +39,6 @@ void check_command(const Communicator& world, const RunArguments& arguments);
 void devices_command(const Communicator& world, const RunArguments& arguments);
 void info_command(const std::string& file);
 void convert_command(const ConvertArguments& arguments);
-void bench_command(const BenchArguments& arguments);
+void bench_command(const Communicator& world, const BenchArguments& arguments);
 
 }  // namespace recko

@@ -2,6 +2,7 @@
 
 #include "app/commands.hpp"
 #include "app/event_geometry.hpp"
+#include "app/job.hpp"
 #include "core/base/error.hpp"
 #include "core/pet/scanners.hpp"
 #include "io/formats.hpp"
@@ -74,17 +75,20 @@ void convert_events(const ConvertArguments& arguments, io::Outputs& outputs) {
 }  // namespace
 
 void convert_command(const ConvertArguments& arguments) {
-  const io::Content content = io::content_of(arguments.from);
   const io::Path target = io::Location(arguments.to).path;
+  std::error_code ignored;
+  if (std::filesystem::equivalent(io::Location(arguments.from).path, target, ignored))
+    fail(Status::usage, "{}: the output would replace the input", arguments.to);
+  for (const JobKind& kind : job_kinds()) {
+    if (kind.convert != nullptr && kind.convert(arguments))
+      return fmt::print("wrote {}\n", arguments.to);
+  }
+  const io::Content content = io::content_of(arguments.from);
   if (content == io::Content::scanner)
     fail(Status::usage,
          "{}: a scanner is not converted by itself; give it as --like with its events",
          arguments.from);
   io::format_to_write(target, content);
-  std::error_code ignored;
-  if (std::filesystem::equivalent(io::Location(arguments.from).path, target, ignored)) {
-    fail(Status::usage, "{}: the output would replace the input", arguments.to);
-  }
   io::Outputs outputs;
   if (content == io::Content::image) convert_image(arguments, outputs);
   if (content == io::Content::bins) convert_bins(arguments, outputs);

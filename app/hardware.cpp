@@ -126,10 +126,8 @@ std::string Hardware::lack_of_memory(double host_bytes, double gpu_bytes) const 
   std::string complaint;
   const auto check = [&](double need, double room, const char* kind) {
     if (need <= room) return;
-    complaint = fmt::format(
-        "the job needs {} of {} on {}, but {} is available; use more nodes, matrix.values = "
-        "\"16bit\", or a coarser image",
-        format_bytes(need), kind, offers_[world_.rank()].host, format_bytes(room));
+    complaint = fmt::format("the job needs {} of {} on {}, but {} is available", format_bytes(need),
+                            kind, offers_[world_.rank()].host, format_bytes(room));
   };
   check(host_bytes, io::memory_for_process(), "memory");
   check(on_node, io::available_memory(), "memory");
@@ -140,9 +138,10 @@ std::string Hardware::lack_of_memory(double host_bytes, double gpu_bytes) const 
   return "";
 }
 
-void Hardware::require_memory(double host_bytes, double gpu_bytes) const {
+void Hardware::require_memory(double host_bytes, double gpu_bytes,
+                              const std::string& advice) const {
   const std::string lack = lack_of_memory(host_bytes, gpu_bytes);
-  if (!lack.empty()) throw Error(Status::data, lack);
+  if (!lack.empty()) fail(Status::data, "{}; {}", lack, advice);
 }
 
 }  // namespace recko

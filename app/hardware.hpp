@@ -30,8 +30,8 @@ class Hardware {
   /// What is lacking, or nothing if each node has what its ranks need together. All ranks agree.
   std::string lack_of_memory(double host_bytes, double gpu_bytes) const;
 
-  /// Fails on every rank if anything is.
-  void require_memory(double host_bytes, double gpu_bytes) const;
+  /// Fails on every rank if anything is, with the advice.
+  void require_memory(double host_bytes, double gpu_bytes, const std::string& advice) const;
 
  private:
   const Communicator& world_;

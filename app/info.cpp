@@ -5,6 +5,7 @@
 #include "app/commands.hpp"
 #include "app/describe.hpp"
 #include "app/event_geometry.hpp"
+#include "app/job.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/scanners.hpp"
@@ -174,6 +175,9 @@ void print_raw(const io::Location& location) {
 }  // namespace
 
 void info_command(const std::string& file) {
+  for (const JobKind& kind : job_kinds()) {
+    if (kind.describe != nullptr && kind.describe(file)) return;
+  }
   const io::Location location(file);
   const io::Format format = io::format_of(location.path);
   fmt::print("format: {}\n", io::format_name(format));

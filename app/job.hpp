@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "app/commands.hpp"
 #include "app/hardware.hpp"
 #include "core/base/timing.hpp"
 #include "io/checkpoint.hpp"
@@ -54,16 +55,31 @@ class Job {
   virtual void write_results(io::Hdf5File* file, io::Outputs& outputs) = 0;
 };
 
+/// A run of a second or two whose result is known, for `recko selftest`.
+struct KnownAnswer {
+  std::string what;
+  std::string deck;  ///< TOML that needs no file, and has no [output] or [checkpoint].
+  double tolerance;
+  double (*error)(const io::Hdf5File& result);
+};
+
 struct JobKind {
   const char* name;
   const char* summary;
-  const char* content;  ///< What output.file holds.
-  bool uses_gpu;
-  bool other_formats;  ///< Whether output.file may be in a format other than HDF5.
+  const char* content = "result";  ///< What output.file holds.
+  bool uses_gpu = true;
+  bool other_formats = false;  ///< Whether output.file may be in a format other than HDF5.
   io::Schema (*keys)();
   std::unique_ptr<Job> (*make)(const Context& context);
+  std::vector<Phase> phases;  ///< Those that it reports.
+  KnownAnswer (*known_answer)() = nullptr;
+
+  /// `recko info` and `recko convert` for the job's own formats. They return false for any other.
+  bool (*describe)(const std::string& file) = nullptr;
+  bool (*convert)(const ConvertArguments& arguments) = nullptr;
 };
 
 const std::vector<JobKind>& job_kinds();
+const JobKind& kind_of(const io::Deck& deck);
 
 }  // namespace recko

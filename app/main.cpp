@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "app/bench/benchmark.hpp"
 #include "app/commands.hpp"
 #include "app/run_keys.hpp"
 #include "app/stopping.hpp"
@@ -65,12 +66,14 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->delimiter(',')
       ->needs(shape);
 
+  std::vector<std::string> names;
+  for (const bench::Benchmark& benchmark : bench::benchmarks()) names.emplace_back(benchmark.name);
   CLI::App* bench =
       app.add_subcommand("bench", "Time recko beside its peers, and check the results");
   bench->add_option("NAME", arguments.bench.name, "The benchmark")
       ->required()
-      ->check(CLI::IsMember({"pet", "matrix-free"}));
-  bench->add_option("--size", arguments.bench.size, "The size of the matrices")
+      ->check(CLI::IsMember(names));
+  bench->add_option("--size", arguments.bench.size, "The size of the problems")
       ->check(CLI::IsMember({"small", "full"}))
       ->capture_default_str();
   bench->add_option("--json", arguments.bench.json, "Also write the figures to this file");
@@ -106,12 +109,11 @@ Status dispatch(const Communicator& world, int argc, char** argv, const Stopwatc
   if (command == "run") return run_command(world, arguments.run, since_start);
   if (command == "check") check_command(world, arguments.run);
   if (command == "devices") devices_command(world, arguments.run);
-  if (command == "bench" && world.size() > 1) fail(Status::usage, "recko bench runs on one rank");
+  if (command == "bench") bench_command(world, arguments.bench);
   if (world.is_root()) {
     if (command == "keys") fmt::print("{}", deck_reference(arguments.markdown));
     if (command == "info") info_command(arguments.file);
     if (command == "convert") convert_command(arguments.convert);
-    if (command == "bench") bench_command(arguments.bench);
   }
   return Status::finished;
 }

@@ -13,10 +13,6 @@
 namespace recko {
 namespace {
 
-const JobKind& kind_of(const io::Deck& deck) {
-  return *std::ranges::find(job_kinds(), deck.job(), &JobKind::name);
-}
-
 HardwareOptions options_for(const io::Deck& deck, bool with_gpu) {
   HardwareOptions options = hardware_options(deck);
   if (!with_gpu || !kind_of(deck).uses_gpu) options.max_gpus = 0;
@@ -106,9 +102,9 @@ std::optional<std::string> take_steps(const Context& context, Job& job, Checkpoi
 
 void print_times(const Context& context, double whole) {
   context.console.say("time of each phase");
-  for (std::size_t i = 0; i < phase_names.size(); ++i) {
-    if (static_cast<Phase>(i) == Phase::simulate && context.times.seconds[i] == 0) continue;
-    context.console.say("  {:<12}{:>10}", phase_names[i], format_seconds(context.times.seconds[i]));
+  for (const Phase phase : kind_of(context.deck).phases) {
+    if (phase == Phase::simulate && context.times[phase] == 0) continue;
+    context.console.say("  {:<12}{:>10}", name_of(phase), format_seconds(context.times[phase]));
   }
   context.console.say("  {:<12}{:>10}", "other",
                       format_seconds(std::max(0.0, whole - context.times.total())));
@@ -123,7 +119,7 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
                                  ? std::nullopt
                                  : std::optional(parse_walltime(arguments.walltime)));
   io::Deck deck = read_deck(arguments.deck, arguments.overrides);
-  if (deck.get<bool>("parallel.gpu_aware_mpi") && !world.gpu_aware()) {
+  if (deck.changed("parallel.gpu_aware_mpi") && !world.gpu_aware()) {
     deck.refuse(
         "parallel.gpu_aware_mpi",
         "needs a run under an MPI library with CUDA support, which this is not; leave it false");

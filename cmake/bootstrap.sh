@@ -50,7 +50,8 @@ as_root() {
 
 install_packages() {
   local wanted=(g++ cmake ninja-build xz-utils libopenmpi-dev openmpi-bin libhdf5-dev libcli11-dev
-    libtomlplusplus-dev libfmt-dev libpng-dev zlib1g-dev libnifti2-dev nlohmann-json3-dev)
+    libtomlplusplus-dev libfmt-dev libpng-dev zlib1g-dev libnifti2-dev nlohmann-json3-dev
+    libopenblas-openmp-dev liblapacke-dev libfftw3-dev libmumps-dev libsuitesparse-dev libmatio-dev)
   case $action in
     test | lint)
       wanted+=(libgtest-dev python3-pytest python3-h5py python3-scipy python3-pil python3-nibabel

@@ -17,6 +17,7 @@ add_library(recko_kernels STATIC
 target_link_libraries(recko_kernels PUBLIC recko_base PRIVATE Kokkos::kokkos Kokkos::kokkoskernels)
 
 add_library(recko_core STATIC
+  device/blas.cpp
   device/gpu_status.cpp
   device/random.cpp
   parallel/communicator.cpp

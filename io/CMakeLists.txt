@@ -1,5 +1,7 @@
 add_library(recko_io STATIC
+  canvas.cpp
   castor.cpp
+  chart.cpp
   checkpoint.cpp
   crystal_map.cpp
   csr4.cpp

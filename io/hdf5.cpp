@@ -46,7 +46,30 @@ std::string last_error() {
       static_cast<int>(std::strtol(&message[at + 8], nullptr, 10)));
 }
 
+using PartNames = std::pair<const char*, const char*>;
+constexpr std::array<PartNames, 3> complex_parts{{{"r", "i"}, {"real", "imag"}, {"re", "im"}}};
+
+const PartNames* complex_parts_of(hid_t type) {
+  if (H5Tget_class(type) != H5T_COMPOUND || H5Tget_nmembers(type) != 2) return nullptr;
+  for (const PartNames& names : complex_parts) {
+    if (H5Tget_member_index(type, names.first) >= 0 && H5Tget_member_index(type, names.second) >= 0)
+      return &names;
+  }
+  return nullptr;
+}
+
+hid_t complex_type(const PartNames& names) {
+  const hid_t type = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double));
+  H5Tinsert(type, names.first, 0, H5T_NATIVE_DOUBLE);
+  H5Tinsert(type, names.second, sizeof(double), H5T_NATIVE_DOUBLE);
+  return type;
+}
+
 hid_t native_type(const NumberType& type) {
+  if (type.kind == NumberType::Kind::complex) {
+    static const hid_t complex = complex_type(complex_parts[0]);
+    return complex;
+  }
   if (type.kind == NumberType::Kind::real)
     return type.bytes == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
   if (type.bytes == 1) return H5T_NATIVE_UINT8;
@@ -156,6 +179,10 @@ std::optional<NumberType> Hdf5File::number_type(const std::string& dataset) cons
   return type.supported() && full ? std::optional(type) : std::nullopt;
 }
 
+bool Hdf5File::is_complex(const std::string& dataset) const {
+  return complex_parts_of(Handle(check(H5Dget_type(open_dataset(dataset)), dataset))) != nullptr;
+}
+
 std::optional<Index> Hdf5File::contiguous_offset(const std::string& dataset) const {
   const Handle handle = open_dataset(dataset);
   const Handle owner(H5Iget_file_id(handle));  // A link can lead into another file.
@@ -169,9 +196,14 @@ void Hdf5File::transfer(const std::string& dataset, Index first, const NumberTyp
                         std::size_t count, void* to, const void* from) const {
   prepare_library();  // Each thread has its own error handler.
   const Handle handle = open_dataset(dataset);
-  if (!is_number(Handle(H5Dget_type(handle)))) {
-    fail(Status::data, "{}: {} does not hold real numbers", name_, dataset);
+  const Handle stored_type(H5Dget_type(handle));
+  const bool complex = type.kind == NumberType::Kind::complex;
+  const PartNames* parts = complex ? complex_parts_of(stored_type) : nullptr;
+  if (complex ? parts == nullptr : !is_number(stored_type)) {
+    fail(Status::data, "{}: {} does not hold {} numbers", name_, dataset,
+         complex ? "complex" : "real");
   }
+  const Handle own_type(parts != nullptr ? complex_type(*parts) : H5Tcopy(native_type(type)));
   if (count == 0) return;
   const hsize_t size = count;
   const Handle memory(H5Screate_simple(1, &size, nullptr));
@@ -188,8 +220,8 @@ void Hdf5File::transfer(const std::string& dataset, Index first, const NumberTyp
         H5Sselect_hyperslab(stored, H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr),
         dataset);
   }
-  check(to != nullptr ? H5Dread(handle, native_type(type), memory, stored, H5P_DEFAULT, to)
-                      : H5Dwrite(handle, native_type(type), memory, stored, H5P_DEFAULT, from),
+  check(to != nullptr ? H5Dread(handle, own_type, memory, stored, H5P_DEFAULT, to)
+                      : H5Dwrite(handle, own_type, memory, stored, H5P_DEFAULT, from),
         dataset);
   if (to == nullptr) check(H5Dflush(handle), dataset);
 }

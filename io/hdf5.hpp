@@ -35,6 +35,9 @@ class Hdf5File {
   /// The type of a dataset's numbers, if read_numbers() knows it.
   std::optional<NumberType> number_type(const std::string& dataset) const;
 
+  /// Whether it is a compound of two numbers: {r, i} as in h5py, or {real, imag} as in MATLAB.
+  bool is_complex(const std::string& dataset) const;
+
   /// Where the data start, if they lie in this file in one piece, as they are.
   std::optional<Index> contiguous_offset(const std::string& dataset) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <limits>
 #include <span>
 #include <string>
@@ -16,7 +17,7 @@ static_assert(std::endian::native == std::endian::little, "the readers assume a 
 
 /// How a file stores a number.
 struct NumberType {
-  enum class Kind { signed_integer, unsigned_integer, real };
+  enum class Kind { signed_integer, unsigned_integer, real, complex };
 
   Kind kind = Kind::real;
   int bytes = 4;
@@ -29,6 +30,7 @@ struct NumberType {
 
   template <class T>
   static constexpr NumberType of() {
+    if (std::is_same_v<T, std::complex<double>>) return {Kind::complex, sizeof(T), false};
     const Kind integer = std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer;
     return {std::is_floating_point_v<T> ? Kind::real : integer, sizeof(T), false};
   }

@@ -1,24 +1,11 @@
 #include "io/picture.hpp"
 
-#include <png.h>
-
 #include <algorithm>
 
-#include "core/base/error.hpp"
+#include "io/canvas.hpp"
 
 namespace recko::io {
 namespace {
-
-using Colour = std::array<std::uint8_t, 3>;
-
-/// Black through red and yellow to white.
-Colour heat(double level) {
-  const auto ramp = [&](double from, double to) {
-    return static_cast<std::uint8_t>(
-        std::lround(255 * std::clamp((level - from) / (to - from), 0.0, 1.0)));
-  };
-  return std::isnan(level) ? Colour{0, 0, 255} : Colour{ramp(0, 0.4), ramp(0.3, 0.8), ramp(0.7, 1)};
-}
 
 /// Along each axis, the fullest plane within a tenth of the image from the centre of mass.
 Shape choose_slices(const Grid& grid, std::span<const float> image) {
@@ -86,21 +73,6 @@ double white_level(const std::array<Panel, 3>& panels) {
   return *top;
 }
 
-std::vector<std::byte> to_png(Index width, Index height, const std::vector<Colour>& pixels) {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = static_cast<png_uint_32>(width);
-  image.height = static_cast<png_uint_32>(height);
-  image.format = PNG_FORMAT_RGB;
-  std::vector<std::byte> bytes(PNG_IMAGE_PNG_SIZE_MAX(image));
-  png_alloc_size_t size = bytes.size();
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
-    fail(Status::internal, "libpng: {}", static_cast<const char*>(image.message));
-  }
-  bytes.resize(size);
-  return bytes;
-}
-
 }  // namespace
 
 Slices draw_slices(const Grid& grid, std::span<const float> image) {
@@ -115,10 +87,10 @@ Slices draw_slices(const Grid& grid, std::span<const float> image) {
   const double white = white_level(panels);
   const Index width = panels[0].width + panels[1].width + bar + 4 * gap;
   const Index height = panels[0].height + panels[2].height + 3 * gap;
-  std::vector<Colour> pixels(width * height, Colour{48, 48, 48});
+  Canvas canvas(width, height, {48, 48, 48});
   const auto paint = [&](Index left, Index top, Index columns, Index rows, const auto& level) {
     for (Index i = 0; i < columns * rows; ++i)
-      pixels[(top + i / columns) * width + left + i % columns] = heat(level(i));
+      canvas.set(left + i % columns, top + i / columns, heat(level(i)));
   };
   for (int k = 0; k < 3; ++k) {
     paint(k == 1 ? panels[0].width + 2 * gap : gap, k == 2 ? panels[0].height + 2 * gap : gap,
@@ -129,7 +101,7 @@ Slices draw_slices(const Grid& grid, std::span<const float> image) {
     const Index row = i / bar;
     return 1 - static_cast<double>(row) / static_cast<double>(bar_height - 1);
   });
-  return {to_png(width, height, pixels), grid.centre(at), white};
+  return {canvas.to_png(), grid.centre(at), white};
 }
 
 }  // namespace recko::io

@@ -1,32 +1,34 @@
-#include "app/bench/pet_bench.hpp"
+#include <algorithm>
+
+#include "app/bench/benchmark.hpp"
 #include "app/commands.hpp"
-#include "app/hardware.hpp"
+#include "core/base/error.hpp"
 #include "io/memory.hpp"
 #include "io/recko_file.hpp"
 
 namespace recko {
 
-void bench_command(const BenchArguments& arguments) {
+void bench_command(const Communicator& world, const BenchArguments& arguments) {
+  const bench::Benchmark& benchmark =
+      *std::ranges::find(bench::benchmarks(), arguments.name, &bench::Benchmark::name);
+  if (world.size() > 1 && !benchmark.many_ranks)
+    fail(Status::usage, "recko bench {} runs on one rank", arguments.name);
   const bool full = arguments.size == "full";
-  if (!arguments.json.empty()) io::require_writable(arguments.json);
-  // The peer holds the matrix and its transpose at once.
-  const bool stored = arguments.name == "pet";
-  io::require_memory(!full    ? 2.5e9
-                     : stored ? 27e9
-                              : 5e9,
+  const bool writes = !arguments.json.empty() && world.is_root();
+  if (writes) io::require_writable(arguments.json);
+  io::require_memory(full ? benchmark.full_bytes : benchmark.small_bytes,
                      fmt::format("recko bench {} --size {}", arguments.name, arguments.size));
-  const Communicator alone;
   HardwareOptions options;
   if (arguments.host) options.max_gpus = 0;
-  const Hardware hardware(alone, options);
-  Console console(true);
+  const Hardware hardware(world, options);
+  Console console(world.is_root());
   console.say("recko {} with Kokkos {}: the median time of one {}", io::program_version(),
-              kokkos_version(), stored ? "iteration" : "projection or pass");
+              kokkos_version(), benchmark.timed);
   hardware.report(console);
 
-  bench::Table table(arguments.cases);
-  stored ? bench::run_pet_bench(full, table) : bench::run_matrix_free_bench(full, table);
-  if (!arguments.json.empty()) {
+  bench::Table table(arguments.cases, world.is_root());
+  benchmark.run({world, hardware, full}, table);
+  if (writes) {
     io::Outputs outputs;
     const std::string device =
         fmt::format("{}, GPU {}, {} threads", backend_name(), gpu_name(), host_threads());

@@ -245,7 +245,8 @@ void run_events(bool full_size, const Grid& grid, Table& table) {
 
 }  // namespace
 
-void run_matrix_free_bench(bool full_size, Table& table) {
+void run_matrix_free_bench(const Setting& setting, Table& table) {
+  const bool full_size = setting.full;
   if (!Parallelproj::available())
     fmt::print("parallelproj is not here; RECKO_PARALLELPROJ may name its libparallelproj_c.so\n");
   const Grid grid = Grid::centred({344, 344, 127}, {2.08626, 2.08626, 2.03125});

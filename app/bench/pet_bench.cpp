@@ -181,7 +181,8 @@ void run_synthetic(const std::string& name, const RowSource& matrix, Table& tabl
 
 }  // namespace
 
-void run_pet_bench(bool full_size, Table& table) {
+void run_pet_bench(const Setting& setting, Table& table) {
+  const bool full_size = setting.full;
   run_madpet(full_size, table);
   constexpr Index columns = 1000000;
   const Index rows = full_size ? 2000000 : 300000;

@@ -10,7 +10,7 @@
 namespace recko::bench {
 namespace {
 
-constexpr const char* row_format = "{:<33}{:>9}{:>10}{:>9}{:>11}{:>9}{:>8}  {}\n";
+constexpr const char* row_format = "{:<33}{:>11}{:>10}{:>9}{:>11}{:>9}{:>8}  {}\n";
 
 std::string or_dash(std::optional<double> value, const char* format, double factor = 1) {
   return value ? fmt::format(fmt::runtime(format), factor * *value) : "-";
@@ -24,6 +24,7 @@ bool Table::wants(const std::string& name) {
 }
 
 void Table::print_heading(const std::string& title) const {
+  if (!speaks_) return;
   fmt::print("\n{}\n", title);
   fmt::print(row_format, "case", "ms", "GB moved", "GB held", "bandwidth", "error", "speed",
              "against");
@@ -41,18 +42,20 @@ std::optional<double> Table::speed_ratio(const Result& result) const {
 
 std::optional<double> Table::bandwidth_share(const Result& result) const {
   const Result* read = find("read");
-  if (read == nullptr) return std::nullopt;
+  if (read == nullptr || result.bytes_moved == 0) return std::nullopt;
   return result.bytes_moved / result.ms / (read->bytes_moved / read->ms);
 }
 
 void Table::add(const Result& result) {
   results_.push_back(result);
+  if (!speaks_) return;
   const auto ratio = speed_ratio(result);
   fmt::print(row_format, result.name, or_dash(result.ms, "{:.3f}"),
              or_dash(result.bytes_moved, "{:.3f}", 1e-9),
              or_dash(result.bytes_held, "{:.3f}", 1e-9),
              or_dash(bandwidth_share(result), "{:.0f}%", 100), or_dash(result.error, "{:.1e}"),
              or_dash(ratio, "{:.2f}x"), ratio ? result.versus : "");
+  for (const auto& [name, value] : result.figures) fmt::print("    {} {:.4g}\n", name, value);
   std::fflush(stdout);
 }
 
@@ -63,6 +66,7 @@ std::string Table::to_json(const std::string& size, const std::string& hardware)
     entry = {
         {"ms", result.ms}, {"bytes_moved", result.bytes_moved}, {"bytes_held", result.bytes_held}};
     if (const auto share = bandwidth_share(result)) entry["bandwidth_share"] = *share;
+    for (const auto& [name, value] : result.figures) entry[name] = value;
     if (result.error) entry["error"] = *result.error;
     if (const auto ratio = speed_ratio(result))
       entry.update({{"against", result.versus}, {"speed", *ratio}});
@@ -80,8 +84,8 @@ void Table::check() const {
   }
   for (const Result& result : results_) {
     if (result.error && !(*result.error <= result.tolerance)) {
-      fail(Status::numerical, "{} differs from the plain path by {:.1e}, more than {:.0e}",
-           result.name, *result.error, result.tolerance);
+      fail(Status::numerical, "{} has an error of {:.1e}, more than {:.0e}", result.name,
+           *result.error, result.tolerance);
     }
   }
 }

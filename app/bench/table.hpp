@@ -11,16 +11,18 @@ struct Result {
   double ms = 0;
   double bytes_moved = 0;
   double bytes_held = 0;
-  std::optional<double> error;  ///< Relative L2 distance from the plain path's image.
+  std::optional<double> error{};  ///< Its distance from the plain path's or the known result.
   double tolerance = 0;
-  std::string versus;  ///< The case that its speed is a ratio to.
+  std::string versus{};  ///< The case that its speed is a ratio to.
+  std::vector<std::pair<std::string, double>> figures{};  ///< Such as "events_per_second".
 };
 
 /// Prints results as they come, and keeps them for the JSON file.
 class Table {
  public:
   /// With no names, every case is wanted.
-  explicit Table(std::vector<std::string> wanted) : wanted_(std::move(wanted)) {}
+  Table(std::vector<std::string> wanted, bool speaks)
+      : wanted_(std::move(wanted)), speaks_(speaks) {}
 
   bool wants(const std::string& name);
   void print_heading(const std::string& title) const;
@@ -30,7 +32,7 @@ class Table {
 
   std::string to_json(const std::string& size, const std::string& hardware) const;
 
-  /// Fails if a case gave a wrong image, or a wanted name is not that of a case.
+  /// Fails if a case gave a wrong result, or a wanted name is not that of a case.
   void check() const;
 
  private:
@@ -39,6 +41,7 @@ class Table {
   std::optional<double> bandwidth_share(const Result& result) const;
 
   std::vector<std::string> wanted_;
+  bool speaks_;
   std::vector<std::string> offered_;
   std::vector<Result> results_;
 };

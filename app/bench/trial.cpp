@@ -1,7 +1,5 @@
 #include "app/bench/trial.hpp"
 
-#include <algorithm>
-
 #include "core/sparse/plain_layout.hpp"
 
 namespace recko::bench {
@@ -12,18 +10,6 @@ std::unique_ptr<Layout> make_peer(LayoutKind /*kind*/, const LayoutShape& shape,
 }
 
 }  // namespace
-
-double median_ms(const std::function<void()>& call) {
-  std::vector<double> times;
-  const Stopwatch whole;
-  while (times.size() < 3 || (times.size() < 25 && whole.seconds() < 0.8)) {
-    const Stopwatch watch;
-    call();
-    times.push_back(1e3 * watch.seconds());
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
 
 Trial::Trial(const pet::Projection& projection, const pet::Measurement& data,
              const pet::SystemOptions& options, bool as_peer)

@@ -2,13 +2,10 @@
 
 #include <functional>
 
-#include "app/bench/table.hpp"
+#include "app/bench/benchmark.hpp"
 #include "core/pet/osem.hpp"
 
 namespace recko::bench {
-
-/// The median time of a call, in ms, over about a second of calls.
-double median_ms(const std::function<void()>& call);
 
 /// A matrix in one layout, with counts, ready to iterate as a real run does.
 class Trial {

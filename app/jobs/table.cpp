@@ -1,17 +1,63 @@
+#include "app/bench/pet_bench.hpp"
 #include "app/job.hpp"
 #include "app/jobs/pet/jobs.hpp"
+#if defined(RECKO_WITH_SOLVE)
+#include "app/jobs/microwave/jobs.hpp"
+#include "app/jobs/solve/jobs.hpp"
+#endif
+#if defined(RECKO_WITH_TRACKS)
+#include "app/jobs/tracks/jobs.hpp"
+#endif
+#if defined(RECKO_WITH_ANDERSON)
+#include "app/jobs/anderson/jobs.hpp"
+#endif
+#if defined(RECKO_WITH_NAS)
+#include "app/jobs/nas/jobs.hpp"
+#endif
 
 namespace recko {
 
 const std::vector<JobKind>& job_kinds() {
   static const std::vector<JobKind> kinds{
-      {"pet", "Reconstructs an image.", "result", true, false, pet::keys, pet::make_reconstruction},
-      {"pet-matrix", "Writes the system matrix.", "matrix", false, true, pet::keys,
-       pet::make_matrix_job},
-      {"pet-simulate", "Projects a phantom and draws counts.", "simulation", false, true, pet::keys,
-       pet::make_simulation_job},
+      pet::reconstruction_kind(),
+      pet::matrix_kind(),
+      pet::simulation_kind(),
+#if defined(RECKO_WITH_SOLVE)
+      solve::kind(),
+      microwave::kind(),
+#endif
+#if defined(RECKO_WITH_TRACKS)
+      tracks::kind(),
+#endif
+#if defined(RECKO_WITH_ANDERSON)
+      anderson::kind(),
+#endif
+#if defined(RECKO_WITH_NAS)
+      nas::kind(),
+#endif
   };
   return kinds;
+}
+
+const std::vector<bench::Benchmark>& bench::benchmarks() {
+  static const std::vector<Benchmark> all{
+      // The peer holds the matrix and its transpose at once.
+      {"pet", "iteration", 2.5e9, 27e9, false, run_pet_bench},
+      {"matrix-free", "projection or pass", 2.5e9, 5e9, false, run_matrix_free_bench},
+#if defined(RECKO_WITH_SOLVE)
+      solve::benchmark(),
+#endif
+#if defined(RECKO_WITH_TRACKS)
+      tracks::benchmark(),
+#endif
+#if defined(RECKO_WITH_ANDERSON)
+      anderson::benchmark(),
+#endif
+#if defined(RECKO_WITH_NAS)
+      nas::benchmark(),
+#endif
+  };
+  return all;
 }
 
 }  // namespace recko

@@ -22,10 +22,32 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-enum class Phase { read, simulate, build, copy, sensitivity, forward, back, reduce, update, write };
+enum class Phase {
+  read,
+  simulate,
+  build,
+  copy,
+  sensitivity,
+  forward,
+  back,
+  reduce,
+  update,
+  write,
+  analyse,
+  factorise,
+  solve,
+  find,
+  fit,
+  diagonalise,
+  verify
+};
 
-inline constexpr std::array phase_names{"read",    "simulate", "build",  "copy",   "sensitivity",
-                                        "forward", "back",     "reduce", "update", "write"};
+inline constexpr std::array phase_names{
+    "read",  "simulate", "build",  "copy",        "sensitivity", "forward",
+    "back",  "reduce",   "update", "write",       "analyse",     "factorise",
+    "solve", "find",     "fit",    "diagonalise", "verify"};
+
+constexpr const char* name_of(Phase phase) { return phase_names[static_cast<int>(phase)]; }
 
 /// Seconds spent in each phase.
 struct PhaseTimes {

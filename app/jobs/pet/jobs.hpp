@@ -7,6 +7,10 @@ namespace recko::pet {
 /// The three PET jobs share their keys, so that one deck can serve them all.
 io::Schema keys();
 
+JobKind reconstruction_kind();
+JobKind matrix_kind();
+JobKind simulation_kind();
+
 std::unique_ptr<Job> make_reconstruction(const Context& context);
 std::unique_ptr<Job> make_matrix_job(const Context& context);
 std::unique_ptr<Job> make_simulation_job(const Context& context);

@@ -288,12 +288,24 @@ io::Schema result_keys() {
   };
 }
 
+io::Schema placement_keys() {
+  return {
+      {"parallel.weights", reals, "",
+       "The relative share of the work for each rank. By default ranks measure their speed.", 0,
+       1e9},
+      {"parallel.gpu_aware_mpi", boolean, "false",
+       "Give GPU memory to MPI directly, not through pinned host memory."},
+      {"devices.max_nnz_per_device", integer, "",
+       "The most matrix entries that a rank keeps on its GPU; its CPU threads take the rest.", 0},
+  };
+}
+
 }  // namespace
 
 io::Schema keys() {
   io::Schema schema;
   for (const io::Schema& part : {data_keys(), geometry_keys(), matrix_keys(), simulation_keys(),
-                                 solver_keys(), result_keys()}) {
+                                 solver_keys(), result_keys(), placement_keys()}) {
     schema.insert(schema.end(), part.begin(), part.end());
   }
   return schema;

@@ -31,7 +31,7 @@ class OneStepJob : public Job {
   void plan_for(double bytes) const {
     context_.console.say("memory plan: {} on the host; the matrix passes through in pieces",
                          format_bytes(bytes));
-    context_.hardware.require_memory(bytes, 0);
+    context_.hardware.require_memory(bytes, 0, "use a coarser image");
   }
 
   /// The exports, and output.file if it is not the HDF5 file.

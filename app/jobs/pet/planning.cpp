@@ -183,7 +183,8 @@ Planning plan_system(const Context& context, const Inputs& inputs, Index frames,
     context.console.say("  weights of the ranks: [{}]", fmt::join(weights, ", "));
   Placement placement = place();
   report_placement(context, *plan, placement, share_of(context, weights));
-  context.hardware.require_memory(placement.host_bytes, placement.gpu_bytes);
+  context.hardware.require_memory(placement.host_bytes, placement.gpu_bytes,
+                                  "use more nodes, matrix.values = \"16bit\", or a coarser image");
   return {std::move(plan), std::move(placement), std::move(weights)};
 }
 

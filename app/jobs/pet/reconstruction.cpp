@@ -113,7 +113,8 @@ class Reconstruction final : public Job {
     const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
     if (lacks_sensitivity())
-      context_.hardware.require_memory(pair_sensitivity_bytes(inputs_->grid()), 0);
+      context_.hardware.require_memory(pair_sensitivity_bytes(inputs_->grid()), 0,
+                                       "use a coarser image");
     options_.solver_images = setup_->images_needed(options_.subsets);
     planning_ = plan_system(context_, *inputs_, frames_, options_, weights_, other_bytes);
     if (lacks_sensitivity())

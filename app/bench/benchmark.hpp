@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "app/bench/table.hpp"
+#include "app/hardware.hpp"
+
+namespace recko::bench {
+
+struct Setting {
+  const Communicator& world;
+  const Hardware& hardware;
+  bool full;  ///< --size full
+
+  /// The GPU if one is in use.
+  static Place place() { return gpu_in_use() ? Place::device : Place::host; }
+};
+
+struct Benchmark {
+  const char* name;
+  const char* timed;   ///< Completes "the median time of one ...".
+  double small_bytes;  ///< The host memory that each size needs.
+  double full_bytes;
+  bool many_ranks;  ///< Whether it runs under mpirun. All ranks then call `run`.
+  void (*run)(const Setting& setting, Table& table);
+};
+
+const std::vector<Benchmark>& benchmarks();
+
+/// The median of 3 to 25 calls, as many as fit in about a second.
+double median_ms(const std::function<void()>& call);
+
+/// Adds the case "read": one pass over more memory than any cache holds. The table gives the
+/// bandwidth of later cases as a share of this one's.
+void add_ceiling(Place place, Table& table);
+
+}  // namespace recko::bench

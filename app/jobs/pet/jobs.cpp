@@ -1,0 +1,68 @@
+#include "app/jobs/pet/jobs.hpp"
+
+#include <cmath>
+
+namespace recko::pet {
+namespace {
+
+std::vector<Phase> pet_phases() {
+  using enum Phase;
+  return {read, simulate, build, copy, sensitivity, forward, back, reduce, update, write};
+}
+
+/// Noise-free counts determine the image, so MLEM approaches the phantom.
+KnownAnswer recovered_sphere() {
+  return {"a sphere from its noise-free counts",
+          "job = 'pet'\n"
+          "[scanner]\nrings = 3\nmodules = 10\ncrystals_per_module = 4\ncrystal_size_mm = [2, 2]\n"
+          "[scanner.layers]\nradius_mm = 15\ndepth_mm = 4\n"
+          "[image]\nshape = [7, 7, 3]\nvoxel_size_mm = [2, 2, 2]\n"
+          "[phantom]\nkind = 'sphere'\nradius_mm = 3\ncentre_mm = [2, -2, 0]\n"
+          "[simulation]\nnoise = false\n[solver]\niterations = 200\n",
+          0.02, [](const io::Hdf5File& result) {
+            const auto image = result.read<double>("/image");
+            const auto phantom = result.read<double>("/phantom");
+            double distance = 0;
+            double norm = 0;
+            for (std::size_t j = 0; j < image.size(); ++j) {
+              distance += std::pow(image[j] - phantom.at(j), 2);
+              norm += std::pow(phantom[j], 2);
+            }
+            return std::sqrt(distance / norm);
+          }};
+}
+
+}  // namespace
+
+JobKind reconstruction_kind() {
+  return {.name = "pet",
+          .summary = "Reconstructs an image.",
+          .keys = keys,
+          .make = make_reconstruction,
+          .phases = pet_phases(),
+          .known_answer = recovered_sphere};
+}
+
+JobKind matrix_kind() {
+  return {.name = "pet-matrix",
+          .summary = "Writes the system matrix.",
+          .content = "matrix",
+          .uses_gpu = false,
+          .other_formats = true,
+          .keys = keys,
+          .make = make_matrix_job,
+          .phases = pet_phases()};
+}
+
+JobKind simulation_kind() {
+  return {.name = "pet-simulate",
+          .summary = "Projects a phantom and draws counts.",
+          .content = "simulation",
+          .uses_gpu = false,
+          .other_formats = true,
+          .keys = keys,
+          .make = make_simulation_job,
+          .phases = pet_phases()};
+}
+
+}  // namespace recko::pet
