@@ -1,0 +1,24 @@
+#include "core/parallel/library_ranks.hpp"
+
+#include <mpi.h>
+
+#include <cstdlib>
+
+namespace recko {
+
+int library_communicator(const Communicator& ranks) {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started == 0) {
+    // Alone, Open MPI needs no daemon and no network, and starts sooner without them.
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    setenv("OMPI_MCA_pml", "ob1", 0);
+    setenv("OMPI_MCA_btl", "self", 0);
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    std::atexit([] { MPI_Finalize(); });
+  }
+  return MPI_Comm_c2f(ranks.size() > 1 ? MPI_COMM_WORLD : MPI_COMM_SELF);
+}
+
+}  // namespace recko

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/device/array.hpp"
+#include "core/solvers/sparse_matrix.hpp"
+
+namespace recko {
+
+/// Several vectors side by side, as [row][vector], so that one pass over a matrix serves them all.
+class Block {
+ public:
+  Block() = default;
+
+  /// All zeros.
+  Block(Place place, Index rows, Index width, int parts)
+      : place_(place),
+        rows_(rows),
+        width_(width),
+        parts_(parts),
+        data_(memory_of(place), "solvers::block", rows * width * parts) {
+    data_.zero();
+  }
+
+  Block(Place place, Index rows, Index width, const Numbers& values)
+      : Block(place, rows, width, values.parts) {
+    data_.assign(values.data);
+  }
+
+  Place place() const { return place_; }
+  Index rows() const { return rows_; }
+  Index width() const { return width_; }
+  int parts() const { return parts_; }
+  double* data() const { return data_.data(); }
+
+  Block zeros_like() const { return {place_, rows_, width_, parts_}; }
+  void zero() { data_.zero(); }
+  void assign(const Block& other) { data_.assign(other.data_); }
+  void assign(const Numbers& values) { data_.assign(values.data); }
+
+  Numbers to_host() const {
+    Numbers values(parts_, 0);
+    values.data = data_.to_vector();
+    return values;
+  }
+
+ private:
+  Place place_ = Place::host;
+  Index rows_ = 0;
+  Index width_ = 0;
+  int parts_ = 1;
+  Array<double> data_;
+};
+
+/// A number for each vector of a block.
+using PerVector = std::vector<Complex>;
+
+}  // namespace recko

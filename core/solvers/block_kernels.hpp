@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/solvers/block.hpp"
+
+namespace recko {
+
+/// Sums are taken in a fixed order, so they repeat exactly.
+class BlockAlgebra {
+ public:
+  BlockAlgebra(Place place, Index width);
+
+  /// a^H b, or a^T b without `conjugate`.
+  PerVector dot(const Block& a, const Block& b, bool conjugate) const;
+
+  std::vector<double> norms(const Block& a) const;
+
+  /// y <- alpha x + beta y
+  void combine(const PerVector& alpha, const Block& x, const PerVector& beta, Block& y) const;
+
+  /// x <- x + alpha p and r <- r - alpha q. Returns the norms of r.
+  std::vector<double> advance(const PerVector& alpha, const Block& p, const Block& q, Block& x,
+                              Block& r) const;
+
+  /// The same number for every vector.
+  PerVector all(Complex value) const { return PerVector(width_, value); }
+
+ private:
+  Index width_;
+  mutable Array<double> alpha_;
+  mutable Array<double> beta_;
+  Array<double> sums_;
+};
+
+/// The doubles that sweep() needs for its partial sums.
+Index sweep_scratch_size(Place place, Index width);
+
+}  // namespace recko

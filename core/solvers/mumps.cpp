@@ -1,0 +1,201 @@
+#include "core/solvers/mumps.hpp"
+
+#include <cmumps_c.h>
+#include <dmumps_c.h>
+#include <smumps_c.h>
+#include <zmumps_c.h>
+
+#include <algorithm>
+
+#include "core/base/error.hpp"
+#include "core/parallel/library_ranks.hpp"
+#include "core/solvers/scaling.hpp"
+
+namespace recko {
+namespace {
+
+std::unique_ptr<Mumps> make_mumps(const Communicator& ranks, const SparseMatrix& matrix,
+                                  const MumpsOptions& options, std::vector<MUMPS_INT> order);
+
+void check_mumps(int code, int detail, const MumpsOptions& options) {
+  if (code >= 0) return;
+  if (code == -6)
+    fail(Status::numerical, "the matrix is singular: its pattern has rank {} at most", detail);
+  if (code == -10)
+    fail(Status::numerical, "the matrix is singular: its factorisation meets a zero pivot");
+  if (code == -5 || code == -7 || code == -13 || code == -19)
+    fail(Status::data, "MUMPS is out of memory; try solver.out_of_core, or more nodes");
+  if (code == -90) fail(Status::data, "{}: MUMPS cannot keep its factors there", options.out_of_core);
+  fail(Status::numerical, "MUMPS failed with INFOG(1) = {} and INFOG(2) = {}", code, detail);
+}
+
+/// The library gets the matrix scaled, which keeps it within the range of single precision.
+template <class State, void (*Call)(State*), class Real>
+class MumpsOf final : public Mumps {
+ public:
+  MumpsOf(const Communicator& ranks, const SparseMatrix& matrix, MumpsOptions options,
+          std::vector<MUMPS_INT> order)
+      : ranks_(ranks), matrix_(matrix), options_(std::move(options)), order_(std::move(order)) {
+    state_.sym = options_.symmetric ? 2 : 0;
+    state_.par = 1;
+    state_.comm_fortran = library_communicator(ranks);
+    run(-1);
+    configure();
+    if (ranks.is_root()) give_matrix();
+  }
+
+  ~MumpsOf() override {
+    // Ending is collective, and after a failure the other ranks may never come.
+    if (ranks_.size() > 1 && std::uncaught_exceptions() > 0 && !failed_together_) return;
+    state_.job = -2;
+    Call(&state_);
+  }
+
+  MumpsOf(const MumpsOf&) = delete;
+  MumpsOf& operator=(const MumpsOf&) = delete;
+
+  void analyse() { run(1); }
+
+  MumpsEstimate estimate() const override {
+    const double entries = state_.infog[19];  // Negative ones count millions.
+    return {1e6 * state_.info[options_.out_of_core.empty() ? 14 : 16], 1e6 * state_.infog[16],
+            1e6 * state_.infog[26], entries < 0 ? -1e6 * entries : entries, state_.rinfog[0]};
+  }
+
+  void factorise() override {
+    // Pivots that are put off can need more room than the analysis foresaw.
+    constexpr std::array short_of_room{-8, -9, -14, -15, -17, -20};
+    for (int attempt = 0; attempt < 8; ++attempt, control(14) = 2 * control(14) + 20) {
+      state_.job = 2;
+      Call(&state_);
+      if (std::ranges::count(short_of_room, state_.infog[0]) == 0) break;
+    }
+    check();
+  }
+
+  std::unique_ptr<Mumps> with_precision(bool single) override {
+    MumpsOptions options = options_;
+    options.single = single;
+    std::vector<MUMPS_INT> order;
+    if (ranks_.is_root() && options_.symmetric)
+      order.assign(state_.sym_perm, state_.sym_perm + state_.n);
+    return make_mumps(ranks_, matrix_, options, std::move(order));
+  }
+
+  void apply(const Block& b, Block& x) override {
+    Numbers values = b.to_host();
+    const Index n = b.rows();
+    const Index stride = b.width() * b.parts();
+    std::vector<double> sizes(b.width(), std::numeric_limits<double>::min());
+    std::vector<Real> by_vector(ranks_.is_root() ? n * stride : 0);
+    const auto for_each_number = [&](const auto& visit) {
+      for (Index i = 0; i < n && ranks_.is_root(); ++i) {
+        for (Index v = 0; v < b.width(); ++v) {
+          for (int part = 0; part < b.parts(); ++part)
+            visit(i, sizes[v], values.data[i * stride + v * b.parts() + part],
+                  by_vector[(v * n + i) * b.parts() + part]);
+        }
+      }
+    };
+    for_each_number([&](Index i, double& size, double& ours, Real&) {
+      size = std::max(size, std::abs(ours *= scaling_.rows[i]));
+    });
+    for_each_number([](Index, double size, double ours, Real& theirs) {
+      theirs = static_cast<Real>(ours / size);
+    });
+    state_.rhs = reinterpret_cast<decltype(state_.rhs)>(by_vector.data());
+    state_.nrhs = static_cast<MUMPS_INT>(b.width());
+    state_.lrhs = static_cast<MUMPS_INT>(n);
+    control(27) = state_.nrhs;
+    run(3);
+    for_each_number([&](Index i, double size, double& ours, Real theirs) {
+      ours = theirs * size * scaling_.columns[i];
+    });
+    ranks_.broadcast(values.data);
+    x.assign(values);
+  }
+
+ private:
+  MUMPS_INT& control(int number) { return state_.icntl[number - 1]; }
+
+  void check() {
+    failed_together_ = state_.infog[0] < 0;
+    check_mumps(state_.infog[0], state_.infog[1], options_);
+  }
+
+  void run(int job) {
+    state_.job = job;
+    Call(&state_);
+    check();
+  }
+
+  void configure() {
+    for (const int stream : {1, 2, 3, 4}) control(stream) = 0;
+    // PORD ends the process on graphs that are tiny or complete, so those get minimum degree.
+    const auto n = static_cast<double>(matrix_.rows());
+    const bool dissect = n >= 2000 && static_cast<double>(matrix_.entries()) < 0.1 * n * n;
+    control(7) = !order_.empty() ? 1 : dissect ? 4 : 0;
+    state_.perm_in = order_.empty() ? nullptr : order_.data();
+    if (options_.low_rank_tolerance > 0) {
+      control(35) = 2;
+      state_.cntl[6] = static_cast<Real>(options_.low_rank_tolerance);
+    }
+    if (options_.out_of_core.empty()) return;
+    if (options_.out_of_core.size() >= sizeof(state_.ooc_tmpdir))
+      fail(Status::usage, "{}: MUMPS takes a folder of at most 255 letters", options_.out_of_core);
+    control(22) = 1;
+    state_.ooc_tmpdir[options_.out_of_core.copy(state_.ooc_tmpdir, 255)] = '\0';
+  }
+
+  void give_matrix() {
+    scaling_ = equilibrate(matrix_);
+    matrix_.for_each([&](Index i, Index j, Complex value) {
+      if (options_.symmetric && j > i) return;
+      rows_.push_back(static_cast<MUMPS_INT>(i + 1));
+      columns_.push_back(static_cast<MUMPS_INT>(j + 1));
+      value = value * scaling_.rows[i] * scaling_.columns[j];
+      values_.push_back(static_cast<Real>(value.real()));
+      if (matrix_.parts() == 2) values_.push_back(static_cast<Real>(value.imag()));
+    });
+    state_.n = static_cast<MUMPS_INT>(matrix_.rows());
+    state_.nnz = std::ssize(rows_);
+    state_.irn = rows_.data();
+    state_.jcn = columns_.data();
+    state_.a = reinterpret_cast<decltype(state_.a)>(values_.data());
+  }
+
+  const Communicator& ranks_;
+  const SparseMatrix& matrix_;
+  MumpsOptions options_;
+  std::vector<MUMPS_INT> order_;
+  Scaling scaling_;
+  std::vector<MUMPS_INT> rows_;
+  std::vector<MUMPS_INT> columns_;
+  std::vector<Real> values_;
+  State state_{};
+  bool failed_together_ = false;
+};
+
+std::unique_ptr<Mumps> make_mumps(const Communicator& ranks, const SparseMatrix& matrix,
+                                  const MumpsOptions& options, std::vector<MUMPS_INT> order) {
+  const auto make = [&]<class Kind>(std::type_identity<Kind>) -> std::unique_ptr<Mumps> {
+    auto mumps = std::make_unique<Kind>(ranks, matrix, options, std::move(order));
+    mumps->analyse();
+    return mumps;
+  };
+  if (matrix.parts() == 2) {
+    return options.single ? make(std::type_identity<MumpsOf<CMUMPS_STRUC_C, cmumps_c, float>>())
+                          : make(std::type_identity<MumpsOf<ZMUMPS_STRUC_C, zmumps_c, double>>());
+  }
+  return options.single ? make(std::type_identity<MumpsOf<SMUMPS_STRUC_C, smumps_c, float>>())
+                        : make(std::type_identity<MumpsOf<DMUMPS_STRUC_C, dmumps_c, double>>());
+}
+
+}  // namespace
+
+std::unique_ptr<Mumps> analyse_with_mumps(const Communicator& ranks, const SparseMatrix& matrix,
+                                          const MumpsOptions& options) {
+  return make_mumps(ranks, matrix, options, {});
+}
+
+}  // namespace recko

@@ -1,0 +1,76 @@
+#include "core/solvers/refinement.hpp"
+
+#include <algorithm>
+
+#include "core/device/random.hpp"
+#include "core/solvers/block_kernels.hpp"
+#include "core/solvers/scaling.hpp"
+
+namespace recko {
+
+Accuracy Refiner::measure(const Block& b, const Block& x, Block& r) const {
+  const BlockAlgebra algebra(b.place(), b.width());
+  matrix_.multiply(x, r);
+  algebra.combine(algebra.all(1), b, algebra.all(-1), r);
+  const auto of_b = algebra.norms(b);
+  const auto of_x = algebra.norms(x);
+  Accuracy accuracy{algebra.norms(r), algebra.norms(r)};
+  for (Index v = 0; v < b.width(); ++v) {
+    if (accuracy.residuals[v] == 0) continue;
+    accuracy.residuals[v] /= of_b[v];
+    accuracy.backward_errors[v] /= std::isfinite(of_x[v]) ? norm_ * of_x[v] + of_b[v] : NAN;
+  }
+  return accuracy;
+}
+
+Refiner::Outcome Refiner::solve(const Communicator& ranks, Inverse& factors, const Block& b,
+                                Block& x) const {
+  const BlockAlgebra algebra(b.place(), b.width());
+  Block r = b.zeros_like();
+  Block correction = b.zeros_like();
+  factors.apply(b, x);
+  for (Outcome outcome{0, HUGE_VAL};; ++outcome.corrections) {
+    double worst = 0;
+    for (const double error : measure(b, x, r).backward_errors)
+      worst = error > worst || std::isnan(error) ? error : worst;
+    worst = ranks.gather(worst)[0];
+    const bool helps = worst < 0.7 * std::exchange(outcome.backward_error, worst);
+    if (!helps || worst < std::numeric_limits<double>::epsilon()) return outcome;
+    factors.apply(r, correction);
+    algebra.combine(algebra.all(1), correction, algebra.all(1), x);
+  }
+}
+
+double condition_estimate(Place place, const SparseMatrix& matrix, Inverse& factors) {
+  const Index n = matrix.rows();
+  const Scaling scaling = equilibrate(matrix);
+  const auto size_of = [&](const Numbers& v) {
+    double sum = 0;
+    for (const double part : v.data) sum += part * part;
+    return std::sqrt(sum);
+  };
+  Numbers v = random_vectors(1, n, 1, matrix.parts());
+  Block x(place, n, 1, matrix.parts());
+  double largest = 0;
+  for (int step = 0; step < 2; ++step) {
+    const double size = size_of(v);
+    for (Index i = 0; i < n; ++i) v.set(i, v[i] / size / scaling.rows[i]);
+    factors.apply({place, n, 1, v}, x);
+    v = x.to_host();
+    for (Index i = 0; i < n; ++i) v.set(i, v[i] / scaling.columns[i]);
+    largest = std::isnan(size_of(v)) ? HUGE_VAL : std::max(largest, size_of(v));
+  }
+  return largest;
+}
+
+Numbers random_vectors(std::uint64_t seed, Index rows, Index width, int parts) {
+  Numbers values(parts, rows * width);
+  for (Index row = 0; row < rows; ++row) {
+    Random random(seed, row);
+    for (Index i = 0; i < width * parts; ++i)
+      values.data[row * width * parts + i] = 2 * random.uniform() - 1;
+  }
+  return values;
+}
+
+}  // namespace recko
