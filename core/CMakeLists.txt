@@ -5,6 +5,7 @@ target_link_libraries(recko_base PUBLIC recko_options fmt::fmt)
 add_library(recko_kernels STATIC
   device/array.cpp
   device/bandwidth.cpp
+  device/histogram.cpp
   device/runtime.cpp
   pet/image_kernels.cpp
   pet/poisson.cpp
