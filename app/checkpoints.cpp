@@ -1,5 +1,6 @@
 #include "app/checkpoints.hpp"
 
+#include "app/stopping.hpp"
 #include "core/base/error.hpp"
 #include "io/recko_file.hpp"
 
@@ -105,14 +106,16 @@ void Checkpoints::restore(const std::string& restart) {
     return context_.console.say("there is no checkpoint {}, so the run starts afresh",
                                 path_.string());
   state.steps = steps[0];
-  broadcast_map(world, state.floats);
-  broadcast_map(world, state.doubles);
+  if (dynamic_cast<BackgroundWork*>(&job_) == nullptr) {
+    broadcast_map(world, state.floats);
+    broadcast_map(world, state.doubles);
+  }
   context_.console.say("resuming from {}, after {} {}", source_, job_.step_name(), state.steps);
   job_.restore(std::move(state));
 }
 
-bool Checkpoints::due() const {
-  if (every_steps_ > 0 && job_.steps_done() % every_steps_ == 0) return true;
+bool Checkpoints::due(Index before) const {
+  if (every_steps_ > 0 && job_.steps_done() / every_steps_ > before / every_steps_) return true;
   return every_seconds_ > 0 &&
          context_.world.max(since_last_.seconds() >= every_seconds_ ? 1 : 0) == 1;
 }

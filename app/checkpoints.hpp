@@ -21,7 +21,8 @@ class Checkpoints {
   /// Gives the job the state in a file, or with "auto" the newest valid one, if there is any.
   void restore(const std::string& restart);
 
-  bool due() const;
+  /// After a step that began with `before` steps done.
+  bool due(Index before) const;
 
   /// Does nothing if this step is already saved.
   void write();

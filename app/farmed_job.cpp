@@ -16,8 +16,9 @@ std::vector<std::string> files_named(const std::string& pattern) {
   if (std::filesystem::exists(pattern, ignored)) return {pattern};
   glob_t found{};
   const bool good = glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0;
-  const auto names = good ? std::vector<std::string>(found.gl_pathv, found.gl_pathv + found.gl_pathc)
-                          : std::vector{pattern};
+  const auto names = good
+                         ? std::vector<std::string>(found.gl_pathv, found.gl_pathv + found.gl_pathc)
+                         : std::vector{pattern};
   globfree(&found);
   return names;
 }
@@ -53,7 +54,8 @@ void FarmedJob::on_root(const std::function<void()>& action) {
 Index FarmedJob::take_in(const io::State& state, const std::string& source) {
   try {
     Harvest other(state.doubles);
-    other.merge_all([&](Index seed, std::span<const double> result) { check_result(seed, result); });
+    other.merge_all(
+        [&](Index seed, std::span<const double> result) { check_result(seed, result); });
     return harvest_.add(std::move(other));
   } catch (const Error& error) {
     fail(error.status(), "{}: {}", source, error.what());

@@ -77,22 +77,28 @@ void write_results(const Context& context, Job& job) {
 std::optional<std::string> take_steps(const Context& context, Job& job, Checkpoints& checkpoints,
                                       StopRule& stop) {
   const Stopwatch all;
-  for (Index taken = 1; !job.done(); ++taken) {
+  auto* background = dynamic_cast<BackgroundWork*>(&job);
+  for (const Index first = job.steps_done(); !job.done();) {
     if (auto reason = stop.reason(context.world)) {
+      checkpoints.write();  // At once, because a kill may follow the signal.
+      if (background != nullptr) background->wind_down();
       checkpoints.write();
       return reason;
     }
     Stopwatch watch;
+    const Index before = job.steps_done();
     const std::string details = job.step();
     const double seconds = watch.lap();
-    stop.note_step(seconds);
+    stop.note_step(seconds + (background != nullptr ? background->longest_task() : 0));
+    if (job.steps_done() == before && !job.done()) continue;
+    const Index taken = std::max<Index>(1, job.steps_done() - first);
     const Index left = job.done() ? 0 : job.steps() - job.steps_done();
     context.console.progress(job.step_name(), job.steps_done(), job.steps(),
                              fmt::format("{}  time {}  left {}", details, format_seconds(seconds),
                                          format_seconds(all.seconds() * static_cast<double>(left) /
                                                         static_cast<double>(taken))));
     // The last step is saved too, so that the run can be extended.
-    if (job.done() ? checkpoints.periodic() : checkpoints.due()) {
+    if (job.done() ? checkpoints.periodic() : checkpoints.due(before)) {
       checkpoints.write();
       stop.note_checkpoint(watch.seconds());
     }

@@ -112,8 +112,8 @@ std::vector<FitPoint> fit_points(std::span<const Ensemble> ensembles, const Bins
         std::pow(ensembles[box].box.length / ensembles[0].box.length, 1 / exponent);
     for (Index bin = 0; bin < bins.count; ++bin) {
       if (!usable(curve, bin)) continue;
-      points.push_back({box, bin, stretch, curve.energy[bin], curve.gap_ratio[bin],
-                        curve.gap_ratio_error[bin]});
+      points.push_back(
+          {box, bin, stretch, curve.energy[bin], curve.gap_ratio[bin], curve.gap_ratio_error[bin]});
     }
   }
   return points;

@@ -16,7 +16,8 @@ double covariance(std::span<const double> v, double mean, Index n, int axis, Ind
   double sum = 0;
   double count = 0;
   for (Index start = 0; start < std::ssize(v); start += n * stride) {
-    for (Index i = start; i < start + pairs; ++i) sum += (v[i] - mean) * (v[i + lag * stride] - mean);
+    for (Index i = start; i < start + pairs; ++i)
+      sum += (v[i] - mean) * (v[i + lag * stride] - mean);
     count += static_cast<double>(pairs);
   }
   return sum / count;

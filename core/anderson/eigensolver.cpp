@@ -128,11 +128,10 @@ class RealSolver final : public Eigensolver {
     std::vector<lapack_int> support(2 * count);
     lapack_int found = 0;
     lapack_logical relative_accuracy = 0;
-    require_success(
-        LAPACKE_dstemr(LAPACK_COL_MAJOR, 'V', 'I', n_, diagonal_.data(), beside_.data(), 0, 0, low,
-                       low + columns - 1, &found, levels.data(), z.data(), n_, columns,
-                       support.data(), &relative_accuracy),
-        "dstemr");
+    require_success(LAPACKE_dstemr(LAPACK_COL_MAJOR, 'V', 'I', n_, diagonal_.data(), beside_.data(),
+                                   0, 0, low, low + columns - 1, &found, levels.data(), z.data(),
+                                   n_, columns, support.data(), &relative_accuracy),
+                    "dstemr");
     call_with_work("dormtr", work_, [&](double* work, lapack_int size) {
       return LAPACKE_dormtr_work(LAPACK_COL_MAJOR, 'L', 'L', 'N', n_, columns, matrix_.data(),
                                  stride_, factors_.data(), z.data(), n_, work, size);
@@ -198,7 +197,8 @@ double solver_bytes(const Box& box, const SolverOptions& options) {
   if (options.method == Method::complex) return 16 * n * (n + 80);
   if (options.method != Method::cusolver) return 8 * n * (n + 400);
 #if defined(RECKO_CUSOLVER)
-  if (gpu_in_use()) return 8 * n * n + cusolver_work_bytes(box.order(), options.vectors.has_value());
+  if (gpu_in_use())
+    return 8 * n * n + cusolver_work_bytes(box.order(), options.vectors.has_value());
 #endif
   return 32 * n * n;  // About what cuSOLVER asks for.
 }

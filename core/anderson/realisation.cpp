@@ -73,8 +73,8 @@ std::vector<double> analyse(const Box& box, const Analysis& analysis, const Spec
   }
 
   const auto kept_levels = levels.first(analysis.levels ? levels.size() : 0);
-  const auto kept_vectors = std::span(spectrum.vectors).first(
-      analysis.vectors ? spectrum.vectors.size() : 0);
+  const auto kept_vectors =
+      std::span(spectrum.vectors).first(analysis.vectors ? spectrum.vectors.size() : 0);
   std::vector<double> words{box.length, spectrum.levels.front()};
   for (const Index count :
        {box.points, first_bin, std::ssize(levels), words_per_bin * std::ssize(bins),

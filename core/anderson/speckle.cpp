@@ -69,7 +69,8 @@ std::vector<Complex> crossed_field(const Speckle& speckle, const Box& box,
   const double phase_per_step = 2 * pi * box.step() / speckle.wavelength;
   std::vector<Complex> field(box.order());
   for (Index z = 0; z < n; ++z) {
-    const Complex along_z = std::polar(1.0, speckle.phase + phase_per_step * static_cast<double>(z));
+    const Complex along_z =
+        std::polar(1.0, speckle.phase + phase_per_step * static_cast<double>(z));
     for (Index y = 0; y < n; ++y) {
       const Complex along_y = std::polar(1.0, phase_per_step * static_cast<double>(y));
       for (Index x = 0; x < n; ++x)

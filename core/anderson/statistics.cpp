@@ -34,7 +34,8 @@ class Scatter {
 template <class Body>
 void for_each_bin(const Realisation& realisation, const Bins& bins, const Body& body) {
   const Index shift = realisation.first_bin - bins.first;
-  for (Index i = std::max<Index>(shift, 0); i < std::min(shift + realisation.bins(), bins.count); ++i)
+  for (Index i = std::max<Index>(shift, 0); i < std::min(shift + realisation.bins(), bins.count);
+       ++i)
     body(i, realisation.bin(i - shift));
 }
 

@@ -30,7 +30,9 @@ class Harvest {
   bool contains(Index seed) const { return results_.contains(seed); }
 
   /// A seed that is here already keeps the result that it has.
-  void add(Index seed, std::vector<double> result) { results_.try_emplace(seed, std::move(result)); }
+  void add(Index seed, std::vector<double> result) {
+    results_.try_emplace(seed, std::move(result));
+  }
 
   /// Takes in the results of another run, likewise. Returns how many were new.
   Index add(Harvest other);

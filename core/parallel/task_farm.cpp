@@ -58,8 +58,8 @@ void TaskFarm::receive_outcome(int rank, Index seed, std::vector<double> words) 
   harvest_.add(seed, std::move(words));
 }
 
-/// Each worker has a seed in reserve, so that it never waits for the root, until the last few: those
-/// go to whoever is free.
+/// Each worker has a seed in reserve, so that it never waits for the root, until the last few:
+/// those go to whoever is free.
 void TaskFarm::hand_out() {
   const double all_workers = std::reduce(workers_by_rank_.begin(), workers_by_rank_.end());
   for (bool gave = true; gave;) {

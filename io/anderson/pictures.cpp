@@ -34,7 +34,8 @@ class Painter {
   Chart gap_ratio() const {
     Chart chart{"Mean gap ratio", energy_label(), "<r>"};
     add_curves(chart, &anderson::Curve::gap_ratio, &anderson::Curve::gap_ratio_error);
-    Interval x{findings_.bins.edge(0), findings_.bins.edge(std::max<Index>(findings_.bins.count, 1))};
+    Interval x{findings_.bins.edge(0),
+               findings_.bins.edge(std::max<Index>(findings_.bins.count, 1))};
     if (const auto& crossing = findings_.crossing) {
       const double margin = (crossing->window.high - crossing->window.low) / 4;
       x = {crossing->window.low - margin, crossing->window.high + margin};
@@ -45,8 +46,8 @@ class Painter {
       chart.series.push_back({name, {x.low, x.high}, {r, r}, Style::dashed});
     if (const auto& crossing = findings_.crossing) {
       const double edge = crossing->energy / energy_unit_;
-      chart.title = fmt::format("Crossing at {:.4g} +- {:.2g}", edge,
-                                crossing->energy_error / energy_unit_);
+      chart.title =
+          fmt::format("Crossing at {:.4g} +- {:.2g}", edge, crossing->energy_error / energy_unit_);
       chart.series.push_back({"", {edge, edge}, {0.36, 0.56}, Style::dashed});
     }
     chart.x = x;
@@ -66,7 +67,8 @@ class Painter {
     for (std::size_t i = 0; i < findings_.curves.size(); ++i) {
       const double volume = std::pow(findings_.ensembles[i].box.length / length_unit_, 3);
       const double cell = volume * findings_.bins.width / energy_unit_;
-      chart.series.push_back({name_of(i), energies_, in_units_of(cell, findings_.curves[i].levels)});
+      chart.series.push_back(
+          {name_of(i), energies_, in_units_of(cell, findings_.curves[i].levels)});
     }
     return chart;
   }
@@ -78,9 +80,11 @@ class Painter {
     std::vector<double> values(n * n);
     for (Index i = 0; i < n * n; ++i)
       values[i] = findings_.diagnostics.first[i % n + i / n * (other == 1 ? n : n * n)];
-    const Interval side{-box.step() / 2 / length_unit_, (box.length - box.step() / 2) / length_unit_};
-    Chart chart{fmt::format("{} at {} = 0, first realisation", value_label(), other == 1 ? 'z' : 'y'),
-                length_label("x"), length_label(other == 1 ? "y" : "z")};
+    const Interval side{-box.step() / 2 / length_unit_,
+                        (box.length - box.step() / 2) / length_unit_};
+    Chart chart{
+        fmt::format("{} at {} = 0, first realisation", value_label(), other == 1 ? 'z' : 'y'),
+        length_label("x"), length_label(other == 1 ? "y" : "z")};
     chart.map = {n, in_units_of(value_unit_, values), side, side};
     chart.to_scale = true;
     return chart;
@@ -103,10 +107,10 @@ class Painter {
     Chart chart{"Correlation of the potential", length_label("r"), "C(r)"};
     const std::size_t lags = found.distances.size();
     for (int axis = 0; axis < 3; ++axis) {
-      chart.series.push_back({fmt::format("along {}", "xyz"[axis]),
-                              in_units_of(length_unit_, found.distances),
-                              in_units_of(1, std::span(found.correlation).subspan(axis * lags, lags)),
-                              speckle_ ? Style::points : Style::line_and_points});
+      chart.series.push_back(
+          {fmt::format("along {}", "xyz"[axis]), in_units_of(length_unit_, found.distances),
+           in_units_of(1, std::span(found.correlation).subspan(axis * lags, lags)),
+           speckle_ ? Style::points : Style::line_and_points});
     }
     for (const auto& [name, values] : found.analytic_curves) {
       Series& curve = chart.series.emplace_back(Series{name, {}, values});

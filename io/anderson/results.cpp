@@ -125,9 +125,8 @@ void write_findings(Hdf5File& file, const Findings& findings) {
     const anderson::Box& box = findings.ensembles[i].box;
     points.push_back(box.points);
     lengths.push_back(box.length);
-    write_realisations(file,
-                       findings.ensembles.size() > 1 ? fmt::format("/box_{}", box.points) : "",
-                       findings, i);
+    write_realisations(
+        file, findings.ensembles.size() > 1 ? fmt::format("/box_{}", box.points) : "", findings, i);
   }
   file.write("/points", points);
   file.write("/length", lengths);

@@ -39,7 +39,8 @@ TEST(AndersonFarm, EachSeedCountsOnceAndAFailureCostsOnlyItsOwn) {
   const auto work = [](Index seed, int /*worker*/) {
     if (seed == 4) throw Error(Status::numerical, "no luck");
     nap(seed % 3);
-    return std::vector<double>(seed * 5000, static_cast<double>(seed));  // Too long to send at once.
+    return std::vector<double>(seed * 5000,
+                               static_cast<double>(seed));  // Too long to send at once.
   };
   TaskFarm farm(world(), {7, 5, 4, 5, 2, 1, 0, 9, 7}, work, 2, harvest);
   EXPECT_EQ(farm.left(), 6);

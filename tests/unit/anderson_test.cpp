@@ -4,6 +4,7 @@
 
 #include "core/anderson/findings.hpp"
 #include "core/anderson/hamiltonian.hpp"
+#include "core/base/grid.hpp"
 #include "core/base/status.hpp"
 #include "core/device/runtime.hpp"
 #include "tests/unit/support.hpp"
@@ -18,9 +19,10 @@ std::vector<Method> methods_here() {
 }
 
 TEST(Anderson, SixWavesGiveTheKnownSpectrumInBothForms) {
-  const std::vector<Wave> waves{{std::polar(1.0, 0.0), {2, 1, 0}},   {std::polar(0.8, 1.0), {0, 2, -1}},
-                                {std::polar(0.6, 2.0), {-1, 0, 2}},  {std::polar(1.2, 0.5), {1, -2, -1}},
-                                {std::polar(0.9, -1.0), {-2, -1, 1}}, {std::polar(0.7, 3.0), {0, 1, 2}}};
+  const std::vector<Wave> waves{
+      {std::polar(1.0, 0.0), {2, 1, 0}},    {std::polar(0.8, 1.0), {0, 2, -1}},
+      {std::polar(0.6, 2.0), {-1, 0, 2}},   {std::polar(1.2, 0.5), {1, -2, -1}},
+      {std::polar(0.9, -1.0), {-2, -1, 1}}, {std::polar(0.7, 3.0), {0, 1, 2}}};
   const Box box{8, 5.5};
   const auto v = speckle_potential({}, box, waves);
   const std::array lowest{9.2502219470,  9.5754191387,  9.8043311200,
@@ -54,7 +56,8 @@ TEST(Anderson, OneSolverServesBoxesOfAnySize) {
 }
 
 /// Each model's field at a grid point, summed wave by wave.
-Complex direct_field(const Speckle& speckle, const Box& box, std::span<const Wave> waves, Index at) {
+Complex direct_field(const Speckle& speckle, const Box& box, std::span<const Wave> waves,
+                     Index at) {
   const Index n = box.points;
   const auto [x, y, z] = [&](const Shape& cell) {
     return Grid{{}, {box.step(), box.step(), box.step()}}.centre(cell);
@@ -78,10 +81,12 @@ Complex direct_field(const Speckle& speckle, const Box& box, std::span<const Wav
 TEST(Anderson, EveryModelEqualsItsDirectSum) {
   const Box box{6, 7.3};  // Some waves are too short for the grid, and wrap around.
   for (const Model model : {Model::shell, Model::spherical, Model::plain, Model::sum2}) {
-    const Speckle speckle{.model = model, .mean = -3, .waves = 40, .second_grain = 1.5, .phase = 0.7};
+    const Speckle speckle{
+        .model = model, .mean = -3, .waves = 40, .second_grain = 1.5, .phase = 0.7};
     const auto waves = draw_waves(speckle, box, 5);
     std::vector<double> direct(box.order());
-    for (Index i = 0; i < box.order(); ++i) direct[i] = std::norm(direct_field(speckle, box, waves, i));
+    for (Index i = 0; i < box.order(); ++i)
+      direct[i] = std::norm(direct_field(speckle, box, waves, i));
     const double sum = std::reduce(direct.begin(), direct.end());
     for (double& value : direct) value *= -3 * 216 / sum;
     EXPECT_LT(distance(speckle_potential(speckle, box, 5), direct), 1e-13);
@@ -89,8 +94,8 @@ TEST(Anderson, EveryModelEqualsItsDirectSum) {
 }
 
 TEST(Anderson, RatiosAtTheEndsOfAWindowUseTheLevelsBeyond) {
-  const auto words = analyse({2, 1}, {.window = {1, 9}, .bin_width = 4},
-                             {{0, 1, 3, 6, 6, 6, 9, 10}});
+  const auto words =
+      analyse({2, 1}, {.window = {1, 9}, .bin_width = 4}, {{0, 1, 3, 6, 6, 6, 9, 10}});
   const Realisation found(words);
   ASSERT_EQ(found.bins(), 2);
   EXPECT_EQ(found.levels_in_window, 5);
@@ -118,7 +123,8 @@ Crossing crossing_of_made_up_levels(bool fanning, std::uint64_t seed) {
         spectrum.levels.insert(spectrum.levels.end(), {e, e + r + 0.1 * (random.uniform() - 0.5)});
       }
       ensemble.seeds.push_back(i);
-      ensemble.realisations.emplace_back(words.emplace_back(analyse(ensemble.box, analysis, spectrum)));
+      ensemble.realisations.emplace_back(
+          words.emplace_back(analyse(ensemble.box, analysis, spectrum)));
     }
   }
   return find_crossing(ensembles, occupied_bins(analysis, ensembles), {.resamples = 20});

@@ -81,7 +81,8 @@ class Contest {
     result.bytes_held = crew.workers * solver_bytes(box_, crew.solver);
     result.figures = {{"realisations_at_once", workers}};
     if (ranks == 1) one_rank_ms_ = ms;
-    if (ranks > 1 && one_rank_ms_ > 0) result.figures.emplace_back("efficiency", one_rank_ms_ / ms / ranks);
+    if (ranks > 1 && one_rank_ms_ > 0)
+      result.figures.emplace_back("efficiency", one_rank_ms_ / ms / ranks);
     table_.add(result);
   }
 
@@ -91,7 +92,8 @@ class Contest {
   bench::Result judged(const std::string& name, std::span<const double> words, double ms,
                        const std::string& versus) const {
     double of_entries = 0;
-    for (const auto& [offset, values] : real_hamiltonian(box_, settings_.disorder.potential(box_, 0))) {
+    for (const auto& [offset, values] :
+         real_hamiltonian(box_, settings_.disorder.potential(box_, 0))) {
       for (const double value : values) of_entries += (offset == 0 ? 1 : 2) * value * value;
     }
     const auto levels = Realisation(words).levels;
@@ -100,7 +102,10 @@ class Contest {
     double error = std::abs(of_levels / of_entries - 1);
     for (std::size_t i = 0; i < complex_levels_.size(); ++i)
       error = std::max(error, std::abs(levels[i] / complex_levels_[i] - 1));
-    return {.name = name, .ms = ms, .error = error, .tolerance = 1e-9,
+    return {.name = name,
+            .ms = ms,
+            .error = error,
+            .tolerance = 1e-9,
             .versus = name == versus ? "" : versus};
   }
 

@@ -18,7 +18,8 @@ double Crew::host_bytes(const Box& box) const {
   const double diagonals = 48 * static_cast<double>(box.points) * n;
   // Eigenvectors are there twice for a moment, and V >= 0 is the usual case.
   const double vectors =
-      solver.vectors ? 16 * n * static_cast<double>(free_levels_below(box, solver.vectors->high)) : 0;
+      solver.vectors ? 16 * n * static_cast<double>(free_levels_below(box, solver.vectors->high))
+                     : 0;
   const double matrix = solver.method == Method::cusolver ? 0 : solver_bytes(box, solver);
   return workers * (matrix + diagonals + vectors);
 }
@@ -43,9 +44,10 @@ Crew choose_crew(const Communicator& world, const Hardware& hardware, const Sett
   // A matrix for each core beats threads that share one, and gives the same bits on any layout.
   const int most = on_gpu ? std::min(most_streams, host_threads()) : host_threads();
   Crew crew{static_cast<int>(std::clamp<Index>(tasks, 1, most)), settings.solver};
-  while (!hardware.lack_of_memory(1.1 * crew.host_bytes(box) + other_bytes, 1.1 * crew.gpu_bytes(box))
-              .empty() &&
-         world.max(crew.workers) > 1)
+  while (
+      !hardware.lack_of_memory(1.1 * crew.host_bytes(box) + other_bytes, 1.1 * crew.gpu_bytes(box))
+           .empty() &&
+      world.max(crew.workers) > 1)
     crew.workers = std::max(1, crew.workers * 3 / 4);
   const bool idle_cores = crew.workers == 1 || 4 * crew.workers <= most;
   if (!on_gpu && idle_cores && box.order() >= least_order_for_threads) {

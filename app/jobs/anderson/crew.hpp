@@ -24,8 +24,8 @@ struct Crew {
   std::string description() const;
 };
 
-/// The fastest crew for this rank's `tasks` that fits beside `other_bytes`; or the smallest, if none
-/// does. All ranks call it.
+/// The fastest crew for this rank's `tasks` that fits beside `other_bytes`; or the smallest, if
+/// none does. All ranks call it.
 Crew choose_crew(const Communicator& world, const Hardware& hardware, const Settings& settings,
                  Index tasks, double other_bytes);
 

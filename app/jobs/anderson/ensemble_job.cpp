@@ -67,7 +67,8 @@ class EnsembleJob final : public FarmedJob {
   std::map<std::string, std::string> identity() const override {
     const Analysis& analysis = settings_.analysis;
     return {{"potential", potential_identity()},
-            {"energy window", fmt::format("{:.12g} {:.12g}", analysis.window.low, analysis.window.high)},
+            {"energy window",
+             fmt::format("{:.12g} {:.12g}", analysis.window.low, analysis.window.high)},
             {"energy bins", fmt::format("{:.12g}", analysis.bin_width)},
             {"output of levels or eigenvectors",
              fmt::format("{} {} {}", analysis.levels, analysis.participation, analysis.vectors)}};
@@ -125,7 +126,8 @@ class EnsembleJob final : public FarmedJob {
  private:
   std::string potential_identity() const {
     const auto& speckle = settings_.disorder.speckle;
-    if (!speckle) return fmt::format("{:016x}", Hash().add(settings_.disorder.stored->values).value());
+    if (!speckle)
+      return fmt::format("{:016x}", Hash().add(settings_.disorder.stored->values).value());
     const bool has_beam = speckle->model == Model::plain || speckle->model == Model::sum2;
     const std::array numbers{speckle->mean, speckle->grain, has_beam ? speckle->wavelength : 0,
                              speckle->second_grain, speckle->phase};
@@ -143,7 +145,8 @@ class EnsembleJob final : public FarmedJob {
     const Box theirs = Realisation(result).box;
     const auto own = std::ranges::find(settings_.boxes, Task::numbered(seed).points, &Box::points);
     if (own != settings_.boxes.end() && std::abs(own->length / theirs.length - 1) < 1e-12) return;
-    fail(Status::data, "it has a box of {} points and side {}, which box.points and box.length lack",
+    fail(Status::data,
+         "it has a box of {} points and side {}, which box.points and box.length lack",
          theirs.points, theirs.length);
   }
 

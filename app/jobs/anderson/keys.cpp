@@ -25,7 +25,8 @@ io::Schema keys() {
       one_of("potential.model", "", "The speckle; by default `shell`.",
              {model_names.begin(), model_names.end()}),
       {"potential.file", input, "",
-       "In place of a model: an HDF5 dataset `[z][y][x]` or `[realisation][z][y][x]`, which is used "
+       "In place of a model: an HDF5 dataset `[z][y][x]` or `[realisation][z][y][x]`, which is "
+       "used "
        "as it is."},
       {"potential.mean", real, "",
        "V0, the mean of every realisation; negative for red detuning. By default E_sigma.", -1e30,
@@ -43,7 +44,8 @@ io::Schema keys() {
       {"optics.aperture", real, "", "The diameter of the lens; in place of `grain`.", small, 1e30},
       {"optics.second_grain", real, "",
        "For `sum2`: the grain of the second beam. By default that of the first.", small, large},
-      {"optics.phase", real, "0", "For `sum2`: the phase between the beams, in radians.", -100, 100},
+      {"optics.phase", real, "0", "For `sum2`: the phase between the beams, in radians.", -100,
+       100},
       {"ensemble.realisations", integers, "",
        "How many potentials, for all boxes or for each. By default 100, all those of "
        "`potential.file`, or none if there is `ensemble.merge`.",
@@ -52,10 +54,11 @@ io::Schema keys() {
        "The seed of the first realisation; the others count up from it.", 0, 1e15},
       {"ensemble.merge", input, "",
        "Results or checkpoints whose realisations count too. It may have the shell's wildcards."},
-      one_of("energy.unit", "\"absolute\"",
-             "The unit of the energies in this deck: that in which hbar^2/2m = 1, or E_sigma. Results "
-             "are always in the first.",
-             {"absolute", "e_sigma"}),
+      one_of(
+          "energy.unit", "\"absolute\"",
+          "The unit of the energies in this deck: that in which hbar^2/2m = 1, or E_sigma. Results "
+          "are always in the first.",
+          {"absolute", "e_sigma"}),
       {"energy.window", reals, "",
        "The lowest and highest energy of the levels to keep. By default all are kept.", -1e30, 1e30,
        2},
@@ -63,15 +66,17 @@ io::Schema keys() {
        "Bins start at 0, or where the window does. By default E_sigma / 20, or for "
        "`potential.file` about a hundredth of the spectrum.",
        1e-30, 1e30},
-      one_of("solver.method", "\"auto\"",
-             "`auto` is `cusolver` on a GPU and `lapack` elsewhere, which is the faster of "
-             "`one-stage` and `two-stage`. `complex` is the slow form among plane waves, for checks.",
-             {"auto", "lapack", "one-stage", "two-stage", "complex", "cusolver"}),
+      one_of(
+          "solver.method", "\"auto\"",
+          "`auto` is `cusolver` on a GPU and `lapack` elsewhere, which is the faster of "
+          "`one-stage` and `two-stage`. `complex` is the slow form among plane waves, for checks.",
+          {"auto", "lapack", "one-stage", "two-stage", "complex", "cusolver"}),
       {"solver.concurrent", integer, "0",
        "How many realisations a rank solves at once, each on one thread; with 1, its threads share "
        "a realisation. 0 chooses by the cores and the memory.",
        0, 4096},
-      {"crossing.exponent", real, "1.57", "The critical exponent nu that the fit assumes.", 0.1, 10},
+      {"crossing.exponent", real, "1.57", "The critical exponent nu that the fit assumes.", 0.1,
+       10},
       {"crossing.window", reals, "",
        "The lowest and highest energy of the fit. By default those over which the curves rise.",
        -1e30, 1e30, 2},

@@ -48,28 +48,32 @@ Speckle read_speckle(io::Deck& deck) {
   }
   const double finest = std::min(speckle.grain, speckle.second_grain);
   if (finest < speckle.wavelength / 2) {
-    deck.refuse("optics.wavelength",
-                fmt::format("is {:g}, but a grain of {:g} is less than half of that, which no light "
-                            "can make: the aperture would be more than twice the focal length",
-                            speckle.wavelength, finest));
+    deck.refuse(
+        "optics.wavelength",
+        fmt::format("is {:g}, but a grain of {:g} is less than half of that, which no light "
+                    "can make: the aperture would be more than twice the focal length",
+                    speckle.wavelength, finest));
   }
   return speckle;
 }
 
 std::vector<Box> read_boxes(io::Deck& deck, const Disorder& disorder) {
   const io::Potentials* stored = disorder.stored.get();
-  const Numbers points =
-      deck.get_or("box.points", Numbers{stored != nullptr ? static_cast<double>(stored->points) : 16});
+  const Numbers points = deck.get_or(
+      "box.points", Numbers{stored != nullptr ? static_cast<double>(stored->points) : 16});
   if (points.empty()) deck.refuse("box.points", "is empty");
   for (const double n : points) {
     if (std::fmod(n, 2) != 0) deck.refuse("box.points", fmt::format("must be even, not {}", n));
-    if (std::ranges::count(points, n) > 1) deck.refuse("box.points", fmt::format("has {} twice", n));
+    if (std::ranges::count(points, n) > 1)
+      deck.refuse("box.points", fmt::format("has {} twice", n));
   }
   if (stored != nullptr && points != Numbers{static_cast<double>(stored->points)}) {
-    fail(Status::data, "{}: it has {} points along a side, which box.points must be too, or left out",
+    fail(Status::data,
+         "{}: it has {} points along a side, which box.points must be too, or left out",
          stored->name, stored->points);
   }
-  if (disorder.speckle) deck.get_or("box.length", Numbers{0.6875 * disorder.speckle->grain * points[0]});
+  if (disorder.speckle)
+    deck.get_or("box.length", Numbers{0.6875 * disorder.speckle->grain * points[0]});
   if (stored != nullptr && stored->length) deck.get_or("box.length", Numbers{*stored->length});
   const auto lengths = deck.get<Numbers>("box.length");
   if (lengths.size() != 1 && lengths.size() != points.size())
@@ -85,10 +89,11 @@ std::vector<Box> read_boxes(io::Deck& deck, const Disorder& disorder) {
 void check_optics(const Context& context, const Speckle& speckle, const Box& box) {
   const auto [finest, coarsest] = std::minmax(speckle.grain, speckle.second_grain);
   if (box.length < 2 * coarsest) {
-    context.deck.refuse("box.length",
-                        fmt::format("makes a box of side {:g}, which is less than two grains of {:g}, "
-                                    "so no wave of the light fits in it",
-                                    box.length, coarsest));
+    context.deck.refuse(
+        "box.length",
+        fmt::format("makes a box of side {:g}, which is less than two grains of {:g}, "
+                    "so no wave of the light fits in it",
+                    box.length, coarsest));
   }
   if (box.step() > 100 * finest) {
     context.deck.refuse("box.length",
@@ -169,7 +174,7 @@ void read_analysis(io::Deck& deck, double unit, Settings& settings) {
 SolverOptions read_solver(const Context& context, const Analysis& analysis) {
   const auto name = context.deck.get<std::string>("solver.method");
   SolverOptions solver;
-  solver.method = name != "auto"  ? chosen<Method>(method_names, name)
+  solver.method = name != "auto" ? chosen<Method>(method_names, name)
                   : gpu_in_use() ? Method::cusolver
                                  : Method::lapack;
   const bool lacks_gpu = context.checking ? !built_for_gpu() : !gpu_in_use();

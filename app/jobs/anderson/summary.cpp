@@ -31,9 +31,8 @@ void sort_into_boxes(const Settings& settings, const Harvest& harvest,
 
 /// Draws the first potentials of the largest box again, which costs far less than keeping them.
 void diagnose_potentials(const Disorder& disorder, Findings& findings) {
-  const Ensemble& largest = *std::ranges::max_element(findings.ensembles, {}, [](const Ensemble& e) {
-    return e.seeds.empty() ? 0 : e.box.points;
-  });
+  const Ensemble& largest = *std::ranges::max_element(
+      findings.ensembles, {}, [](const Ensemble& e) { return e.seeds.empty() ? 0 : e.box.points; });
   const Box& box = findings.diagnosed = largest.box;
   const Index samples =
       std::min({std::ssize(largest.seeds), divide_up(points_to_diagnose, box.order()), Index{250}});
@@ -69,15 +68,17 @@ void look_for_crossing(Console& console, const Settings& settings, Findings& fin
   const Crossing crossing = std::ranges::any_of(filled, other_step)
                                 ? Crossing{"the boxes have different grid steps"}
                                 : find_crossing(filled, findings.bins, settings.crossing);
-  if (!crossing.obstacle.empty()) return console.warn("there is no crossing: {}", crossing.obstacle);
+  if (!crossing.obstacle.empty())
+    return console.warn("there is no crossing: {}", crossing.obstacle);
   findings.crossing = crossing;
   const double e_sigma = findings.speckle ? findings.speckle->e_sigma() : 1;
   console.say("crossing: E = {:.5g} +- {:.2g} = ({:.4f} +- {:.4f}) E_sigma, <r> = {:.4f} +- {:.4f}",
               crossing.energy, crossing.energy_error, crossing.energy / e_sigma,
               crossing.energy_error / e_sigma, crossing.gap_ratio, crossing.gap_ratio_error);
-  console.say("fit: from {:.4g} to {:.4g} E_sigma with nu = {}; chi^2 = {:.1f} for {} degrees of freedom",
-              crossing.window.low / e_sigma, crossing.window.high / e_sigma,
-              settings.crossing.exponent, crossing.chi2, crossing.degrees_of_freedom);
+  console.say(
+      "fit: from {:.4g} to {:.4g} E_sigma with nu = {}; chi^2 = {:.1f} for {} degrees of freedom",
+      crossing.window.low / e_sigma, crossing.window.high / e_sigma, settings.crossing.exponent,
+      crossing.chi2, crossing.degrees_of_freedom);
   const auto freedom = static_cast<double>(crossing.degrees_of_freedom);
   if (crossing.chi2 > freedom + 4 * std::sqrt(2 * freedom))
     console.warn("the curves do not scale onto one; narrow crossing.window, or use larger boxes");
