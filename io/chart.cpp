@@ -12,6 +12,7 @@ namespace {
 
 constexpr Index chart_width = 640;
 constexpr Index chart_height = 520;
+constexpr double label_margin = 44;  // Left of the numbers on the y axis.
 constexpr Colour ink{30, 30, 30};
 constexpr std::array<Colour, 7> palette{{{0, 114, 178},
                                          {213, 94, 0},
@@ -55,14 +56,23 @@ std::vector<double> ticks_of(Interval range, double least_step) {
   return ticks;
 }
 
+/// With as many digits as tell the ticks apart, and whole numbers up to a million in full.
+std::string label_of(double tick, const std::vector<double>& ticks) {
+  const auto power = [](double x) { return static_cast<int>(std::floor(std::log10(x) + 1e-9)); };
+  const double largest = std::max(-ticks.front(), ticks.back());
+  const int needed = ticks.size() < 2 ? 0 : 1 + power(largest) - power(ticks[1] - ticks[0]);
+  return fmt::format("{:.{}g}", tick, std::clamp(needed, 6, 12));
+}
+
 class Plotter {
  public:
   Plotter(Canvas& canvas, const Chart& chart, Canvas::Spot corner)
       : canvas_(canvas),
         chart_(chart),
-        low_{corner.x + 100, corner.y + 40},
+        low_{corner.x + label_margin, corner.y + 40},
         high_{corner.x + chart_width - (chart.map ? 110 : 36), corner.y + chart_height - 60} {
     choose_ranges();
+    choose_frame();
   }
 
   void draw() {
@@ -96,6 +106,23 @@ class Plotter {
     x_ = chart_.x.value_or(chart_.map ? chart_.map->x : across.padded(0.02));
     y_ = chart_.map ? chart_.map->y : up.padded(0.06);
     if (chart_.y) y_ = {height_of(chart_.y->low), height_of(chart_.y->high)};
+  }
+
+  std::vector<std::pair<double, std::string>> y_ticks() const {
+    const auto ticks = ticks_of(y_, chart_.log_y && y_.high - y_.low > 2 ? 1 : 0);
+    std::vector<std::pair<double, std::string>> labelled;
+    labelled.reserve(ticks.size());
+    for (const double tick : ticks) {
+      labelled.emplace_back(
+          tick, chart_.log_y ? fmt::format("{:.3g}", std::pow(10, tick)) : label_of(tick, ticks));
+    }
+    return labelled;
+  }
+
+  void choose_frame() {
+    for (const auto& [tick, label] : y_ticks())
+      numbers_width_ = std::max(numbers_width_, std::ceil(Canvas::text_width(label)));
+    low_.x += std::max(numbers_width_, 52.0);
     if (!chart_.to_scale) return;
     const double scale =
         std::min((high_.x - low_.x) / (x_.high - x_.low), (high_.y - low_.y) / (y_.high - y_.low));
@@ -150,23 +177,22 @@ class Plotter {
 
   void draw_axes() {
     frame(low_, high_);
-    for (const double tick : ticks_of(x_, 0)) {
+    const auto x_ticks = ticks_of(x_, 0);
+    for (const double tick : x_ticks) {
       const double x = std::round(spot(tick, 0).x);
       canvas_.line({x, high_.y}, {x, high_.y + 5}, 1, ink);
-      canvas_.text({x, high_.y + 17}, 0.5, fmt::format("{:.5g}", tick), ink);
+      canvas_.text({x, high_.y + 17}, 0.5, label_of(tick, x_ticks), ink);
     }
-    for (const double tick : ticks_of(y_, chart_.log_y && y_.high - y_.low > 2 ? 1 : 0)) {
+    for (const auto& [tick, label] : y_ticks()) {
       const double y = std::round(spot(0, tick).y);
       canvas_.line({low_.x - 5, y}, {low_.x, y}, 1, ink);
-      canvas_.text(
-          {low_.x - 7, y}, 1,
-          chart_.log_y ? fmt::format("{:.2g}", std::pow(10, tick)) : fmt::format("{:.4g}", tick),
-          ink);
+      canvas_.text({low_.x - 7, y}, 1, label, ink);
     }
     const double middle = (low_.x + high_.x) / 2;
     canvas_.text({middle, low_.y - 18}, 0.5, chart_.title, ink);
     canvas_.text({middle, high_.y + 41}, 0.5, chart_.x_label, ink);
-    canvas_.text({low_.x - 88, (low_.y + high_.y) / 2}, 0.5, chart_.y_label, ink, true);
+    canvas_.text({low_.x - numbers_width_ - 24, (low_.y + high_.y) / 2}, 0.5, chart_.y_label, ink,
+                 true);
   }
 
   void join(Canvas::Spot from, Canvas::Spot to, Series::Style style, Colour colour) {
@@ -197,19 +223,34 @@ class Plotter {
     }
   }
 
-  /// The corner that hides the fewest points.
+  /// The points in a box, and those at intervals along the lines between them.
+  Index marks_within(Canvas::Spot corner, Canvas::Spot size) const {
+    Index count = 0;
+    for (const Series& series : chart_.series) {
+      const auto at = [&](std::size_t i) { return spot(series.x[i], height_of(series.y[i])); };
+      for (std::size_t i = 0; i < series.x.size(); ++i) {
+        const Canvas::Spot to = at(i);
+        const Canvas::Spot from = i > 0 && series.style != Series::Style::points ? at(i - 1) : to;
+        const double length = std::hypot(to.x - from.x, to.y - from.y);
+        const int marks =
+            std::isfinite(length) ? 1 + static_cast<int>(std::min(length / 20, 50.0)) : 1;
+        for (int k = 0; k < marks; ++k) {
+          const double x = (k == 0 ? to.x : std::lerp(to.x, from.x, 1.0 * k / marks)) - corner.x;
+          const double y = (k == 0 ? to.y : std::lerp(to.y, from.y, 1.0 * k / marks)) - corner.y;
+          count += x > -8 && x < size.x + 8 && y > -4 && y < size.y + 4 ? 1 : 0;
+        }
+      }
+    }
+    return count;
+  }
+
+  /// In the corner, or halfway up the side, where it hides least.
   Canvas::Spot legend_corner(Canvas::Spot size) const {
     Canvas::Spot best{};
     Index fewest = -1;
-    for (const double y : {low_.y + 4, high_.y - 4 - size.y}) {
+    for (const double y : {low_.y + 4, high_.y - 4 - size.y, (low_.y + high_.y - size.y) / 2}) {
       for (const double x : {high_.x - 4 - size.x, low_.x + 4}) {
-        Index hidden = 0;
-        for (const Series& series : chart_.series) {
-          for (std::size_t i = 0; i < series.x.size(); ++i) {
-            const Canvas::Spot at = spot(series.x[i], height_of(series.y[i]));
-            hidden += at.x > x - 8 && at.x < x + size.x + 8 && at.y > y && at.y < y + size.y;
-          }
-        }
+        const Index hidden = marks_within({x, y}, size);
         if (fewest < 0 || hidden < fewest)
           std::tie(best, fewest) = std::pair(Canvas::Spot{x, y}, hidden);
       }
@@ -243,6 +284,7 @@ class Plotter {
   Canvas::Spot high_;
   Interval x_{};
   Interval y_{};
+  double numbers_width_ = 0;
 };
 
 }  // namespace
