@@ -67,9 +67,27 @@ bool usable(const Curve& curve, Index bin) {
   return curve.ratios[bin] >= fewest_ratios && curve.gap_ratio_error[bin] > 0;
 }
 
+/// The mean ground state plus twice its scatter. Below it a bin picks out the realisations whose
+/// first levels happen to lie low and close together, and their ratios follow no scaling law.
+double start_of_spectrum(const Ensemble& ensemble) {
+  const auto count = static_cast<double>(ensemble.realisations.size());
+  double mean = 0;
+  for (const Realisation& one : ensemble.realisations) mean += one.ground_state / count;
+  double variance = 0;
+  for (const Realisation& one : ensemble.realisations)
+    variance += std::pow(one.ground_state - mean, 2) / count;
+  return mean + 2 * std::sqrt(variance);
+}
+
 /// From the lowest bin that every box fills to that where the curves together come within 0.004 of
 /// the Wigner-Dyson value, and half as far again. Beyond that they are flat, and tell nothing.
-Window rising_part(std::span<const Curve> curves, const Bins& bins) {
+Window rising_part(std::span<const Ensemble> ensembles, const Bins& bins) {
+  std::vector<Curve> curves;
+  double start = Window{}.low;
+  for (const Ensemble& ensemble : ensembles) {
+    curves.push_back(mean_curve(ensemble, bins));
+    start = std::max(start, start_of_spectrum(ensemble));
+  }
   const auto filled = [&](Index bin) {
     return std::ranges::all_of(curves, [&](const Curve& curve) { return usable(curve, bin); });
   };
@@ -83,7 +101,7 @@ Window rising_part(std::span<const Curve> curves, const Bins& bins) {
     return sum / count;
   };
   Index low = 0;
-  while (low < bins.count && !filled(low)) ++low;
+  while (low < bins.count && (bins.centre(low) < start || !filled(low))) ++low;
   // One noisy bin must not end the rise, so two in a row are needed.
   const auto flat = [&](Index bin) {
     return bin >= bins.count || !filled(bin) || pooled(bin) >= wigner_dyson_ratio - 0.004;
@@ -153,9 +171,7 @@ std::string obstacle_to(const Fit& best, std::vector<FitPoint> points, const Win
 
 Crossing find_crossing(std::span<const Ensemble> ensembles, const Bins& bins,
                        const CrossingOptions& options) {
-  std::vector<Curve> curves;
-  for (const Ensemble& ensemble : ensembles) curves.push_back(mean_curve(ensemble, bins));
-  const Bins fitted = bins_within(bins, options.window.value_or(rising_part(curves, bins)));
+  const Bins fitted = bins_within(bins, options.window.value_or(rising_part(ensembles, bins)));
   const Window window{fitted.edge(0), fitted.edge(fitted.count)};
   const auto points = fit_points(ensembles, fitted, options.exponent);
   const Index freedom = std::ssize(points) - coefficients - 1;

@@ -8,7 +8,7 @@ namespace recko::anderson {
 
 struct CrossingOptions {
   double exponent = 1.57;          ///< nu
-  std::optional<Window> window{};  ///< By default the rise of the curves from their lowest bins.
+  std::optional<Window> window{};  ///< By default the rise of the curves, above the ground states.
   Index resamples = 400;
 };
 
