@@ -17,7 +17,7 @@ namespace {
 Index padded_stride(Index order) { return order + 8; }
 
 /// A wider band makes the first stage's products faster, and the second stage longer.
-lapack_int band_width(Index order) { return order < 2500 ? 32 : 64; }
+lapack_int band_width(Index order) { return order < 2500 ? 32 : order < 7000 ? 48 : 64; }
 
 /// OpenBLAS keeps a setting for each thread, but changes buffers that all of them share.
 void use_threads(int threads) {
@@ -188,7 +188,7 @@ std::span<const double> levels_in(const Window& window, std::span<const double> 
 
 Method faster_lapack(const Box& box, const SolverOptions& options) {
   // A rule, where a trial would make the last digits of the levels depend on the clock.
-  const Index one_stage_up_to = options.threads == 1 ? 1000 : 1728;
+  const Index one_stage_up_to = options.threads == 1 ? 512 : 1728;
   return options.vectors || box.order() <= one_stage_up_to ? Method::one_stage : Method::two_stage;
 }
 

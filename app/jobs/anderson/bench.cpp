@@ -32,7 +32,7 @@ class Contest {
     const auto solver = make_eigensolver({method, host_threads()});
     std::vector<double> words;
     std::vector<double> times;
-    for (const Stopwatch all; times.size() < 9 && all.seconds() < 5;) {
+    for (const Stopwatch all; times.size() < 9 && all.seconds() < 2;) {
       const Stopwatch watch;
       words = realise(box_, settings_.analysis, settings_.disorder.potential(box_, 0), *solver);
       times.push_back(1e3 * watch.seconds());

@@ -26,8 +26,7 @@ io::Schema keys() {
              {model_names.begin(), model_names.end()}),
       {"potential.file", input, "",
        "In place of a model: an HDF5 dataset `[z][y][x]` or `[realisation][z][y][x]`, which is "
-       "used "
-       "as it is."},
+       "used as it is."},
       {"potential.mean", real, "",
        "V0, the mean of every realisation; negative for red detuning. By default E_sigma.", -1e30,
        1e30},
