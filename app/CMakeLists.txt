@@ -12,6 +12,7 @@ add_library(recko_app STATIC
   convert.cpp
   describe.cpp
   exports.cpp
+  farmed_job.cpp
   hardware.cpp
   info.cpp
   jobs/pet/analysis.cpp

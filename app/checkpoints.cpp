@@ -1,5 +1,6 @@
 #include "app/checkpoints.hpp"
 
+#include "app/on_root.hpp"
 #include "app/stopping.hpp"
 #include "core/base/error.hpp"
 #include "io/recko_file.hpp"
@@ -84,22 +85,15 @@ void Checkpoints::restore(const std::string& restart) {
   const Communicator& world = context_.world;
   io::State state;
   state.steps = -1;
-  std::string failure;  // The first character is the status.
-  if (world.is_root()) {
-    try {
-      source_ = restart;
-      if (auto found = restart == "auto" ? read_newest() : io::read_state(restart)) {
-        identity_ = job_.identity();
-        identity_["job"] = context_.deck.job();
-        check_identity(*found);
-        state = std::move(*found);
-      }
-    } catch (const Error& error) {
-      failure = static_cast<char>(error.status()) + std::string(error.what());
+  on_root(world, [&] {
+    source_ = restart;
+    if (auto found = restart == "auto" ? read_newest() : io::read_state(restart)) {
+      identity_ = job_.identity();
+      identity_["job"] = context_.deck.job();
+      check_identity(*found);
+      state = std::move(*found);
     }
-  }
-  world.broadcast(failure);
-  if (!failure.empty()) throw Error(static_cast<Status>(failure[0]), failure.substr(1));
+  });
   std::vector<Index> steps{state.steps};
   world.broadcast(steps);
   if (steps[0] < 0)

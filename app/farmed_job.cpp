@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "app/on_root.hpp"
 #include "core/base/error.hpp"
 
 namespace recko {
@@ -31,21 +32,13 @@ std::map<std::string, std::string> FarmedJob::full_identity() const {
   return all;
 }
 
-/// All ranks then fail together, or learn how far the harvest has come.
-void FarmedJob::on_root(const std::function<void()>& action) {
-  std::string failure;  // The first character is the status.
-  std::vector<Index> counts;
-  if (context_.world.is_root()) {
-    try {
-      action();
-    } catch (const Error& error) {
-      failure = static_cast<char>(error.status()) + std::string(error.what());
-    }
-    const auto missing = [&](Index seed) { return !harvest_.contains(seed); };
-    counts = {harvest_.size(), std::ranges::count_if(seeds_, missing)};
-  }
-  context_.world.broadcast(failure);
-  if (!failure.empty()) throw Error(static_cast<Status>(failure[0]), failure.substr(1));
+Index FarmedJob::seeds_missing() const {
+  return std::ranges::count_if(seeds_, [&](Index seed) { return !harvest_.contains(seed); });
+}
+
+/// All ranks learn how far the root's harvest has come.
+void FarmedJob::count_steps() {
+  std::vector counts{harvest_.size(), seeds_missing()};
   context_.world.broadcast(counts);
   steps_done_ = counts[0];
   steps_ = counts[0] + counts[1];
@@ -77,22 +70,22 @@ void FarmedJob::merge_file(const std::string& path) {
 
 void FarmedJob::set_seeds(std::vector<Index> seeds, const std::optional<std::string>& others) {
   seeds_ = std::move(seeds);
-  on_root([&] {
+  on_root(context_.world, [&] {
     if (!others) return;
     for (const std::string& path : files_named(*others)) merge_file(path);
   });
+  count_steps();
 }
 
 void FarmedJob::restore(io::State state) {
-  on_root([&] {
-    const Index wanted = steps_;
+  on_root(context_.world, [&] {
     take_in(state, "the checkpoint");
-    const auto missing = [&](Index seed) { return !harvest_.contains(seed); };
-    if (harvest_.size() + std::ranges::count_if(seeds_, missing) == wanted) return;
+    if (harvest_.size() + seeds_missing() == steps_) return;
     fail(Status::data,
          "the checkpoint is of another run: it has seeds that this deck does not ask for; merge it "
          "instead, or leave out --restart");
   });
+  count_steps();
 }
 
 io::State FarmedJob::save() const {

@@ -52,7 +52,8 @@ class FarmedJob : public Job, public BackgroundWork {
   std::map<std::string, std::string> full_identity() const;
   Index take_in(const io::State& state, const std::string& source);
   void merge_file(const std::string& path);
-  void on_root(const std::function<void()>& action);
+  Index seeds_missing() const;
+  void count_steps();
   void note_progress();
 
   Phase phase_;

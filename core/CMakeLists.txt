@@ -22,8 +22,12 @@ add_library(recko_core STATIC
   device/gpu_status.cpp
   device/random.cpp
   parallel/communicator.cpp
+  parallel/harvest.cpp
+  parallel/mailbox.cpp
   parallel/partition.cpp
   parallel/sharing.cpp
+  parallel/task_farm.cpp
+  parallel/workers.cpp
   pet/attenuation.cpp
   pet/derived_rows.cpp
   pet/detector_model.cpp
@@ -71,7 +75,8 @@ add_library(recko_core STATIC
   sparse/survey.cpp
   sparse/thread_images.cpp
   sparse/tiled_layout.cpp)
-target_link_libraries(recko_core PUBLIC recko_kernels PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+target_link_libraries(recko_core PUBLIC recko_kernels
+  PRIVATE MPI::MPI_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
 if(RECKO_CUDA)
   target_sources(recko_core PRIVATE sparse/csr_cusparse.cpp)

@@ -15,7 +15,9 @@ ENDLESS = "ensemble.realisations=100000"
 
 
 @pytest.fixture
-def deck():
+def deck(monkeypatch):
+    # Otherwise mpirun lingers for two seconds after any status but 0.
+    monkeypatch.setenv("OMPI_MCA_odls_base_sigkill_timeout", "0")
     return write_deck(job="anderson", box={"points": [4, 6], "length": 3},
                       potential={"waves": 50}, ensemble={"realisations": 8, "seed": 10})
 
@@ -48,7 +50,8 @@ def test_a_failure_costs_only_its_own_seed():
     deck = write_deck(job="anderson", box={"length": 3}, energy={"bin_width": 5})
     run(deck, "potential.file=good.h5", "output.file=clean.h5", ranks=3)  # One rank has no work.
     done = run(deck, "potential.file=bad.h5", ranks=2)
-    assert "seed 1 failed on rank 1" in done.stderr and "inf at [z][y][x] = [3][0][2]" in done.stderr
+    assert "seed 1 failed on rank 1" in done.stderr
+    assert "inf at [z][y][x] = [3][0][2]" in done.stderr
     assert list(read("seeds")) == [0, 2] and list(read("failed_seeds")) == [1]
     for name in ("levels", "gap_ratio", "gap_ratio_error"):
         assert read(name).tobytes() == read(name, "clean.h5").tobytes()

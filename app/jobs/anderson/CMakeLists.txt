@@ -4,7 +4,6 @@ find_path(RECKO_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES openblas REQUIRED)
 find_library(RECKO_LAPACKE_LIBRARY NAMES lapacke openblas REQUIRED)
 find_path(RECKO_FFTW_INCLUDE fftw3.h REQUIRED)
 find_library(RECKO_FFTW_LIBRARY fftw3 REQUIRED)
-find_package(Threads REQUIRED)
 
 recko_job(anderson
   CORE
@@ -16,16 +15,11 @@ recko_job(anderson
     core/anderson/realisation.cpp
     core/anderson/speckle.cpp
     core/anderson/statistics.cpp
-    core/parallel/harvest.cpp
-    core/parallel/mailbox.cpp
-    core/parallel/task_farm.cpp
-    core/parallel/workers.cpp
   IO
     io/anderson/pictures.cpp
     io/anderson/potential_file.cpp
     io/anderson/results.cpp
   APP
-    app/farmed_job.cpp
     app/jobs/anderson/bench.cpp
     app/jobs/anderson/crew.cpp
     app/jobs/anderson/ensemble_job.cpp
@@ -33,8 +27,7 @@ recko_job(anderson
     app/jobs/anderson/settings.cpp
     app/jobs/anderson/summary.cpp
   UNIT tests/unit/anderson_test.cpp tests/unit/anderson_farm_test.cpp
-  CORE_LIBRARIES ${RECKO_LAPACKE_LIBRARY} ${LAPACK_LIBRARIES} ${RECKO_FFTW_LIBRARY} MPI::MPI_CXX
-    Threads::Threads)
+  CORE_LIBRARIES ${RECKO_LAPACKE_LIBRARY} ${LAPACK_LIBRARIES} ${RECKO_FFTW_LIBRARY})
 target_include_directories(recko_anderson_core SYSTEM PRIVATE
   ${RECKO_LAPACKE_INCLUDE} ${RECKO_FFTW_INCLUDE})
 
