@@ -38,6 +38,10 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
 void check_command(const Communicator& world, const RunArguments& arguments);
 void devices_command(const Communicator& world, const RunArguments& arguments);
 void info_command(const std::string& file);
+
+/// What `recko info` says of any HDF5 file: who wrote it, and its datasets.
+void print_hdf5_objects(const std::string& path);
+
 void convert_command(const ConvertArguments& arguments);
 void bench_command(const Communicator& world, const BenchArguments& arguments);
 

@@ -127,21 +127,8 @@ void print_content(const io::Location& location) {
 }
 
 void print_hdf5(const io::Location& location) {
+  print_hdf5_objects(location.path);
   const io::Hdf5File file(location.path, io::Hdf5File::Mode::read);
-  io::check_format_version(file);
-  const auto content = file.text("/", "content");
-  if (file.text("/", "program") == "recko") {
-    fmt::print("written by: recko {}, format version {}\ncontent: {}\n",
-               file.text("/", "program_version").value_or("?"),
-               io::read_integers(file, "/", "format_version", 1)[0], content.value_or("?"));
-  }
-  if (const auto backend = file.text("/", "backend")) {
-    fmt::print("backend: {}\nranks: {}\n", *backend, io::read_integers(file, "/", "ranks", 1)[0]);
-  }
-  for (const std::string& dataset : file.datasets())
-    fmt::print("dataset: {} [{}]\n", dataset, fmt::join(file.dimensions(dataset), "]["));
-  if (content == "checkpoint")
-    fmt::print("steps done: {}\nchecksum: good\n", io::read_state(location.path).steps);
   if (!location.object.empty() || file.has("/image") || file.has("/matrix") ||
       file.has("/counts") || file.has("/events"))
     print_content(location);
@@ -173,6 +160,24 @@ void print_raw(const io::Location& location) {
 }
 
 }  // namespace
+
+void print_hdf5_objects(const std::string& path) {
+  const io::Hdf5File file(path, io::Hdf5File::Mode::read);
+  io::check_format_version(file);
+  const auto content = file.text("/", "content");
+  if (file.text("/", "program") == "recko") {
+    fmt::print("written by: recko {}, format version {}\ncontent: {}\n",
+               file.text("/", "program_version").value_or("?"),
+               io::read_integers(file, "/", "format_version", 1)[0], content.value_or("?"));
+  }
+  if (const auto backend = file.text("/", "backend")) {
+    fmt::print("backend: {}\nranks: {}\n", *backend, io::read_integers(file, "/", "ranks", 1)[0]);
+  }
+  for (const std::string& dataset : file.datasets())
+    fmt::print("dataset: {} [{}]\n", dataset, fmt::join(file.dimensions(dataset), "]["));
+  if (content == "checkpoint")
+    fmt::print("steps done: {}\nchecksum: good\n", io::read_state(path).steps);
+}
 
 void info_command(const std::string& file) {
   for (const JobKind& kind : job_kinds()) {

@@ -16,6 +16,7 @@ add_library(recko_io STATIC
   interfile.cpp
   interfile_header.cpp
   keyed_header.cpp
+  market_parser.cpp
   matrix_hdf5.cpp
   matrix_market.cpp
   memory.cpp

@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "core/base/error.hpp"
+#include "io/market_parser.hpp"
 #include "io/matrix_formats.hpp"
 #include "io/recko_file.hpp"
 #include "io/stored_rows.hpp"
-#include "io/text.hpp"
 
 namespace recko::io {
 namespace {
@@ -16,118 +16,18 @@ struct Triplet {
   EntryPair entry;
 };
 
-class Parser {
- public:
-  explicit Parser(const Path& path) : file_(path), lines_(file_) {
-    read_banner();
-    std::string_view sizes = next_data_line().value_or("");
-    rows_ = integer(sizes, "the row count");
-    columns_ = integer(sizes, "the column count");
-    check_matrix_shape(file_.name(), rows_, columns_);
-    if (symmetric_ && rows_ != columns_) refuse("a symmetric matrix must be square");
-    expected_ = !dense_      ? integer(sizes, "the entry count")
-                : symmetric_ ? rows_ * (rows_ + 1) / 2
-                             : rows_ * columns_;
-    require_end(sizes);
+/// PET's matrices are real, and have no negative entry.
+template <class Add>
+void for_each_triplet(MarketParser& parser, const Add& add) {
+  while (const auto entry = parser.next()) {
+    const auto value = static_cast<float>(entry->value.real());
+    if (value < 0 || !std::isfinite(value)) parser.refuse("the value " + describe_bad_value(value));
+    if (value == 0) continue;
+    add(Triplet{entry->row, {static_cast<std::uint32_t>(entry->column), value}});
+    if (parser.symmetry() != Symmetry::general && entry->row != entry->column)
+      add(Triplet{entry->column, {static_cast<std::uint32_t>(entry->row), value}});
   }
-
-  Index rows() const { return rows_; }
-  Index columns() const { return columns_; }
-
-  template <class Add>
-  void for_each_entry(const Add& add) {
-    Index row = 0;
-    Index column = 0;
-    for (Index done = 0; done < expected_; ++done) {
-      auto line = next_data_line();
-      if (!line)
-        fail(Status::data, "{}: the file is cut off after {} of its {} entries", file_.name(), done,
-             expected_);
-      if (!dense_) {
-        row = index(*line, "row", rows_);
-        column = index(*line, "column", columns_);
-      }
-      const float value = pattern_ ? 1 : real(*line);
-      require_end(*line);
-      if (value != 0) add(Triplet{row, {static_cast<std::uint32_t>(column), value}});
-      if (value != 0 && symmetric_ && row != column)
-        add(Triplet{column, {static_cast<std::uint32_t>(row), value}});
-      if (dense_ && ++row == rows_) row = symmetric_ ? column + 1 : 0, ++column;
-    }
-    if (next_data_line())
-      refuse(fmt::format("there are more entries than the {} that the header gives", expected_));
-  }
-
- private:
-  [[noreturn]] void refuse(const std::string& cause) const {
-    fail(Status::data, "{}:{}: {}", file_.name(), lines_.number(), cause);
-  }
-
-  void read_banner() {
-    auto line = lines_.next();
-    while (line && line->empty()) line = lines_.next();
-    const std::string banner = lower_case(line.value_or(""));
-    std::string_view rest = banner;
-    const auto choose = [&](const std::vector<std::string_view>& allowed) {
-      const std::string_view word = take_word(rest);
-      if (std::ranges::count(allowed, word) == 0) {
-        refuse(fmt::format("the banner has {} where a system matrix needs {}", excerpt(word),
-                           fmt::join(allowed, " or ")));
-      }
-      return word;
-    };
-    choose({"%%matrixmarket"});
-    choose({"matrix"});
-    dense_ = choose({"coordinate", "array"}) == "array";
-    pattern_ = choose({"real", "double", "integer", "unsigned-integer", "pattern"}) == "pattern";
-    symmetric_ = choose({"general", "symmetric"}) == "symmetric";
-  }
-
-  std::optional<std::string_view> next_data_line() {
-    auto line = lines_.next();
-    while (line && (line->empty() || line->front() == '%')) line = lines_.next();
-    return line;
-  }
-
-  Index integer(std::string_view& line, const char* what) const {
-    const std::string_view word = take_word(line);
-    const auto value = parse_integer(word);
-    if (!value || *value < 0)
-      refuse(fmt::format("{} must be a whole number, not {}", what, excerpt(word)));
-    return *value;
-  }
-
-  Index index(std::string_view& line, const char* what, Index limit) const {
-    const Index value = integer(line, "an index");
-    if (value < 1 || value > limit)
-      refuse(fmt::format("the {} index {} is out of the range 1 to {}", what, value, limit));
-    return value - 1;
-  }
-
-  float real(std::string_view& line) const {
-    const std::string_view word = take_word(line);
-    const auto value = parse_real(word);
-    if (!value) refuse(fmt::format("the value must be a number, not {}", excerpt(word)));
-    const auto rounded = static_cast<float>(*value);
-    if (rounded < 0 || !std::isfinite(rounded)) refuse("the value " + describe_bad_value(rounded));
-    return rounded;
-  }
-
-  void require_end(std::string_view rest) const {
-    rest = trimmed(rest);
-    if (!rest.empty() && rest.front() != '%')
-      refuse(fmt::format("{} is left over at the end of the line", excerpt(rest)));
-  }
-
-  InputFile file_;
-  LineReader lines_;
-  bool dense_ = false;
-  bool pattern_ = false;
-  bool symmetric_ = false;
-  Index rows_ = 0;
-  Index columns_ = 0;
-  Index expected_ = 0;
-};
+}
 
 constexpr Index buffer_triplets = Index{1} << 20;
 constexpr Index window_entries = Index{1} << 26;
@@ -158,7 +58,12 @@ std::unique_ptr<InputFile> sorted_by_row(const ScratchFile& triplets,
 }  // namespace
 
 Matrix read_matrix_market(const Path& path) {
-  Parser parser(path);
+  MarketParser parser(path);
+  if (parser.complex() || parser.symmetry() == Symmetry::skew) {
+    fail(Status::data, "{}: the banner has {}, which a system matrix cannot be", path.string(),
+         parser.complex() ? "\"complex\"" : "\"skew-symmetric\"");
+  }
+  check_matrix_shape(path.string(), parser.rows(), parser.columns());
   std::vector<Index> starts(parser.rows() + 1);
   const ScratchFile triplets;
   std::vector<Triplet> buffer;
@@ -168,7 +73,7 @@ Matrix read_matrix_market(const Path& path) {
     entries += std::ssize(buffer);
     buffer.clear();
   };
-  parser.for_each_entry([&](const Triplet& triplet) {
+  for_each_triplet(parser, [&](const Triplet& triplet) {
     ++starts[triplet.row + 1];
     buffer.push_back(triplet);
     if (std::ssize(buffer) == buffer_triplets) flush();

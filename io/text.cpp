@@ -149,6 +149,11 @@ bool LineReader::refill() {
 }
 
 std::optional<std::string_view> LineReader::next() {
+  const auto line = next_untrimmed();
+  return line ? std::optional(trimmed(*line)) : std::nullopt;
+}
+
+std::optional<std::string_view> LineReader::next_untrimmed() {
   const auto find_end = [&] {
     const auto rest = std::string_view(buffer_).substr(at_);
     return at_ + (std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }) -
@@ -160,7 +165,7 @@ std::optional<std::string_view> LineReader::next() {
   const auto line = std::string_view(buffer_).substr(at_, end - at_);
   at_ = std::min(buffer_.size(), end + (buffer_.compare(end, 2, "\r\n") == 0 ? 2 : 1));
   ++number_;
-  return trimmed(line);
+  return line;
 }
 
 }  // namespace recko::io

@@ -43,6 +43,7 @@ class LineReader {
 
   /// The next line, trimmed. It is valid until the next call.
   std::optional<std::string_view> next();
+  std::optional<std::string_view> next_untrimmed();
   Index number() const { return number_; }
 
  private:

@@ -50,7 +50,7 @@ std::vector<std::string> to_headings(const std::vector<std::string>& fields) {
 
 }  // namespace
 
-TextTable::TextTable(const Path& path) : file_(path), lines_(file_) {
+TextTable::TextTable(const Path& path, Index least_numbers) : file_(path), lines_(file_) {
   while (const auto line = lines_.next()) {
     const std::string_view data = without_comment(*line);
     const std::string_view text =
@@ -63,6 +63,7 @@ TextTable::TextTable(const Path& path) : file_(path), lines_(file_) {
         fields_, [](const std::string& field) { return to_number(field).has_value(); });
     waiting_ =
         !data.empty() && numbers > 0 && 2 * numbers + (to_number(fields_[0]) ? 1 : 0) > columns();
+    if (least_numbers > 0) waiting_ = waiting_ && numbers >= least_numbers && to_number(fields_[0]);
     if (waiting_) return;
     if (headings_.size() == most_headings) headings_.erase(headings_.begin());
     headings_.push_back(to_headings(fields_));

@@ -8,7 +8,8 @@ namespace recko::io {
 /// without commas between the fields, numbers may have decimal commas. `#` starts a comment.
 class TextTable {
  public:
-  explicit TextTable(const Path& path);
+  /// With `least_numbers`, the table starts at a line that begins with a number and has that many.
+  explicit TextTable(const Path& path, Index least_numbers = 0);
 
   /// The last few lines above the numbers, comments too, any of which may name the columns. Their
   /// fields are in lower case, with letters and digits only: "X (mm)" is "xmm".

@@ -50,6 +50,12 @@ class Block {
   Array<double> data_;
 };
 
+/// A block whose vectors are the rows [first, end) of a matrix.
+Block block_of_rows(Place place, const SparseMatrix& vectors, Index first, Index end, int parts);
+
+/// Adds the block's vectors to a list, one after another.
+void append_vectors(const Block& block, Numbers& vectors);
+
 /// A number for each vector of a block.
 using PerVector = std::vector<Complex>;
 

@@ -26,6 +26,7 @@ struct SolverOptions {
   std::optional<Preconditioner> preconditioner{};
   double tolerance = 1e-10;
   Index max_iterations = 20000;
+  bool always_estimate = false;  ///< Analyse for MUMPS even if an iterative method is used.
   Index width = 1;  ///< The most right-hand sides at once.
 
   /// Whether a rank can have this much host memory. All ranks call it, and agree.

@@ -24,6 +24,10 @@ LinearSolver::LinearSolver(const Communicator& ranks, Place place, const LinearS
   } else if (direct()) {
     analyse_for_mumps();
   }
+  if (options_.always_estimate && !estimate_ && !umfpack_) {
+    analyse_for_mumps();
+    mumps_.reset();
+  }
   if (!options_.preconditioner) {
     bool has_zero = false;
     for (Index i = 0; i < system.matrix.rows(); ++i) has_zero |= system.matrix.at(i, i) == 0.0;
@@ -83,7 +87,7 @@ void LinearSolver::choose() {
   analyse_for_mumps();
   reason_ = fmt::format("the matrix is {}symmetric", facts_.symmetric ? "" : "not ");
   if (wants_direct) return;
-  if (!options_.fits(host_bytes()))
+  if (!options_.fits(host_bytes() + working_bytes()))
     return choose_iterative(fmt::format("its factors would need {}, which is too much",
                                         format_bytes(mumps_->estimate().bytes_in_core)));
   reason_ += " and its factors fit";
@@ -94,7 +98,7 @@ void LinearSolver::analyse_for_mumps() {
   chose_single_ = !options_.single && system_.matrix.rows() >= 50000;
   options_.single = options_.single.value_or(chose_single_);
   mumps_ = analyse_with_mumps(ranks_, system_.matrix,
-                              {options_.method == Method::ldlt, options_.single == true,
+                              {facts_.symmetric && options_.method != Method::lu, options_.single == true,
                                options_.low_rank_tolerance, options_.out_of_core});
   estimate_ = mumps_->estimate();
 }
@@ -121,7 +125,7 @@ double LinearSolver::host_bytes() const {
   const double entry = 4 + 8.0 * system_.matrix.parts();
   // The library's factors, the exported ones, and one triangle on its way.
   if (umfpack_) return 2.3 * entry * umfpack_->factor_entries();
-  if (mumps_) return mumps_->estimate().bytes_here + system_.matrix.bytes() + working_bytes();
+  if (mumps_) return mumps_->estimate().bytes_here + system_.matrix.bytes();
   return preconditioner() == Preconditioner::incomplete ? 3 * system_.matrix.bytes() : 0;
 }
 
