@@ -1,12 +1,7 @@
 add_library(recko_app STATIC
   bench/benchmark.cpp
   bench/command.cpp
-  bench/matrix_free_bench.cpp
-  bench/parallelproj.cpp
-  bench/pet_bench.cpp
-  bench/synthetic.cpp
   bench/table.cpp
-  bench/trial.cpp
   checkpoints.cpp
   console.cpp
   convert.cpp
@@ -16,6 +11,11 @@ add_library(recko_app STATIC
   hardware.cpp
   info.cpp
   jobs/pet/analysis.cpp
+  jobs/pet/bench/matrix_free_bench.cpp
+  jobs/pet/bench/parallelproj.cpp
+  jobs/pet/bench/pet_bench.cpp
+  jobs/pet/bench/synthetic.cpp
+  jobs/pet/bench/trial.cpp
   jobs/pet/bin_data.cpp
   jobs/pet/corrections.cpp
   jobs/pet/event_data.cpp
@@ -27,6 +27,7 @@ add_library(recko_app STATIC
   jobs/pet/keys.cpp
   jobs/pet/model_setup.cpp
   jobs/pet/one_step_jobs.cpp
+  jobs/pet/outputs.cpp
   jobs/pet/pair_table.cpp
   jobs/pet/planning.cpp
   jobs/pet/reconstruction.cpp

@@ -83,7 +83,7 @@ void print_events(const io::Location& location) {
   const pet::Geometry geometry = geometry_of_events(location);
   const pet::CrystalTable table = pet::crystals_of(geometry);
   const pet::Events events = io::read_events(location, table.size() > 0 ? &table : nullptr);
-  const Index delayed = std::ssize(events.delayed) - std::ranges::count(events.delayed, 0);
+  const Index delayed = events.delayed_count();
   if (events.kind == pet::Events::Kind::list) {
     fmt::print("events: {}, of which {} prompts and {} delayed\n", format_count(events.size()),
                format_count(events.size() - delayed), format_count(delayed));

@@ -34,6 +34,7 @@ add_library(recko_core STATIC
   pet/device_tracer.cpp
   pet/event_rows.cpp
   pet/fbp.cpp
+  pet/fbp_solver.cpp
   pet/host_tracer.cpp
   pet/likelihood.cpp
   pet/lines.cpp
@@ -42,7 +43,9 @@ add_library(recko_core STATIC
   pet/pair_lines.cpp
   pet/pair_sensitivity.cpp
   pet/phantom.cpp
+  pet/placement.cpp
   pet/plan.cpp
+  pet/post_filter.cpp
   pet/randoms.cpp
   pet/ray_models.cpp
   pet/regions.cpp
@@ -64,6 +67,7 @@ add_library(recko_core STATIC
   sparse/column_space.cpp
   sparse/csr.cpp
   sparse/fused_layout.cpp
+  sparse/layouts.cpp
   sparse/plain_layout.cpp
   sparse/projector.cpp
   sparse/row_order.cpp

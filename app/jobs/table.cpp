@@ -1,5 +1,5 @@
-#include "app/bench/pet_bench.hpp"
 #include "app/job.hpp"
+#include "app/jobs/pet/bench/pet_bench.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #if defined(RECKO_WITH_SOLVE)
 #include "app/jobs/microwave/jobs.hpp"

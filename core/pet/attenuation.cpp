@@ -16,7 +16,7 @@ Attenuation::Attenuation(const Lines& lines, const MuMap& map, const MirrorGroup
   projector_ = make_matrix_free({*matrix_, &lines, map.grid, folded}, *space_, own, 1,
                                 matrix_free_place(*matrix_, gpu_in_use()));
   std::vector<float> image(space_->size());
-  space_->fold(map.values, 0, image);
+  space_->fold(FoldKind::image, map.values, 0, image);
   for (float& mu : image) mu *= static_cast<float>(map.stir_rule ? map.grid.voxel_mm[0] : 1);
   image_ = {memory_of(projector_->place()), "pet::attenuation::map", image};
 }

@@ -2,6 +2,7 @@
 
 // Data that are listed by pair of crystals. It is plain data, shared with the file formats.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -48,6 +49,7 @@ struct Events {
 
   Index size() const { return std::ssize(first); }
   bool is_delayed(Index event) const { return !delayed.empty() && delayed[event] != 0; }
+  Index delayed_count() const { return std::ssize(delayed) - std::ranges::count(delayed, 0); }
   double count(Index event) const { return counts.empty() ? 1 : counts[event]; }
 };
 

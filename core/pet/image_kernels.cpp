@@ -7,52 +7,20 @@
 namespace recko::pet {
 namespace {
 
-/// Where the lanes of each voxel of one frame are.
-struct Lanes {
-  Vector<const std::uint32_t> positions;
-  Vector<const std::uint8_t> fixed_by;
-  std::uint32_t cells;
-  int lanes;
-  int first_lane;
-  bool are_parts;
-
-  /// Calls visit(element, the number of them).
-  template <class Visit>
-  KOKKOS_INLINE_FUNCTION void operator()(Index voxel, const Visit& visit) const {
-    const std::uint32_t twist = positions(voxel) / cells;
-    const Index cell = positions(voxel) - twist * cells;
-    const unsigned fixed = fixed_by.size() == 0 ? 1 : fixed_by(cell);
-    for (unsigned m = 0; (fixed >> m) != 0; ++m) {
-      if (((fixed >> m) & 1U) != 0)
-        visit(cell * lanes + first_lane + (twist ^ m), count_bits(fixed));
-    }
-  }
-};
-
 struct Fold {
-  Lanes lanes;
+  FrameLanes lanes;
   Vector<const float> plain;
-  Vector<float> folded;
+  float* folded;
 
-  KOKKOS_INLINE_FUNCTION void operator()(Index voxel) const {
-    lanes(voxel, [&](Index element, unsigned count) {
-      folded(element) = plain(voxel) / static_cast<float>(lanes.are_parts ? count : 1);
-    });
-  }
+  KOKKOS_INLINE_FUNCTION void operator()(Index i) const { lanes.fold(i, plain(i), folded); }
 };
 
 struct Unfold {
-  Lanes lanes;
-  Vector<const float> folded;
+  FrameLanes lanes;
+  const float* folded;
   Vector<float> plain;
 
-  KOKKOS_INLINE_FUNCTION void operator()(Index voxel) const {
-    float value = 0;
-    lanes(voxel, [&](Index element, unsigned) {
-      value = folded(element) + (lanes.are_parts ? value : 0);
-    });
-    plain(voxel) = value;
-  }
+  KOKKOS_INLINE_FUNCTION void operator()(Index i) const { plain(i) = lanes.unfold(i, folded); }
 };
 
 struct Convolve {
@@ -99,22 +67,23 @@ Folding::Folding(const ColumnSpace& space, Place place)
       positions_(memory_of(place), "pet::image::positions", space.positions()),
       fixed_by_(memory_of(place), "pet::image::fixed_by", space.fixed_by()) {}
 
-void Folding::fold(Kind kind, std::span<const float> plain, int frame,
-                   std::span<float> folded) const {
-  const Lanes lanes{
-      view(positions_.span()), view(fixed_by_.span()),   static_cast<std::uint32_t>(space_.cells()),
-      space_.lanes(),          frame * space_.mirrors(), kind == Kind::sum};
-  parallel_for(place_, "pet::image::fold", space_.columns(),
-               Fold{lanes, view(plain), view(folded)});
+FrameLanes Folding::lanes_of(FoldKind kind, int frame) const {
+  FrameLanes lanes = space_.lanes_of(kind, frame);
+  lanes.positions = positions_.data();
+  if (lanes.fixed_by != nullptr) lanes.fixed_by = fixed_by_.data();
+  return lanes;
 }
 
-void Folding::unfold(Kind kind, std::span<const float> folded, int frame,
+void Folding::fold(FoldKind kind, std::span<const float> plain, int frame,
+                   std::span<float> folded) const {
+  parallel_for(place_, "pet::image::fold", space_.columns(),
+               Fold{lanes_of(kind, frame), view(plain), folded.data()});
+}
+
+void Folding::unfold(FoldKind kind, std::span<const float> folded, int frame,
                      std::span<float> plain) const {
-  const Lanes lanes{
-      view(positions_.span()), view(fixed_by_.span()),   static_cast<std::uint32_t>(space_.cells()),
-      space_.lanes(),          frame * space_.mirrors(), kind == Kind::sum};
   parallel_for(place_, "pet::image::unfold", space_.columns(),
-               Unfold{lanes, view(folded), view(plain)});
+               Unfold{lanes_of(kind, frame), folded.data(), view(plain)});
 }
 
 Blur::Blur(const Grid& grid, const Point& fwhm_mm, Place place)
@@ -145,16 +114,6 @@ void Blur::apply(std::span<float> image) const {
     for_each_run(place_, "pet::image::blur", size,
                  Convolve{size, axis, view(taps_[axis].span()), stages[axis], stages[axis + 1]});
   }
-}
-
-void smooth_within(const Grid& grid, const Point& fwhm_mm, std::span<const float> support,
-                   std::span<float> image) {
-  const Blur blur(grid, fwhm_mm, Place::host);
-  std::vector<float> weights(support.begin(), support.end());
-  blur.apply(weights);
-  blur.apply(image);
-  for (std::size_t j = 0; j < image.size(); ++j)
-    image[j] = support[j] > 0 ? image[j] / weights[j] : 0;
 }
 
 }  // namespace recko::pet

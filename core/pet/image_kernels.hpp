@@ -13,19 +13,18 @@ namespace recko::pet {
 void keep_cells(Place place, std::span<const std::uint8_t> kept, int lanes,
                 std::span<const float> from, std::span<float> to);
 
-/// Moves one frame between a plain image and a ColumnSpace.
+/// Moves one frame between a plain image and a ColumnSpace, where the images live.
 class Folding {
  public:
-  /// The lanes that hold one voxel have a copy each of an image, and a part each of a back
-  /// projection.
-  enum class Kind { image, sum };
-
   Folding(const ColumnSpace& space, Place place);
 
-  void fold(Kind kind, std::span<const float> plain, int frame, std::span<float> folded) const;
-  void unfold(Kind kind, std::span<const float> folded, int frame, std::span<float> plain) const;
+  void fold(FoldKind kind, std::span<const float> plain, int frame, std::span<float> folded) const;
+  void unfold(FoldKind kind, std::span<const float> folded, int frame,
+              std::span<float> plain) const;
 
  private:
+  FrameLanes lanes_of(FoldKind kind, int frame) const;
+
   const ColumnSpace& space_;
   Place place_;
   Array<std::uint32_t> positions_;
@@ -46,10 +45,5 @@ class Blur {
   std::array<Array<float>, 3> taps_;
   Array<float> scratch_;
 };
-
-/// Blurs a plain image on the host, among the voxels where `support` is 1. Each takes a weighted
-/// mean of those, so a uniform image stays uniform up to its rim.
-void smooth_within(const Grid& grid, const Point& fwhm_mm, std::span<const float> support,
-                   std::span<float> image);
 
 }  // namespace recko::pet

@@ -30,11 +30,11 @@ Likelihood::Likelihood(const Communicator& world, const System& system,
   blurred_.zero();
   for (const Array<float>& sharp : system.folded_sensitivities()) {
     blurred_sensitivities_.emplace_back(memory, "pet::likelihood::sensitivity", size).zero();
-    blur(Folding::Kind::sum, sharp.span(), blurred_sensitivities_.back().span());
+    blur(FoldKind::sum, sharp.span(), blurred_sensitivities_.back().span());
   }
 }
 
-void Likelihood::blur(Folding::Kind kind, std::span<const float> from, std::span<float> to) const {
+void Likelihood::blur(FoldKind kind, std::span<const float> from, std::span<float> to) const {
   const auto plain = resolution_->plain.span();
   for (int frame = 0; frame < space_.frames(); ++frame) {
     resolution_->folding.unfold(kind, from, frame, plain);
@@ -54,7 +54,7 @@ FoldedImage Likelihood::folded(const Array<float>& image) const {
 }
 
 std::span<const float> Likelihood::prepare(const Array<float>& image) {
-  if (resolution_) blur(Folding::Kind::image, image.span(), blurred_.span());
+  if (resolution_) blur(FoldKind::image, image.span(), blurred_.span());
   const Array<float>& seen = resolution_ ? blurred_ : image;
   if (system_.parts().size() > 1) {
     host_image_.assign(seen);
@@ -98,7 +98,7 @@ void Likelihood::back_project_ratios(const Images& images, int subset, Probe& pr
       if (staged) back.assign(message_);
     }
     probe.mark(system_.place(), Phase::reduce);
-    if (resolution_) blur(Folding::Kind::sum, back.span(), back.span());
+    if (resolution_) blur(FoldKind::sum, back.span(), back.span());
     consume(pass, back.span());
     probe.mark(system_.place(), Phase::update);
   }

@@ -42,7 +42,7 @@ class Likelihood {
   /// The image that the first part projects. Any second part's is then in host_image_.
   std::span<const float> prepare(const Array<float>& image);
   void project(const Images& images, int pass, int subset, Probe& probe);
-  void blur(Folding::Kind kind, std::span<const float> from, std::span<float> to) const;
+  void blur(FoldKind kind, std::span<const float> from, std::span<float> to) const;
 
   struct Resolution {
     Folding folding;

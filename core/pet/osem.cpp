@@ -46,7 +46,7 @@ void Osem::set_image(Index frame, std::span<const float> image) {
 void Osem::fold_into(Likelihood::Images& images, Index frame, std::span<const float> image) const {
   Array<float>& target = images[frame / space_.frames()];
   std::vector<float> lanes = target.to_vector();
-  space_.fold(image, static_cast<int>(frame % space_.frames()), lanes);
+  space_.fold(FoldKind::image, image, static_cast<int>(frame % space_.frames()), lanes);
   target.assign(lanes);
 }
 
@@ -57,7 +57,7 @@ std::vector<float> Osem::unfolded(const Likelihood::Images& images) const {
   for (Index frame = 0; frame < system_.plan().frames(); ++frame) {
     const auto slot = static_cast<int>(frame % space_.frames());
     if (slot == 0) lanes = images[frame / space_.frames()].to_vector();
-    space_.unfold(lanes, slot, std::span(result).subspan(frame * voxels, voxels));
+    space_.unfold(FoldKind::image, lanes, slot, std::span(result).subspan(frame * voxels, voxels));
   }
   return result;
 }
@@ -106,6 +106,7 @@ Osem::Report Osem::iterate(PhaseTimes& times) {
   }
   probe.mark(system_.place(), Phase::update);
   times.add_shares(sample_, watch.seconds());
+  if (options_.exact_likelihood) report.log_likelihood = log_likelihood(times);
   return report;
 }
 

@@ -11,6 +11,7 @@ class Osem {
  public:
   struct Options {
     bool measure_change = false;
+    bool exact_likelihood = false;  ///< That of the finished pass, for a forward projection more.
     bool gpu_aware_mpi = false;
     bool zero_unseen = false;  ///< A voxel that a subset does not see becomes 0, as in STIR.
     Point resolution_fwhm_mm{};
@@ -46,7 +47,7 @@ class Osem {
   std::vector<float> images() const { return unfolded(images_); }
 
   /// One pass over all the data.
-  Report iterate(PhaseTimes& times);
+  virtual Report iterate(PhaseTimes& times);
 
   /// The likelihood of the present images, for the price of a forward projection.
   std::vector<double> log_likelihood(PhaseTimes& times);

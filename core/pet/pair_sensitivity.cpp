@@ -102,7 +102,7 @@ std::vector<float> sensitivity_of_pairs(const Communicator& world, const Project
   }
   world.sum(sums);
   std::vector<float> image(space.columns());
-  space.unfold_sum(std::vector<float>(sums.begin(), sums.end()), 0, image);
+  space.unfold(FoldKind::sum, std::vector<float>(sums.begin(), sums.end()), 0, image);
   return image;
 }
 

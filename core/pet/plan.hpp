@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <optional>
 #include <string>
 
@@ -8,7 +7,7 @@
 #include "core/pet/subsets.hpp"
 #include "core/pet/symmetry.hpp"
 #include "core/sparse/assembly.hpp"
-#include "core/sparse/survey.hpp"
+#include "core/sparse/layouts.hpp"
 
 namespace recko::pet {
 
@@ -93,28 +92,5 @@ class Plan {
   Index kept_rows_ = 0;
   std::vector<std::string> notes_;
 };
-
-/// What one rank may use.
-struct Resources {
-  bool gpu = false;
-  double gpu_bytes = std::numeric_limits<double>::infinity();
-  double gpu_entries = std::numeric_limits<double>::infinity();
-};
-
-/// Where a rank's share of the rows goes: in one part, or in two if it does not fit the GPU.
-struct Placement {
-  struct Part {
-    LayoutKind kind;
-    Place place;
-    double fraction;  ///< Of the rank's share.
-    double bytes;
-  };
-
-  std::vector<Part> parts;  ///< The images live with the first.
-  double host_bytes = 0;
-  double gpu_bytes = 0;
-};
-
-Placement place_rows(const Plan& plan, double share, const Resources& resources);
 
 }  // namespace recko::pet

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/parallel/communicator.hpp"
-#include "core/pet/plan.hpp"
+#include "core/pet/placement.hpp"
 
 namespace recko::pet {
 

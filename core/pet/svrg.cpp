@@ -40,7 +40,7 @@ Svrg::Svrg(const Communicator& world, const System& system, Options options, con
       for (int subset = 0; subset < system.plan().subsets(); ++subset) {
         frame.backs.push_back(plain_image());
         const auto [values, shares] = likelihood_.sensitivity(pass, subset);
-        folding_.unfold(Folding::Kind::sum, values, slot, back_.span());
+        folding_.unfold(FoldKind::sum, values, slot, back_.span());
         combine_images(system.place(), 1,
                        static_cast<float>(shares[Index{slot} * space_.mirrors()]), back_.span(),
                        frame.sensitivity.span());
@@ -81,12 +81,11 @@ void Svrg::project_snapshot(Probe& probe) {
           tally(snapshots_, pass, subset);
           for_each_frame(pass, [&](Index number, int slot) {
             const Frame& frame = frames_[number];
-            folding_.unfold(Folding::Kind::sum, back, slot, frame.backs[subset].span());
+            folding_.unfold(FoldKind::sum, back, slot, frame.backs[subset].span());
             combine_images(system_.place(), subset == 0 ? 0 : 1, 1, frame.backs[subset].span(),
                            frame.back_total.span());
             if (subset > 0) return;
-            folding_.unfold(Folding::Kind::image, snapshots_[pass].span(), slot,
-                            frame.smooth.span());
+            folding_.unfold(FoldKind::image, snapshots_[pass].span(), slot, frame.smooth.span());
             frames_[number].snapshot.assign(frame.smooth);
             smoothing_.apply(frame.smooth.span());
           });
@@ -98,7 +97,7 @@ void Svrg::step(Index number, int subset, std::span<const float> back, double le
   const Frame& frame = frames_[number];
   const auto slot = static_cast<int>(number % space_.frames());
   const auto folded = images_[number / space_.frames()].span();
-  folding_.unfold(Folding::Kind::image, folded, slot, image_.span());
+  folding_.unfold(FoldKind::image, folded, slot, image_.span());
   if (prior_.beta > 0)
     differentiate_prior(system_.place(), prior_, system_.grid(), kappa_.span(), image_.span(),
                         gradient_.span(), curvature_.span());
@@ -107,7 +106,7 @@ void Svrg::step(Index number, int subset, std::span<const float> back, double le
           frame.snapshot.span(), frame.smooth.span(), gradient_.span(), curvature_.span(),
           static_cast<double>(frame.backs.size()), length, frame.floor},
          image_.span());
-  folding_.fold(Folding::Kind::image, image_.span(), slot, folded);
+  folding_.fold(FoldKind::image, image_.span(), slot, folded);
 }
 
 bool Svrg::take_pass(Probe& probe) {
@@ -127,14 +126,14 @@ bool Svrg::take_pass(Probe& probe) {
   Random random(7, number);
   for (std::size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[random.below(i + 1)]);
   for (const int subset : order) {
-    likelihood_.back_project_ratios(
-        images_, subset, probe, [&](int pass, std::span<const float> back) {
-          tally(images_, pass, subset);
-          for_each_frame(pass, [&](Index frame, int slot) {
-            folding_.unfold(Folding::Kind::sum, back, slot, back_.span());
-            step(frame, subset, back_.span(), length);
-          });
-        });
+    likelihood_.back_project_ratios(images_, subset, probe,
+                                    [&](int pass, std::span<const float> back) {
+                                      tally(images_, pass, subset);
+                                      for_each_frame(pass, [&](Index frame, int slot) {
+                                        folding_.unfold(FoldKind::sum, back, slot, back_.span());
+                                        step(frame, subset, back_.span(), length);
+                                      });
+                                    });
   }
   return true;
 }

@@ -105,8 +105,9 @@ void System::keep_sensitivity(int group, const std::vector<double>& sums, const 
   std::ranges::copy(std::exchange(running_total_, {}), rounded.begin());
   for (Index frame = 0; frame < std::max<Index>(1, data.multiplicative.frames); ++frame) {
     sensitivity_.resize(sensitivity_.size() + space.columns());
-    space.unfold_sum(set(frame / space.frames()), static_cast<int>(frame % space.frames()),
-                     std::span(sensitivity_).last(space.columns()));
+    space.unfold(FoldKind::sum, set(frame / space.frames()),
+                 static_cast<int>(frame % space.frames()),
+                 std::span(sensitivity_).last(space.columns()));
   }
 }
 
@@ -116,13 +117,9 @@ void System::share_out_sensitivity(const Measurement& data) {
   if (sets == 0) {
     sensitivity_ = data.sensitivity;
     std::vector<float> folded(space.size());
-    for (int frame = 0; frame < space.frames(); ++frame) space.fold(sensitivity_, frame, folded);
-    // The lanes that hold one voxel have a part of a sensitivity each.
-    for (Index i = 0; i < space.size(); ++i) {
-      folded[i] *= static_cast<float>(
-          back_gain /
-          (space.fixed_by().empty() ? 1 : std::popcount(space.fixed_by()[i / space.lanes()])));
-    }
+    for (int frame = 0; frame < space.frames(); ++frame)
+      space.fold(FoldKind::sum, sensitivity_, frame, folded);
+    for (float& value : folded) value *= static_cast<float>(back_gain);
     folded_.emplace_back(memory_of(place()), "pet::system::sensitivity", folded);
   }
   if (std::ranges::max(sensitivity_) == 0) {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/parallel/communicator.hpp"
-#include "core/pet/plan.hpp"
+#include "core/pet/placement.hpp"
 #include "core/pet/poisson.hpp"
 
 namespace recko::pet {

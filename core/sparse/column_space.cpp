@@ -15,9 +15,7 @@ Shape flipped(const Shape& shape, Shape at, unsigned axes) {
   return at;
 }
 
-Index linear(const Shape& shape, const Shape& at) {
-  return at[0] + shape[0] * (at[1] + shape[1] * at[2]);
-}
+Index linear(const Shape& shape, const Shape& at) { return Grid{shape}.voxel(at[0], at[1], at[2]); }
 
 /// The box that holds the lowest-numbered voxel of each set of mirror images. Every mirror halves
 /// the slowest axis that it flips.
@@ -91,8 +89,7 @@ class BrickOrder {
 }  // namespace
 
 Index mirror_voxel(const Shape& shape, Index voxel, unsigned axes) {
-  const Shape at{voxel % shape[0], voxel / shape[0] % shape[1], voxel / (shape[0] * shape[1])};
-  return linear(shape, flipped(shape, at, axes));
+  return linear(shape, flipped(shape, Grid{shape}.indices(voxel), axes));
 }
 
 ColumnSpace::ColumnSpace(const Shape& shape, const Shape& brick, const MirrorGroup& mirrors,
@@ -131,35 +128,28 @@ ColumnSpace::ColumnSpace(const Shape& shape, const Shape& brick, const MirrorGro
   if (std::ranges::all_of(fixed_by_, [](int fixed) { return fixed == 1; })) fixed_by_.clear();
 }
 
-/// Calls visit(column, element, is_first) for each element that holds a column.
-template <class Visit>
-void ColumnSpace::for_each_lane(int frame, const Visit& visit) const {
-  const auto cells = static_cast<std::uint32_t>(cells_);
-  for_each_range("sparse::columns::permute", columns(), [&](Index begin, Index end) {
-    for (Index column = begin; column < end; ++column) {
-      const unsigned twist = positions_[column] / cells;
-      const Index cell = positions_[column] % cells;
-      const unsigned fixed = fixed_by_.empty() ? 1 : fixed_by_[cell];
-      for (unsigned m = 0; (fixed >> m) != 0; ++m) {
-        const Index element = cell * lanes() + Index{frame} * mirrors_ + (twist ^ m);
-        if (((fixed >> m) & 1U) != 0) visit(column, element, m == 0);
-      }
-    }
+FrameLanes ColumnSpace::lanes_of(FoldKind kind, int frame) const {
+  return {positions_.data(),
+          fixed_by_.empty() ? nullptr : fixed_by_.data(),
+          static_cast<std::uint32_t>(cells_),
+          lanes(),
+          frame * mirrors_,
+          kind};
+}
+
+void ColumnSpace::fold(FoldKind kind, std::span<const float> plain, int frame,
+                       std::span<float> folded) const {
+  for_each_range("sparse::columns::fold", columns(), [&](Index begin, Index end) {
+    const FrameLanes own = lanes_of(kind, frame);
+    for (Index voxel = begin; voxel < end; ++voxel) own.fold(voxel, plain[voxel], folded.data());
   });
 }
 
-void ColumnSpace::fold(std::span<const float> image, int frame, std::span<float> folded) const {
-  for_each_lane(frame, [&](Index column, Index element, bool) { folded[element] = image[column]; });
-}
-
-void ColumnSpace::unfold(std::span<const float> folded, int frame, std::span<float> image) const {
-  for_each_lane(frame, [&](Index column, Index element, bool) { image[column] = folded[element]; });
-}
-
-void ColumnSpace::unfold_sum(std::span<const float> folded, int frame,
-                             std::span<float> image) const {
-  for_each_lane(frame, [&](Index column, Index element, bool is_first) {
-    image[column] = (is_first ? 0 : image[column]) + folded[element];
+void ColumnSpace::unfold(FoldKind kind, std::span<const float> folded, int frame,
+                         std::span<float> plain) const {
+  for_each_range("sparse::columns::unfold", columns(), [&](Index begin, Index end) {
+    const FrameLanes own = lanes_of(kind, frame);
+    for (Index voxel = begin; voxel < end; ++voxel) plain[voxel] = own.unfold(voxel, folded.data());
   });
 }
 

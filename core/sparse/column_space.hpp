@@ -15,6 +15,45 @@ using MirrorGroup = std::vector<unsigned>;
 /// The voxel that flipping `axes` takes `voxel` to.
 Index mirror_voxel(const Shape& shape, Index voxel, unsigned axes);
 
+/// The lanes that hold one voxel have a copy each of an image, and a part each of a sum, such as a
+/// back projection.
+enum class FoldKind { image, sum };
+
+/// Where one frame's voxels are in a ColumnSpace, in a form that kernels can take.
+struct FrameLanes {
+  const std::uint32_t* positions;
+  const std::uint8_t* fixed_by;  ///< Null if no cell lies on a mirror plane.
+  std::uint32_t cells;
+  int lanes;
+  int first_lane;
+  FoldKind kind;
+
+  RECKO_KERNEL_FUNCTION void fold(Index voxel, float value, float* folded) const {
+    float parts = 0;
+    if (kind == FoldKind::sum) for_each(voxel, [&](Index) { ++parts; });
+    for_each(voxel, [&](Index element) { folded[element] = parts > 1 ? value / parts : value; });
+  }
+
+  RECKO_KERNEL_FUNCTION float unfold(Index voxel, const float* folded) const {
+    float value = 0;
+    for_each(voxel, [&](Index element) {
+      value = kind == FoldKind::sum ? value + folded[element] : folded[element];
+    });
+    return value;
+  }
+
+  /// Calls visit(element) for each element that holds the voxel.
+  template <class Visit>
+  RECKO_KERNEL_FUNCTION void for_each(Index voxel, const Visit& visit) const {
+    const std::uint32_t twist = positions[voxel] / cells;
+    const Index cell = positions[voxel] - twist * cells;
+    const unsigned fixed = fixed_by == nullptr ? 1 : fixed_by[cell];
+    for (unsigned m = 0; (fixed >> m) != 0; ++m) {
+      if (((fixed >> m) & 1U) != 0) visit(cell * lanes + first_lane + (twist ^ m));
+    }
+  }
+};
+
 /// The numbering in which layouts see an image.
 ///
 /// One voxel of each set of mirror images becomes a *cell*, and the cell's *lanes* hold them all,
@@ -41,19 +80,15 @@ class ColumnSpace {
   /// mirror m leaves it in place. Empty if there are no such cells.
   const std::vector<std::uint8_t>& fixed_by() const { return fixed_by_; }
 
-  /// Writes an image into all of its lanes of `folded`.
-  void fold(std::span<const float> image, int frame, std::span<float> folded) const;
+  /// With the tables that the host holds.
+  FrameLanes lanes_of(FoldKind kind, int frame) const;
 
-  /// Reads an image back.
-  void unfold(std::span<const float> folded, int frame, std::span<float> image) const;
-
-  /// Reads a back projection, in which the lanes that hold one voxel have a part of it each.
-  void unfold_sum(std::span<const float> folded, int frame, std::span<float> image) const;
+  /// These move one frame between a plain image and its lanes, on the host.
+  void fold(FoldKind kind, std::span<const float> plain, int frame, std::span<float> folded) const;
+  void unfold(FoldKind kind, std::span<const float> folded, int frame,
+              std::span<float> plain) const;
 
  private:
-  template <class Visit>
-  void for_each_lane(int frame, const Visit& visit) const;
-
   Shape shape_;
   int mirrors_;
   int frames_;

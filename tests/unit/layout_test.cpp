@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/sparse/assembly.hpp"
-#include "core/sparse/survey.hpp"
+#include "core/sparse/layouts.hpp"
 #include "tests/unit/support.hpp"
 
 namespace recko {
@@ -143,7 +143,7 @@ class Layouts : public testing::TestWithParam<Case> {
                              expected.begin(), std::plus());
     }
     std::vector<float> image(voxels);
-    space_.unfold_sum(back, frame, image);
+    space_.unfold(FoldKind::sum, back, frame, image);
     EXPECT_LE(distance(image, expected), tolerance());
   }
 };
@@ -152,7 +152,7 @@ TEST_P(Layouts, MatchTheReferenceAndAreAdjoint) {
   ASSERT_GT(rows().size(), 65536);
   std::vector<float> x(space_.size());
   for (int frame = 0; frame < space_.frames(); ++frame)
-    space_.fold(random_vector<float>(voxels, frame), frame, x);
+    space_.fold(FoldKind::image, random_vector<float>(voxels, frame), frame, x);
   const auto w = random_vector<float>(std::ssize(rows()) * space_.lanes(), 9);
   const Array<float> image = placed(x);
   const Array<float> sums = poisoned(std::ssize(w));

@@ -40,7 +40,7 @@ void expect_stored_products(const RowSource& source, const Grid& grid,
   const int frame = frames - 1;
   const auto x = random_vector<float>(grid.voxels(), 1);
   std::vector<float> folded(space.size());
-  space.fold(x, frame, folded);
+  space.fold(FoldKind::image, x, frame, folded);
   std::vector<float> weights = random_vector<float>(matrix.rows() * lanes, 2);
   std::vector<double> sums(weights.size());
   std::vector<double> back(x.size());
@@ -67,11 +67,11 @@ void expect_stored_products(const RowSource& source, const Grid& grid,
     EXPECT_LT(distance(rows.to_vector(), sums), 1e-5);
     projector->back(0, Array<float>(memory, "test::weights", weights).span(), image.span());
     std::vector<float> plain(x.size());
-    space.unfold_sum(image.to_vector(), frame, plain);
+    space.unfold(FoldKind::sum, image.to_vector(), frame, plain);
     EXPECT_LT(distance(plain, back), 1e-5);
     std::vector<double> exact(space.size());
     projector->add_back(0, weights, exact);
-    space.unfold_sum(std::vector<float>(exact.begin(), exact.end()), frame, plain);
+    space.unfold(FoldKind::sum, std::vector<float>(exact.begin(), exact.end()), frame, plain);
     EXPECT_LT(distance(plain, back), 1e-5);
   }
 }

@@ -54,7 +54,7 @@ class EventData final : public Data {
     read_terms(context, events, cutter);
     measurement.groups = rows_.groups;
     rows_.events = {};
-    const Index delayed = std::ssize(events.delayed) - std::ranges::count(events.delayed, 0);
+    const Index delayed = events.delayed_count();
     context.console.say(
         "events: {} prompts and {} delayed in the file; {:.10g} counts in {} frame{} and {} rows{}",
         format_count(events.size() - delayed), format_count(delayed),
@@ -225,8 +225,7 @@ class EventData final : public Data {
     io::Deck& deck = context.deck;
     if (deck.get<std::string>("data.additive_convention") == "stir")
       deck.refuse("data.additive_convention", R"(must be "counts" for events)");
-    const bool has_delayed =
-        std::ranges::any_of(events.delayed, [](int delayed) { return delayed != 0; });
+    const bool has_delayed = events.delayed_count() > 0;
     if (has_delayed && events.randoms_per_s.empty() && !deck.given("data.additive"))
       deck.get_or<std::string>("data.randoms", "delayed");
     if (deck.find<std::string>("data.randoms") == "delayed") {

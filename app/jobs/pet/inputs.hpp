@@ -47,13 +47,4 @@ class Inputs {
   std::map<std::string, std::string> identity_;  // Taken before anything changes the data.
 };
 
-/// Fails early if the deck asks for `content` in a format that cannot hold it.
-void check_exports(const io::Deck& deck, io::Content content);
-
-/// Whether an export is the report.
-bool is_report(const std::string& name);
-
-/// Writes /multiplicative and /additive if the deck asks for them.
-void write_corrections(const io::Deck& deck, const Inputs& inputs, io::Hdf5File& file);
-
 }  // namespace recko::pet

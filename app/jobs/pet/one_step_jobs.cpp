@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "app/jobs/pet/jobs.hpp"
+#include "app/jobs/pet/outputs.hpp"
 #include "app/jobs/pet/simulation_setup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"

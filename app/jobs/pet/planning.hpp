@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/jobs/pet/inputs.hpp"
-#include "core/pet/plan.hpp"
+#include "core/pet/placement.hpp"
 
 namespace recko::pet {
 

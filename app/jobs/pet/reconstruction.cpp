@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "app/jobs/pet/jobs.hpp"
+#include "app/jobs/pet/outputs.hpp"
 #include "app/jobs/pet/planning.hpp"
 #include "app/jobs/pet/remarks.hpp"
 #include "app/jobs/pet/results.hpp"
@@ -9,6 +10,7 @@
 #include "app/jobs/pet/solver_setup.hpp"
 #include "core/base/error.hpp"
 #include "core/pet/pair_sensitivity.hpp"
+#include "core/pet/post_filter.hpp"
 
 namespace recko::pet {
 namespace {
@@ -33,10 +35,8 @@ class Reconstruction final : public Job {
   explicit Reconstruction(const Context& context)
       : context_(context),
         options_(system_options(context.deck)),
-        iterations_(context.deck.get<Index>("solver.iterations")),
         save_every_(context.deck.get<Index>("output.save_every")),
         tolerance_(context.deck.get<double>("solver.tolerance")),
-        exact_likelihood_(context.deck.get<std::string>("solver.likelihood") == "exact"),
         filter_fwhm_mm_(widths_from(context.deck, "output.filter_fwhm_mm")),
         weights_(weights_from(context)) {
     io::Deck& deck = context.deck;
@@ -57,7 +57,6 @@ class Reconstruction final : public Job {
     frames_ = simulation_ ? simulation_->frames() : measurement().frames();
     setup_ = std::make_unique<SolverSetup>(deck, *inputs_, frames_);
     analysis_ = std::make_unique<Analysis>(deck, inputs_->grid(), frames_, simulation_ != nullptr);
-    if (setup_->is_fbp()) iterations_ = 1;
     warn_of_idle_keys(context_, *inputs_);
     if (!deck.given("data.sensitivity")) return;
     if (!inputs_->data().needs_sensitivity() &&
@@ -82,12 +81,12 @@ class Reconstruction final : public Job {
                          : subsets.add(assign_subsets(projection.matrix, projection.lines,
                                                       options_.subsets, options_.subset_rule)
                                            .of_row);
-    parts["subsets"] = fmt::format("{:016x}", subsets.value());
+    parts["subsets"] = to_text(subsets);
     return parts;
   }
 
   void restore(io::State state) override {
-    done_ = state.steps;
+    done_ = done_before_ = state.steps;
     iterates_ = take(state.floats, "iterates");
     iterate_numbers_ = take(state.doubles, "iterate_numbers");
     change_ = take(state.doubles, "change");
@@ -109,7 +108,8 @@ class Reconstruction final : public Job {
     watch.lap();
     // The results, and the copies of them that are made on the way to a file.
     const Index kept_images =
-        4 + 2 * (save_every_ > 0 && context_.world.is_root() ? iterations_ / save_every_ : 0);
+        (filters() ? 5 : 4) +
+        2 * (save_every_ > 0 && context_.world.is_root() ? steps() / save_every_ : 0);
     const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
     if (lacks_sensitivity())
@@ -136,19 +136,18 @@ class Reconstruction final : public Job {
     watch.lap();
     solver_ = setup_->make(context_, *system_);
     restored_.empty() ? setup_->start(*solver_) : resume();
+    if (filters() && context_.world.is_root()) make_post_filter();
     context_.times[Phase::copy] += watch.lap();
     report_system(context_, *inputs_, *system_);
   }
 
   std::string step_name() const override { return "iteration"; }
-  Index steps() const override { return iterations_; }
+  Index steps() const override { return setup_->iterations(); }
   Index steps_done() const override { return done_; }
-  bool done() const override { return done_ >= iterations_ || converged(); }
+  bool done() const override { return done_ >= steps() || converged(); }
 
   std::string step() override {
-    Osem::Report report = setup_->is_fbp() ? take_fbp_step() : solver_->iterate(context_.times);
-    if (exact_likelihood_ && !setup_->is_fbp())
-      report.log_likelihood = solver_->log_likelihood(context_.times);
+    const Osem::Report report = solver_->iterate(context_.times);
     ++done_;
     append(history_["log_likelihood"], report.log_likelihood);
     append(history_["image_sum"], report.image_sum);
@@ -181,7 +180,8 @@ class Reconstruction final : public Job {
     const Data& data = inputs_->data();
     io::Image image{inputs_->grid(), finished_images(), data.framed, true, inputs_->units()};
     // A restart with other regions may have had nothing left to do.
-    if (analysis_->wanted()) analysis_->measure(image.values, phantom(), done_ - 1, history_);
+    if (analysis_->wanted() && done_ == done_before_)
+      analysis_->measure(image.values, phantom(), done_ - 1, history_);
     const auto is_even = [&](const Frame& frame) {
       return frame.duration_s == data.frames[0].duration_s;
     };
@@ -202,6 +202,7 @@ class Reconstruction final : public Job {
   bool lacks_sensitivity() const {
     return inputs_->data().needs_sensitivity() && measurement().sensitivity.empty();
   }
+  bool filters() const { return filter_fwhm_mm_ != Point{}; }
   bool converged() const { return !change_.empty() && change_[0] < tolerance_; }
   std::span<const float> phantom() const {
     return simulation_ ? simulation_->phantom().values : std::span<const float>();
@@ -236,33 +237,16 @@ class Reconstruction final : public Job {
     solver_->resume(done_, take(restored_, "solver"));
   }
 
-  /// The likelihood is that of the image without its negative values.
-  Osem::Report take_fbp_step() {
-    const Stopwatch watch;
-    std::vector<std::vector<float>> images;
-    for (Index frame = 0; frame < frames_; ++frame) {
-      std::vector<float> positive = images.emplace_back(setup_->filtered_back_projection(frame));
-      for (float& value : positive) value = std::max(value, 0.0F);
-      solver_->set_image(frame, positive);
-    }
-    context_.times[Phase::back] += watch.seconds();
-    Osem::Report report{solver_->log_likelihood(context_.times), {}, {1}};
-    for (Index frame = 0; frame < frames_; ++frame) {
-      solver_->set_image(frame, images[frame]);
-      const std::vector<float> inside = solver_->support(frame);
-      report.image_sum.push_back(
-          std::inner_product(inside.begin(), inside.end(), images[frame].begin(), 0.0));
-    }
-    return report;
+  void make_post_filter() {
+    std::vector<std::vector<float>> supports(system_->sensitivity_frames());
+    for (Index frame = 0; frame < std::ssize(supports); ++frame)
+      supports[frame] = solver_->support(frame);
+    post_filter_.emplace(inputs_->grid(), filter_fwhm_mm_, std::move(supports));
   }
 
-  /// After the post-filter.
   std::vector<float> finished_images() const {
     std::vector<float> images = solver_->images();
-    for (Index frame = 0; frame < frames_ && filter_fwhm_mm_ != Point{}; ++frame) {
-      smooth_within(inputs_->grid(), filter_fwhm_mm_, solver_->support(frame),
-                    std::span(images).subspan(frame * voxels(), voxels()));
-    }
+    if (post_filter_) post_filter_->apply(images);
     return images;
   }
 
@@ -286,10 +270,8 @@ class Reconstruction final : public Job {
 
   const Context& context_;
   SystemOptions options_;
-  Index iterations_;
   Index save_every_;
   double tolerance_;
-  bool exact_likelihood_;
   Point filter_fwhm_mm_;
   std::vector<double> weights_;
 
@@ -303,8 +285,10 @@ class Reconstruction final : public Job {
   Planning planning_;
   std::unique_ptr<System> system_;
   std::unique_ptr<Osem> solver_;
+  std::optional<PostFilter> post_filter_;  // On the root.
 
   Index done_ = 0;
+  Index done_before_ = 0;  // By the run that wrote the checkpoint.
   History history_;
   std::vector<double> change_;
   std::vector<float> iterates_;

@@ -1,5 +1,6 @@
 #include "app/jobs/pet/results.hpp"
 
+#include "app/jobs/pet/outputs.hpp"
 #include "app/jobs/pet/setup.hpp"
 #include "core/base/error.hpp"
 #include "io/recko_file.hpp"

@@ -57,7 +57,7 @@ Simulation::Simulation(io::Deck& deck, const Inputs& inputs) {
   if (from_file) {
     phantom_ = image_from(deck, "phantom.file", inputs.grid());
     phantom_ = {inputs.grid(), std::move(phantom_.values)};
-    identity_ += fmt::format("{:016x}", Hash().add(phantom_.values).value());
+    identity_ += to_text(Hash().add(phantom_.values));
   } else {
     const Phantom phantom = phantom_from(deck, inputs.grid());
     phantom_ = {inputs.grid(), draw_phantom(phantom, inputs.grid())};

@@ -1,9 +1,8 @@
 #include "app/jobs/pet/solver_setup.hpp"
 
-#include <numeric>
-
 #include "app/jobs/pet/setup.hpp"
 #include "core/base/error.hpp"
+#include "core/pet/fbp_solver.hpp"
 
 namespace recko::pet {
 
@@ -11,12 +10,14 @@ SolverSetup::SolverSetup(io::Deck& deck, const Inputs& inputs, Index frames)
     : inputs_(inputs),
       frames_(frames),
       algorithm_(deck.get<std::string>("solver.algorithm")),
+      iterations_(is_fbp() ? 1 : deck.get<Index>("solver.iterations")),
       filter_{deck.get<std::string>("fbp.window") == "hann", deck.get<double>("fbp.cutoff")},
       level_(deck.find<double>("solver.initial")),
       starts_from_fbp_(deck.find<std::string>("solver.initial") == "fbp") {
   const Grid& grid = inputs.grid();
   const bool as_stir = inputs.scan().matrix.model == "stir" && algorithm_ != "svrg";
   options_.measure_change = deck.get<double>("solver.tolerance") > 0;
+  options_.exact_likelihood = deck.get<std::string>("solver.likelihood") == "exact";
   options_.gpu_aware_mpi = deck.get<bool>("parallel.gpu_aware_mpi");
   options_.zero_unseen =
       deck.get_or<std::string>("solver.unseen_by_subset", as_stir ? "zero" : "keep") == "zero";
@@ -55,7 +56,7 @@ SolverSetup::SolverSetup(io::Deck& deck, const Inputs& inputs, Index frames)
         .add(kappa_)
         .add(initial_.empty() && !starts_from_fbp_);
   }
-  identity_ = fmt::format("{:016x}", hash.value());
+  identity_ = to_text(hash);
 }
 
 void SolverSetup::read_prior(io::Deck& deck) {
@@ -84,6 +85,10 @@ std::unique_ptr<Osem> SolverSetup::make(const Context& context, const System& sy
     if (prior_.epsilon < 0 && prior_.kind == Prior::Kind::relative_difference)
       context.deck.get_or("prior.epsilon", svrg->prior().epsilon);
     solver = std::move(svrg);
+  } else if (is_fbp()) {
+    solver = std::make_unique<FbpSolver>(context.world, system, options_, [this](Index frame) {
+      return filtered_back_projection(frame);
+    });
   } else {
     solver = std::make_unique<Osem>(context.world, system, options_);
   }

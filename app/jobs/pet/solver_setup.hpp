@@ -11,7 +11,8 @@ class SolverSetup {
  public:
   SolverSetup(io::Deck& deck, const Inputs& inputs, Index frames);
 
-  bool is_fbp() const { return algorithm_ == "fbp"; }
+  /// The most that the run takes.
+  Index iterations() const { return iterations_; }
 
   /// For the memory plan.
   double images_needed(int subsets) const;
@@ -24,15 +25,18 @@ class SolverSetup {
   /// Gives the solver its first images.
   void start(Osem& solver);
 
+ private:
+  bool is_fbp() const { return algorithm_ == "fbp"; }
+
   /// In the units of the image.
   std::vector<float> filtered_back_projection(Index frame) const;
 
- private:
   void read_prior(io::Deck& deck);
 
   const Inputs& inputs_;
   Index frames_;
   std::string algorithm_;
+  Index iterations_;
   Osem::Options options_;
   Prior prior_;
   std::vector<float> kappa_;

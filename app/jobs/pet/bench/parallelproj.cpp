@@ -1,4 +1,4 @@
-#include "app/bench/parallelproj.hpp"
+#include "app/jobs/pet/bench/parallelproj.hpp"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-#include "app/bench/synthetic.hpp"
+#include "app/jobs/pet/bench/synthetic.hpp"
 
 #include "core/device/random.hpp"
 

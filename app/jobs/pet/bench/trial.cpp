@@ -1,4 +1,4 @@
-#include "app/bench/trial.hpp"
+#include "app/jobs/pet/bench/trial.hpp"
 
 #include "core/sparse/plain_layout.hpp"
 

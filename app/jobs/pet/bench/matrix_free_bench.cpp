@@ -3,9 +3,9 @@
 #include <numbers>
 #include <numeric>
 
-#include "app/bench/parallelproj.hpp"
-#include "app/bench/pet_bench.hpp"
-#include "app/bench/trial.hpp"
+#include "app/jobs/pet/bench/parallelproj.hpp"
+#include "app/jobs/pet/bench/pet_bench.hpp"
+#include "app/jobs/pet/bench/trial.hpp"
 #include "core/base/format.hpp"
 #include "core/base/vectors.hpp"
 #include "core/device/random.hpp"
@@ -89,7 +89,7 @@ class LineSet {
         pet::make_matrix_free({matrix_, nullptr, grid_, false}, space, {0}, 1, place);
     projector->set_rows(0, rows_);
     std::vector<float> folded(space.size());
-    space.fold(image_, 0, folded);
+    space.fold(FoldKind::image, image_, 0, folded);
     const Array<float> image(memory_of(place), "bench::image", folded);
     const Array<float> weights(memory_of(place), "bench::weights", ones_);
     const Array<float> sums(memory_of(place), "bench::sums", weights.size());

@@ -1,9 +1,9 @@
-#include "app/bench/pet_bench.hpp"
+#include "app/jobs/pet/bench/pet_bench.hpp"
 
 #include <fmt/core.h>
 
-#include "app/bench/synthetic.hpp"
-#include "app/bench/trial.hpp"
+#include "app/jobs/pet/bench/synthetic.hpp"
+#include "app/jobs/pet/bench/trial.hpp"
 #include "core/base/format.hpp"
 #include "core/device/random.hpp"
 #include "core/pet/models.hpp"
