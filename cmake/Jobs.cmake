@@ -4,6 +4,20 @@ option(RECKO_TRACKS "Build the job tracks" ON)
 option(RECKO_ANDERSON "Build the job anderson" ON)
 option(RECKO_NAS "Build the job nas" ON)
 
+# Kokkos swaps the compiler for nvcc only where that is a command's first word, so a launcher such
+# as ccache would leave CUDA files to the host's compiler. This puts nvcc behind the launcher.
+function(recko_launch_kokkos_compiler target)
+  get_property(rule GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER OR NOT rule MATCHES "kokkos_launch_compiler ([^ ]+)")
+    return()
+  endif()
+  list(JOIN CMAKE_CXX_COMPILER_LAUNCHER " " launcher)
+  set(script ${PROJECT_BINARY_DIR}/launch_kokkos_compiler.sh)
+  # nvcc -E shows only the code for the GPU, so ccache must judge by the files and not by that.
+  file(WRITE ${script} "shift\nCCACHE_DEPEND=1 exec ${launcher} ${CMAKE_MATCH_1} \"$@\"\n")
+  set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "sh;${script}")
+endfunction()
+
 # recko_job(NAME [KERNELS file...] [CORE file...] [IO file...] APP file... [UNIT file...]
 #           [CORE_LIBRARIES library...] [IO_LIBRARIES library...])
 # makes recko_NAME_kernels, _core, _io and _app. Paths start at the project's root.
@@ -23,6 +37,7 @@ function(recko_job name)
   endforeach()
   if(job_KERNELS)
     target_link_libraries(${target}_kernels PUBLIC recko_core PRIVATE Kokkos::kokkos)
+    recko_launch_kokkos_compiler(${target}_kernels)
   endif()
   if(job_CORE)
     target_link_libraries(${target}_core PUBLIC recko_core PRIVATE ${job_CORE_LIBRARIES})

@@ -16,6 +16,7 @@ add_library(recko_kernels STATIC
   sparse/csr_kokkos_kernels.cpp
   sparse/slice_kernels.cpp)
 target_link_libraries(recko_kernels PUBLIC recko_base PRIVATE Kokkos::kokkos Kokkos::kokkoskernels)
+recko_launch_kokkos_compiler(recko_kernels)
 
 add_library(recko_core STATIC
   device/blas.cpp
