@@ -19,9 +19,21 @@ HardwareOptions options_for(const io::Deck& deck, bool with_gpu) {
   return options;
 }
 
+/// The files that a job's own keys in [output] name.
+std::map<std::string, std::string> further_outputs(const io::Deck& deck) {
+  std::map<std::string, std::string> names;
+  for (const io::Key& key : deck.schema()) {
+    if (key.type == io::Key::Type::output && key.name.starts_with("output.") &&
+        key.name != "output.file" && deck.given(key.name))
+      names[key.name] = deck.get<std::string>(key.name);
+  }
+  return names;
+}
+
 std::vector<std::string> output_names(const io::Deck& deck) {
   auto names = deck.get<std::vector<std::string>>("output.export");
   names.insert(names.begin(), deck.get<std::string>("output.file"));
+  for (const auto& [key, name] : further_outputs(deck)) names.push_back(name);
   return names;
 }
 
@@ -50,6 +62,7 @@ void check_output_names(const io::Deck& deck, const io::Path& checkpoint) {
   claim(checkpoint, "checkpoint.file");
   for (const std::string& name : deck.get<std::vector<std::string>>("output.export"))
     claim(name, "output.export");
+  for (const auto& [key, name] : further_outputs(deck)) claim(name, key.c_str());
 }
 
 void write_results(const Context& context, Job& job) {

@@ -11,12 +11,11 @@ LinearSystem EdgeProblem::system() const {
   return {mesh.matrix([&](Index) { return k_squared; }), mesh.gradient()};
 }
 
-std::vector<Index> EdgeProblem::dipoles(Index count) const {
+SparseMatrix EdgeProblem::dipoles(Index count) const {
   const EdgeMesh mesh(cells, side, walls);
-  if (count == 1) return {mesh.upright_edge({cells / 2, cells / 2, cells / 2})};
+  SparseMatrix sides(mesh.unknowns(), 2);
   const Grid inner{{cells - 1, cells - 1, cells}};
   std::set<Index> taken;
-  std::vector<Index> unknowns;
   for (Index d = 0; d < std::min(count, inner.voxels()); ++d) {
     const Index ring = d / 8;
     const double angle = std::numbers::pi / 8 * static_cast<double>(2 * d + ring);
@@ -27,9 +26,12 @@ std::vector<Index> EdgeProblem::dipoles(Index count) const {
                              cells * (ring + 1) / (divide_up(count, 8) + 1));
     while (!taken.insert(spot).second) spot = (spot + 1) % inner.voxels();
     const Shape at = inner.indices(spot);
-    unknowns.push_back(mesh.upright_edge({at[0] + 1, at[1] + 1, at[2]}));
+    sides.add(mesh.upright_edge(count == 1 ? Shape{cells / 2, cells / 2, cells / 2}
+                                           : Shape{at[0] + 1, at[1] + 1, at[2]}),
+              1);
+    sides.end_row();
   }
-  return unknowns;
+  return sides;
 }
 
 }  // namespace recko

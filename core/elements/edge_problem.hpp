@@ -15,9 +15,9 @@ struct EdgeProblem {
 
   LinearSystem system() const;
 
-  /// The unknowns of different upright edges: the one at the centre if `count` is 1, and otherwise
+  /// A row for each, on different upright edges: at the centre if `count` is 1, and otherwise in
   /// rings of 8 around it. There are fewer if the box has too few.
-  std::vector<Index> dipoles(Index count) const;
+  SparseMatrix dipoles(Index count) const;
 };
 
 }  // namespace recko

@@ -29,7 +29,7 @@ KOKKOS_INLINE_FUNCTION double squared_size(double a) { return a * a; }
 
 template <class T>
 Vector<T> elements(const Block& block) {
-  return {reinterpret_cast<T*>(block.data()), static_cast<std::size_t>(block.rows() * block.width())};
+  return Vector<T>(reinterpret_cast<T*>(block.data()), block.rows() * block.width());
 }
 
 inline bool runs_on_gpu(Place place) { return device_is_gpu && place == Place::device; }
@@ -58,7 +58,8 @@ PerVector sweep(const char* label, const Block& shape, const Array<double>& scra
           sums(thread) = sum;
         });
     Kokkos::parallel_for(
-        "solvers::sweep::add_parts", Range<DeviceSpace>(0, 64 * width), KOKKOS_LAMBDA(Index thread) {
+        "solvers::sweep::add_parts", Range<DeviceSpace>(0, 64 * width),
+        KOKKOS_LAMBDA(Index thread) {
           Pair sum;
           for (Index i = thread; i < parts * width; i += 64 * width) sum = sum + sums(i);
           sums(thread) = sum;
@@ -103,7 +104,7 @@ Vector<const T> uploaded(const PerVector& numbers, Array<double>& room) {
   Numbers flat(sizeof(T) / sizeof(double), 0);
   for (const Complex number : numbers) flat.push(number);
   room.assign(flat.data);
-  return {reinterpret_cast<const T*>(room.data()), numbers.size()};
+  return Vector<const T>(reinterpret_cast<const T*>(room.data()), numbers.size());
 }
 
 }  // namespace recko

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "app/job.hpp"
+#include "core/microwave/scene.hpp"
+
+namespace recko::microwave {
+
+io::Schema keys();
+
+struct Setup {
+  std::unique_ptr<Scene> scene;
+  std::string data_identity;
+  std::function<void()> simulate{};  ///< Makes the scene's data, if they are not from a file.
+};
+
+Setup read_setup(const Context& context);
+
+/// `recko info` for Fresnel tables, and `recko convert` from those to HDF5.
+bool describe_measurement(const std::string& file);
+bool convert_measurement(const ConvertArguments& arguments);
+
+}  // namespace recko::microwave

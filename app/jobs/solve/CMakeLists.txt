@@ -1,0 +1,66 @@
+find_package(Threads REQUIRED)
+find_path(RECKO_MUMPS_INCLUDE zmumps_c.h PATH_SUFFIXES mumps MUMPS REQUIRED)
+find_path(RECKO_UMFPACK_INCLUDE umfpack.h PATH_SUFFIXES suitesparse REQUIRED)
+find_path(RECKO_MATIO_INCLUDE matio.h REQUIRED)
+foreach(library IN ITEMS smumps dmumps cmumps zmumps umfpack matio)
+  find_library(RECKO_${library}_LIBRARY ${library} REQUIRED)
+endforeach()
+
+# The job microwave is built on these solvers, and comes with them.
+recko_job(solve
+  KERNELS
+    core/microwave/csi_kernels.cpp
+    core/solvers/block_kernels.cpp
+  CORE
+    core/elements/edge_mesh.cpp
+    core/elements/edge_problem.cpp
+    core/elements/plane_mesh.cpp
+    core/microwave/channel.cpp
+    core/microwave/findings.cpp
+    core/microwave/head_scene.cpp
+    core/microwave/inversion.cpp
+    core/microwave/plane_scene.cpp
+    core/parallel/library_ranks.cpp
+    core/solvers/block.cpp
+    core/solvers/krylov.cpp
+    core/solvers/linear_solver.cpp
+    core/solvers/mumps.cpp
+    core/solvers/preconditioners.cpp
+    core/solvers/refinement.cpp
+    core/solvers/row_products.cpp
+    core/solvers/scaling.cpp
+    core/solvers/solver_choice.cpp
+    core/solvers/sparse_matrix.cpp
+    core/solvers/triangular.cpp
+    core/solvers/umfpack.cpp
+  IO
+    io/microwave/fresnel.cpp
+    io/microwave/measurement_hdf5.cpp
+    io/microwave/results.cpp
+    io/systems/boeing.cpp
+    io/systems/builder.cpp
+    io/systems/fortran_fields.cpp
+    io/systems/hdf5_sparse.cpp
+    io/systems/market.cpp
+    io/systems/mat.cpp
+    io/systems/systems.cpp
+  APP
+    app/jobs/microwave/inversion_job.cpp
+    app/jobs/microwave/setup.cpp
+    app/jobs/solve/bench.cpp
+    app/jobs/solve/matrix_commands.cpp
+    app/jobs/solve/problem.cpp
+    app/jobs/solve/solve_job.cpp
+    app/solver_keys.cpp
+  UNIT tests/unit/solve_test.cpp
+  CORE_LIBRARIES ${RECKO_smumps_LIBRARY} ${RECKO_dmumps_LIBRARY} ${RECKO_cmumps_LIBRARY}
+    ${RECKO_zmumps_LIBRARY} ${RECKO_umfpack_LIBRARY} MPI::MPI_CXX Threads::Threads
+  IO_LIBRARIES recko_solve_core ${RECKO_matio_LIBRARY})
+target_include_directories(recko_solve_core SYSTEM PRIVATE
+  ${RECKO_MUMPS_INCLUDE} ${RECKO_UMFPACK_INCLUDE})
+target_include_directories(recko_solve_io SYSTEM PRIVATE ${RECKO_MATIO_INCLUDE})
+
+if(RECKO_CUDA)
+  target_sources(recko_solve_core PRIVATE ${PROJECT_SOURCE_DIR}/core/solvers/cusparse_solver.cpp)
+  target_link_libraries(recko_solve_core PRIVATE CUDA::cusparse)
+endif()

@@ -1,0 +1,32 @@
+#pragma once
+
+// The readers and writers behind io/systems/systems.hpp.
+
+#include "io/formats.hpp"
+#include "io/systems/builder.hpp"
+
+namespace recko::io {
+
+MatrixHeader market_header(const Path& path);
+SparseMatrix read_market(const Path& path);
+void write_market(const Path& path, const SparseMatrix& matrix);
+
+struct BoeingFile {
+  SparseMatrix matrix;
+  SparseMatrix right_sides{};  ///< A row for each, if it has any.
+};
+bool is_boeing(const InputFile& file);
+BoeingFile read_boeing(const Path& path);
+void write_boeing(const Path& path, const SparseMatrix& matrix);
+
+/// Without a name in the location: the variable or field that has one of the `usual` names, or
+/// else the only sparse one, or the only one.
+SparseMatrix read_mat(const Location& location, const std::vector<std::string>& usual);
+void write_mat(const Path& path, const SparseMatrix& matrix);
+
+/// A group with SciPy's CSR or CSC arrays, or a dataset `[row][column]`.
+MatrixHeader hdf5_header(const Hdf5File& file, const std::string& object);
+SparseMatrix read_hdf5_sparse(const Hdf5File& file, const std::string& object);
+void write_hdf5_sparse(Hdf5File& file, const std::string& group, const SparseMatrix& matrix);
+
+}  // namespace recko::io
