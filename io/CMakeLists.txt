@@ -16,6 +16,7 @@ add_library(recko_io STATIC
   interfile.cpp
   interfile_header.cpp
   keyed_header.cpp
+  lzf.cpp
   market_parser.cpp
   matrix_hdf5.cpp
   matrix_market.cpp
@@ -28,9 +29,11 @@ add_library(recko_io STATIC
   recko_file.cpp
   schema.cpp
   stored_rows.cpp
+  table_fields.cpp
   tagged_events.cpp
   text.cpp
   text_table.cpp
+  toml_file.cpp
   write_any.cpp)
 target_link_libraries(recko_io
   PUBLIC recko_base

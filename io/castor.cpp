@@ -206,6 +206,7 @@ pet::CrystalTable read_castor_scanner(const Path& path) {
   const std::string layers_key = "number of crystals in layer";
   const std::vector<Index> layers =
       header.has(layers_key) ? header.integers(layers_key) : std::vector{count};
+  if (layers.size() > 256) header.refuse(layers_key, "may list at most 256 layers");
   double total = 0;
   for (const Index size : layers) total += std::abs(static_cast<double>(size));
   if (total != static_cast<double>(count) || std::ranges::min(layers) < 0)

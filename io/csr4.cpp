@@ -7,6 +7,7 @@ namespace recko::io {
 namespace {
 
 constexpr Index header_bytes = 28;
+constexpr Index largest_scanner_block = Index{1} << 20;
 
 /// Reads the fields of a header one after another.
 class Fields {
@@ -129,6 +130,9 @@ Matrix read_csr4(const Path& path) {
          "how to restore them; store the full matrix",
          name, symmetry);
   }
+  if (block > largest_scanner_block)
+    fail(Status::data, "{}: its scanner block has {} bytes, and may have at most 1 MB", name,
+         block);
   const Index first_pair = header_bytes + block + 8 * rows;
   file->require_size(static_cast<double>(first_pair) + 8 * static_cast<double>(entries),
                      "its header", true);

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <locale>
@@ -8,6 +7,7 @@
 #include "core/base/error.hpp"
 #include "io/deck.hpp"
 #include "io/text.hpp"
+#include "io/toml_file.hpp"
 
 namespace recko::io {
 namespace {
@@ -15,9 +15,7 @@ namespace {
 using Type = Key::Type;
 using Value = Deck::Value;
 
-constexpr Index largest_deck = Index{1} << 20;
 constexpr Index most_named_sections = 256;
-constexpr Index most_dots_in_line = 2000;  // Dotted keys nest, and the parser recurses over them.
 
 std::optional<double> to_number(const Key& key, const toml::node& node) {
   const bool whole = key.type == Type::integer || key.type == Type::integers;
@@ -103,24 +101,15 @@ std::optional<Value> to_value(const Key& key, const toml::node& node, const Path
   return std::nullopt;
 }
 
-std::optional<toml::table> parse_value(const std::string& text) {
-  try {
-    toml::table table = toml::parse("value = " + text);
-    return table.size() == 1 ? std::optional(std::move(table)) : std::nullopt;
-  } catch (const toml::parse_error&) {
-    return std::nullopt;
-  }
-}
-
 /// A shell takes the quotes off names, and often the brackets off lists.
 toml::table parse_override(Type type, const std::string& text) {
-  auto parsed = parse_value(text);
+  auto parsed = parse_toml_value(text);
   const bool named = type == Type::choice || type == Type::word || type == Type::input ||
                      type == Type::output || type == Type::outputs;
   if (parsed && (!named || (*parsed)["value"].is_string() || (*parsed)["value"].is_array()))
     return *parsed;
   if (type == Type::integers || type == Type::reals) {
-    if (auto list = parse_value(fmt::format("[{}]", text))) return *list;
+    if (auto list = parse_toml_value(fmt::format("[{}]", text))) return *list;
   }
   if (type != Type::outputs) return toml::table{{"value", text}};
   toml::array names;
@@ -131,33 +120,12 @@ toml::table parse_override(Type type, const std::string& text) {
   return toml::table{{"value", names}};
 }
 
-toml::table parse_file(const Path& path) {
-  try {
-    const InputFile file(path);
-    if (file.size() > largest_deck)
-      fail(Status::usage, "{}: a deck may have at most 1 MB", file.name());
-    const std::string text = without_mark(file.head(largest_deck));
-    for (const std::string_view line : split(text, '\n')) {
-      if (std::ranges::count(line, '.') > most_dots_in_line) {
-        fail(Status::usage, "{}: a line has more than {} dots; break long lists into lines",
-             file.name(), most_dots_in_line);
-      }
-    }
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    fail(Status::usage, "{}:{}: this is not TOML: {}", path.string(), error.source().begin.line,
-         error.description());
-  } catch (const Error& error) {
-    throw Error(Status::usage, error.what());
-  }
-}
-
 }  // namespace
 
 class DeckReader {
  public:
   DeckReader(Deck& deck, const Path& path)
-      : deck_(deck), folder_(path.parent_path()), table_(parse_file(path)) {}
+      : deck_(deck), folder_(path.parent_path()), table_(parse_toml_file(path)) {}
 
   void read(const std::vector<std::string>& overrides, const std::vector<Deck::Job>& jobs) {
     std::vector<std::pair<std::string, std::string>> settings;
@@ -199,18 +167,18 @@ class DeckReader {
     deck_.schema_ = std::ranges::find(jobs, deck_.job_, &Deck::Job::name)->schema;
   }
 
+  bool has_keys_in(const std::string& start) const {
+    return std::ranges::any_of(deck_.schema_,
+                               [&](const Key& key) { return key.name.starts_with(start); });
+  }
+
   /// "regions.liver.radius_mm" makes a copy of every key of "regions.NAME" for "regions.liver".
   void add_named_section(const std::string& name, const std::string& origin) {
     const auto parts = split(name, '.');
     if (parts.size() != 3) return;
     const std::string pattern = fmt::format("{}.NAME.", parts[0]);
     const std::string section = fmt::format("{}.{}.", parts[0], parts[1]);
-    const auto in = [](const std::string& start) {
-      return [&start](const Key& key) { return key.name.starts_with(start); };
-    };
-    if (std::ranges::any_of(deck_.schema_, in(section)) ||
-        std::ranges::none_of(deck_.schema_, in(pattern)))
-      return;
+    if (has_keys_in(section) || !has_keys_in(pattern)) return;
     const auto plain = [](char c) {
       return c == '_' || c == '-' || std::isalnum(c, std::locale::classic());
     };
@@ -222,7 +190,8 @@ class DeckReader {
       fail(Status::usage, "{}: a deck may have at most {} named sections", origin,
            most_named_sections);
     Schema copies;
-    std::ranges::copy_if(deck_.schema_, std::back_inserter(copies), in(pattern));
+    std::ranges::copy_if(deck_.schema_, std::back_inserter(copies),
+                         [&](const Key& key) { return key.name.starts_with(pattern); });
     for (Key& key : copies) key.name.replace(0, pattern.size(), section);
     deck_.schema_.insert(deck_.schema_.end(), copies.begin(), copies.end());
   }
@@ -240,15 +209,15 @@ class DeckReader {
   void read_table(const toml::table& table, const std::string& prefix) {
     for (const auto& [part, node] : table) {
       const std::string name = prefix + std::string(part.str());
-      const bool is_section = std::ranges::any_of(
-          deck_.schema_, [&](const Key& key) { return key.name.starts_with(name + '.'); });
-      const bool is_named = std::ranges::any_of(
-          deck_.schema_, [&](const Key& key) { return key.name.starts_with(prefix + "NAME."); });
-      if ((prefix.empty() || is_named) && node.is_table() &&
-          (is_section || !node.as_table()->empty())) {
+      if (node.is_table() && (prefix.empty() || has_keys_in(prefix + "NAME.")) &&
+          (!node.as_table()->empty() || has_keys_in(name + '.'))) {
         read_table(*node.as_table(), name + '.');
       } else {
         const std::string origin = origin_of(part.source());
+        // TOML tells "a.b" from a.b, and a deck does not.
+        const auto earlier = deck_.entries_.find(name);
+        if (earlier != deck_.entries_.end() && !earlier->second.origin.empty())
+          fail(Status::usage, "{}: {} is also given at {}", origin, name, earlier->second.origin);
         assign(key_named(name, origin), node, origin);
       }
     }

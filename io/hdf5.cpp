@@ -5,7 +5,10 @@
 #include <system_error>
 
 #include "core/base/error.hpp"
+#include "core/base/format.hpp"
+#include "io/lzf.hpp"
 #include "io/memory.hpp"
+#include "io/text.hpp"
 
 namespace recko::io {
 
@@ -27,7 +30,7 @@ namespace {
 
 void prepare_library() {
   // A file that could not be closed, on a full disk, would crash the library's exit handler.
-  [[maybe_unused]] static const bool once = H5dont_atexit() >= 0;
+  [[maybe_unused]] static const bool once = (H5dont_atexit(), register_lzf_filter(), true);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
@@ -72,10 +75,49 @@ hid_t native_type(const NumberType& type) {
   }
   if (type.kind == NumberType::Kind::real)
     return type.bytes == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-  if (type.bytes == 1) return H5T_NATIVE_UINT8;
-  if (type.kind == NumberType::Kind::signed_integer)
-    return type.bytes == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64;
-  return type.bytes == 4 ? H5T_NATIVE_UINT32 : H5T_NATIVE_UINT64;
+  const bool has_sign = type.kind == NumberType::Kind::signed_integer;
+  if (type.bytes == 1) return has_sign ? H5T_NATIVE_INT8 : H5T_NATIVE_UINT8;
+  if (type.bytes == 2) return has_sign ? H5T_NATIVE_INT16 : H5T_NATIVE_UINT16;
+  if (type.bytes == 4) return has_sign ? H5T_NATIVE_INT32 : H5T_NATIVE_UINT32;
+  return has_sign ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
+}
+
+/// Left alone, the library would clip or round a value that an integer type cannot hold.
+H5T_conv_ret_t refuse_inexact(H5T_conv_except_t, hid_t, hid_t, void*, void*, void* inexact) {
+  *static_cast<bool*>(inexact) = true;
+  return H5T_CONV_ABORT;
+}
+
+/// The compression that a dataset needs and the library lacks, if any.
+std::optional<std::string> missing_filter(hid_t properties) {
+  for (int i = 0; i < H5Pget_nfilters(properties); ++i) {
+    std::array<char, 40> name{};
+    unsigned flags = 0;
+    const H5Z_filter_t filter = H5Pget_filter2(properties, i, &flags, nullptr, nullptr,
+                                               name.size() - 1, name.data(), nullptr);
+    if (H5Zfilter_avail(filter) <= 0) return fmt::format("{} {}", filter, excerpt(name.data()));
+  }
+  return std::nullopt;
+}
+
+/// One string of any length, padding and character set. read(to) gets it from the file.
+template <class Read>
+std::optional<std::string> read_string(hid_t type, hid_t space, const Read& read) {
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1)
+    return std::nullopt;
+  if (H5Tis_variable_str(type) > 0) {
+    char* stored = nullptr;
+    read(static_cast<void*>(&stored));
+    std::string value = stored != nullptr ? stored : "";
+    H5free_memory(stored);
+    return value;
+  }
+  if (H5Tget_size(type) > longest_line) return std::nullopt;
+  std::string value(H5Tget_size(type), '\0');
+  read(value.data());
+  value.erase(std::min(value.find('\0'), value.size()));
+  if (H5Tget_strpad(type) == H5T_STR_SPACEPAD) value.erase(value.find_last_not_of(' ') + 1);
+  return value;
 }
 
 /// h5py stores booleans as an enumeration.
@@ -149,14 +191,37 @@ Hdf5File::Handle Hdf5File::open_dataset(const std::string& dataset) const {
 }
 
 Dimensions Hdf5File::dimensions(const std::string& dataset) const {
-  const Handle space(check(H5Dget_space(open_dataset(dataset)), dataset));
+  const Handle handle = open_dataset(dataset);
+  const Handle space(check(H5Dget_space(handle), dataset));
   if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
   std::vector<hsize_t> sizes(check(H5Sget_simple_extent_ndims(space), dataset));
   H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
   Dimensions result(sizes.size());
-  for (std::size_t i = 0; i < sizes.size(); ++i)
+  double elements = 1;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
     result[i] = narrow<Index>(sizes[i], "a dataset's size");
+    elements *= static_cast<double>(sizes[i]);
+  }
+  if (mode_ == Mode::read) require_stored(handle, dataset, elements);
   return result;
+}
+
+/// What was never written reads as its fill value, so a small file can call for any size.
+void Hdf5File::require_stored(const Handle& handle, const std::string& dataset,
+                              double elements) const {
+  constexpr double always_allowed = 1 << 24;
+  constexpr double best_packing = 4096;  // Four times deflate's.
+  if (elements <= always_allowed) return;
+  const Handle properties(check(H5Dget_create_plist(handle), dataset));
+  const H5D_layout_t layout = H5Pget_layout(properties);
+  if (layout == H5D_VIRTUAL || H5Pget_external_count(properties) > 0) return;
+  hsize_t length = 0;
+  check(H5Fget_filesize(Handle(H5Iget_file_id(handle)), &length), dataset);
+  const double bytes = elements * static_cast<double>(H5Tget_size(Handle(H5Dget_type(handle))));
+  if (bytes > static_cast<double>(length) * (layout == H5D_CHUNKED ? best_packing : 1)) {
+    fail(Status::data, "{}: {} calls for {}, but the file has only {}; its values were not written",
+         name_, dataset, format_bytes(bytes), format_bytes(static_cast<double>(length)));
+  }
 }
 
 Index Hdf5File::checked_size(const std::string& dataset, Index element_bytes) const {
@@ -220,10 +285,27 @@ void Hdf5File::transfer(const std::string& dataset, Index first, const NumberTyp
         H5Sselect_hyperslab(stored, H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr),
         dataset);
   }
-  check(to != nullptr ? H5Dread(handle, own_type, memory, stored, H5P_DEFAULT, to)
-                      : H5Dwrite(handle, own_type, memory, stored, H5P_DEFAULT, from),
-        dataset);
-  if (to == nullptr) check(H5Dflush(handle), dataset);
+  if (to == nullptr) {
+    check(H5Dwrite(handle, own_type, memory, stored, H5P_DEFAULT, from), dataset);
+    check(H5Dflush(handle), dataset);
+    return;
+  }
+  const Handle options(H5Pcreate(H5P_DATASET_XFER));
+  bool inexact = false;
+  if (H5Tget_class(own_type) == H5T_INTEGER) H5Pset_type_conv_cb(options, refuse_inexact, &inexact);
+  if (H5Dread(handle, own_type, memory, stored, options, to) >= 0) return;
+  const std::string cause = last_error();
+  if (inexact) {
+    fail(Status::data, "{}: {} must hold whole numbers{} that fit {} bits", name_, dataset,
+         type.kind == NumberType::Kind::unsigned_integer ? ", not negative," : "", 8 * type.bytes);
+  }
+  if (const auto filter = missing_filter(Handle(H5Dget_create_plist(handle)))) {
+    fail(Status::data,
+         "{}: {} is compressed with the filter {}; name its plugin's folder in HDF5_PLUGIN_PATH, "
+         "or save it with gzip",
+         name_, dataset, *filter);
+  }
+  fail(Status::data, "{}: cannot read {}: {}", name_, dataset, cause);
 }
 
 void Hdf5File::create(const std::string& dataset, const NumberType& type,
@@ -261,20 +343,22 @@ std::optional<std::string> Hdf5File::text(const std::string& object,
       H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
   if (attribute < 0) return std::nullopt;
   const Handle type(H5Aget_type(attribute));
-  if (H5Tget_class(type) != H5T_STRING ||
-      H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) {
-    return std::nullopt;
+  return read_string(type, Handle(H5Aget_space(attribute)),
+                     [&](void* to) { check(H5Aread(attribute, type, to), name); });
+}
+
+std::optional<std::string> Hdf5File::text_in(const std::string& dataset) const {
+  if (!has(dataset) || is_group(dataset)) return std::nullopt;
+  if (text(dataset, "MATLAB_class") == "char") {
+    const auto codes = read<std::uint16_t>(dataset);
+    return without_mark("\xff\xfe" +
+                        std::string(reinterpret_cast<const char*>(codes.data()), 2 * codes.size()));
   }
-  if (H5Tis_variable_str(type) > 0) {
-    char* stored = nullptr;
-    check(H5Aread(attribute, type, static_cast<void*>(&stored)), name);
-    std::string value = stored != nullptr ? stored : "";
-    H5free_memory(stored);
-    return value;
-  }
-  std::string value(H5Tget_size(type), '\0');
-  check(H5Aread(attribute, type, value.data()), name);
-  return value.substr(0, value.find('\0'));
+  const Handle handle = open_dataset(dataset);
+  const Handle type(H5Dget_type(handle));
+  return read_string(type, Handle(H5Dget_space(handle)), [&](void* to) {
+    check(H5Dread(handle, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to), dataset);
+  });
 }
 
 /// A `count` of -1 makes a scalar.

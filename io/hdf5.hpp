@@ -12,7 +12,8 @@ namespace recko::io {
 using Dimensions = std::vector<Index>;
 
 /// An open HDF5 file. Objects have full names such as "/matrix/data", and numbers convert from
-/// whatever type they are stored in. Only one thread may use HDF5 at a time.
+/// whatever type they are stored in; an integer type refuses a value that it cannot hold exactly.
+/// Only one thread may use HDF5 at a time.
 class Hdf5File {
  public:
   enum class Mode { read, create };
@@ -30,6 +31,7 @@ class Hdf5File {
   bool is_group(const std::string& object) const;
   std::vector<std::string> datasets() const;
 
+  /// Fails if they call for far more data than the file could hold.
   Dimensions dimensions(const std::string& dataset) const;
 
   /// The type of a dataset's numbers, if read_numbers() knows it.
@@ -73,6 +75,9 @@ class Hdf5File {
   void create(const std::string& dataset, const NumberType& type, const Dimensions& dimensions);
   void create_group(const std::string& group);
 
+  /// What a dataset holds if that is one string, or MATLAB's row of characters.
+  std::optional<std::string> text_in(const std::string& dataset) const;
+
   /// Attributes. Reading gives nothing if the attribute is missing or of the other kind.
   std::optional<std::vector<double>> numbers(const std::string& object,
                                              const std::string& name) const;
@@ -87,6 +92,7 @@ class Hdf5File {
   class Handle;
 
   Handle open_dataset(const std::string& dataset) const;
+  void require_stored(const Handle& handle, const std::string& dataset, double elements) const;
   Index checked_size(const std::string& dataset, Index element_bytes) const;
   void transfer(const std::string& dataset, Index first, const NumberType& type, std::size_t count,
                 void* to, const void* from) const;

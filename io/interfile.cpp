@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "io/recko_file.hpp"
+#include "io/text.hpp"
 
 namespace recko::io {
 namespace {
@@ -80,13 +81,23 @@ std::vector<float> in_tof_order(const InterfileHeader& header, const pet::Sinogr
   return result;
 }
 
+/// Text that can neither end a comment nor continue it into the next line.
+std::string as_remark(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == '\\'; }, ' ');
+  return text;
+}
+
 void write_pair(Outputs& outputs, const Path& path, const char* data_ending, const char* type,
                 const std::string& body, std::span<const float> values) {
   const Path data = Path(path).replace_extension(data_ending);
   const std::string name = data.filename();
-  if (name.find_first_of("\r\n") != std::string::npos || name.find(" ;") != std::string::npos) {
+  // Readers trim a value, cut it at a comment, and in STIR expand ${NAME}.
+  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }) || name.starts_with(' ') ||
+      (' ' + name).find(" ;") != std::string::npos || name.find("${") != std::string::npos) {
     fail(Status::usage,
-         "an Interfile header cannot name a data file with a line break or \" ;\" in its name");
+         "{}: an Interfile header cannot name this file, whose name must not start with a space or "
+         "\";\", nor have \" ;\", \"${{\", a tab or a line break",
+         excerpt(name));
   }
   OutputFile(outputs.add(data)).write(values);
   OutputFile(outputs.add(path))
@@ -183,7 +194,8 @@ void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
                      std::round(grid.middle(2) * 1e12) / 1e12 + 0.0};
   for (int axis = 0; axis < 3; ++axis)
     body += fmt::format("first pixel offset (mm) [{}] := {:.15g}\n", axis + 1, offset[axis]);
-  if (!units.empty()) body += fmt::format("quantification units := 1\n; values are in {}\n", units);
+  if (!units.empty())
+    body += fmt::format("quantification units := 1\n; values are in {}\n", as_remark(units));
   write_pair(outputs, path, ".v", "Image", body, values);
 }
 

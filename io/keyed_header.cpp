@@ -6,11 +6,28 @@
 namespace recko::io {
 namespace {
 
+/// Text that was copied from a manual has no-break spaces.
+std::string with_plain_spaces(std::string_view text) {
+  std::string result;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool no_break = text.substr(i).starts_with("\xc2\xa0");
+    result += no_break ? ' ' : text[i];
+    if (no_break) ++i;
+  }
+  return result;
+}
+
 /// Case, spaces, `!` and `_` do not tell keys apart.
 std::string normal_key(std::string_view key) {
-  std::string result = lower_case(key);
+  std::string result = lower_case(with_plain_spaces(key));
   std::erase_if(result, [](char c) { return c == ' ' || c == '\t' || c == '!' || c == '_'; });
   return result;
+}
+
+/// In a name, a comment starts only after a blank.
+std::string_view file_name_in(std::string_view text, char comment) {
+  return trimmed(text.substr(
+      0, std::min(text.find(std::string{' ', comment}), text.find(std::string{'\t', comment}))));
 }
 
 }  // namespace
@@ -34,8 +51,9 @@ KeyedHeader::KeyedHeader(const Path& path, Syntax syntax) : name_(path), syntax_
     const std::string key = normal_key(std::string_view(line).substr(0, sign));
     if (key == "endofinterfile") break;
     const std::string_view rest = std::string_view(line).substr(sign + between.size());
-    const std::string value(trimmed(rest.substr(
-        0, rest.find(key.find("datafile") != std::string::npos ? " " + comment : comment))));
+    const std::string value(key.find("datafile") != std::string::npos
+                                ? file_name_in(rest, comment[0])
+                                : trimmed(with_plain_spaces(rest.substr(0, rest.find(comment)))));
     if (value.empty()) continue;
     Entry& entry = entries_.try_emplace(key, Entry{value, number}).first->second;
     if (entry.value != value) entry.conflicting_line = number;
@@ -115,13 +133,14 @@ Index KeyedHeader::integer(const std::string& key, std::optional<Index> otherwis
 Path KeyedHeader::path(const std::string& key) const {
   const Entry* entry = find(key);
   if (entry == nullptr) refuse(key, "is missing");
+  if (entry->value.find('\0') != std::string::npos) refuse(key, "is not a file's name");
   return Path(name_).parent_path() / entry->value;
 }
 
 Path KeyedHeader::existing_path(const std::string& key) const {
   std::error_code ignored;
   if (!std::filesystem::exists(path(key), ignored))
-    refuse(key, fmt::format("names {}, which does not exist", path(key).string()));
+    refuse(key, fmt::format("names {}, which does not exist", path(key).string().substr(0, 4096)));
   return path(key);
 }
 

@@ -65,7 +65,11 @@ Bins read_hdf5_bins(const Location& location, const std::string& usual) {
   // A file that recko converted holds a correction under the same name as counts.
   const bool converted = file.text("/", "content") == "measurement";
   const std::string dataset = location.object_or(converted ? "/counts" : usual);
-  const Dimensions extents = file.dimensions(dataset);
+  Dimensions extents = file.dimensions(dataset);
+  // MATLAB has no vectors, only rows and columns.
+  if (extents.size() == 2 &&
+      (extents[1] == 1 || (extents[0] == 1 && file.text(dataset, "MATLAB_class"))))
+    extents.resize(1);
   Bins bins{file.read<float>(dataset), 1, extents.size() > 1, read_geometry(file)};
   if (bins.values.empty()) fail(Status::data, "{}: {} is empty", file.name(), dataset);
   if (bins.framed) bins.frames = extents[0];

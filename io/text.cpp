@@ -10,8 +10,6 @@
 namespace recko::io {
 namespace {
 
-constexpr Index longest_line = Index{1} << 20;
-
 bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 std::string_view without_plus(std::string_view text) {
@@ -114,9 +112,20 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 }
 
 std::string excerpt(std::string_view text) {
-  std::string result(text.substr(0, 60));
+  std::size_t length = std::min<std::size_t>(60, text.size());
+  while (length > 57 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;  // UTF-8
+  std::string result(text.substr(0, length));
   for (char& c : result) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
   return fmt::format("\"{}{}\"", result, text.size() > result.size() ? "..." : "");
+}
+
+std::string csv_text(std::string_view text) {
+  const bool formula = trimmed(text).substr(0, 1).find_first_of("=+-@") == 0;
+  if (!formula && text.find_first_of(",;\"#\t\r\n ") == std::string_view::npos)
+    return std::string(text);
+  std::string cell = formula ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
 }
 
 std::string without_mark(std::string text) {
@@ -128,22 +137,31 @@ std::string without_mark(std::string text) {
 }
 
 LineReader::LineReader(const InputFile& file) : file_(file) {
-  refill();
-  if (offset_ < file_.size() && (buffer_[0] == '\xff' || buffer_[0] == '\xfe')) {
-    fail(Status::data, "{}: a file this large cannot be UTF-16; save it as UTF-8", file_.name());
-  }
-  buffer_ = without_mark(std::move(buffer_));
+  const std::string mark = file.head(3);
+  if (mark.starts_with("\xff\xfe") || mark.starts_with("\xfe\xff")) utf16_ = mark[0];
+  offset_ = utf16_ != '\0' ? 2 : mark == "\xef\xbb\xbf" ? 3 : 0;
+}
+
+void LineReader::refuse(Index line, const std::string& cause) const {
+  fail(Status::data, "{}:{}: {}", file_.name(), line, cause);
 }
 
 bool LineReader::refill() {
-  const Index more = std::min(longest_line, file_.size() - offset_);
+  Index more = std::min(longest_line, file_.size() - offset_);
   if (more == 0) return false;
   buffer_.erase(0, std::exchange(at_, 0));
-  if (std::ssize(buffer_) >= longest_line) {
-    fail(Status::data, "{}:{}: the line is longer than 1 MB", file_.name(), number_ + 1);
-  }
-  buffer_.resize(buffer_.size() + more);
+  if (std::ssize(buffer_) >= longest_line) refuse(number_ + 1, "the line is longer than 1 MB");
+  const std::size_t kept = buffer_.size();
+  buffer_.resize(kept + more);
   file_.read(offset_, std::span(buffer_).last(more));
+  if (utf16_ != '\0') {
+    const bool big_endian = utf16_ == '\xfe';
+    // The first half of a surrogate pair waits for its second.
+    if (more == longest_line && (buffer_[buffer_.size() - (big_endian ? 2 : 1)] & 0xfc) == 0xd8)
+      more -= 2;
+    const std::string text = from_utf16(std::string_view(buffer_).substr(kept, more), big_endian);
+    buffer_.erase(kept).append(text);
+  }
   offset_ += more;
   return true;
 }

@@ -11,6 +11,8 @@
 
 namespace recko::io {
 
+inline constexpr Index longest_line = Index{1} << 20;
+
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 
@@ -33,6 +35,9 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 /// Text from a file, made short and printable for a message.
 std::string excerpt(std::string_view text);
 
+/// A cell of CSV that any reader takes for this text, and no spreadsheet for a formula.
+std::string csv_text(std::string_view text);
+
 /// The start of a file as UTF-8, from UTF-16 if a byte-order mark says so, without that mark.
 std::string without_mark(std::string text);
 
@@ -46,11 +51,15 @@ class LineReader {
   std::optional<std::string_view> next_untrimmed();
   Index number() const { return number_; }
 
+  /// Fails with "file:line: cause".
+  [[noreturn]] void refuse(Index line, const std::string& cause) const;
+
  private:
   bool refill();
 
   const InputFile& file_;
   std::string buffer_;
+  char utf16_ = '\0';  // The first byte of the file's mark, if it is UTF-16.
   std::size_t at_ = 0;
   Index offset_ = 0;
   Index number_ = 0;

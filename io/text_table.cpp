@@ -5,41 +5,22 @@
 #include <locale>
 
 #include "core/base/error.hpp"
+#include "io/table_fields.hpp"
 
 namespace recko::io {
 namespace {
 
+using table::Fields;
+
 constexpr std::size_t most_headings = 16;
-
-/// A spreadsheet's ",#N/A," is no comment.
-std::string_view without_comment(std::string_view line) {
-  const std::size_t mark = line.find('#');
-  const bool is_cell = mark != std::string_view::npos && mark > 0 &&
-                       (line[mark - 1] == ',' || line[mark - 1] == ';');
-  return is_cell ? line : trimmed(line.substr(0, mark));
-}
-
-char separator_of(std::string_view line) {
-  if (line.find(';') != std::string_view::npos) return ';';
-  // In "1,5 2,5" the commas are decimal: there is a space with no comma beside it.
-  const auto has_gap = [](std::string_view field) {
-    return field.find_first_of(" \t") != std::string_view::npos;
-  };
-  const auto fields = split(line, ',');
-  const bool numbers = std::ranges::any_of(fields, [&](std::string_view field) {
-    return has_gap(field) && parse_real(take_word(field));
-  });
-  return fields.size() > 1 && !numbers && line.find('\t') >= line.find(',') ? ',' : ' ';
-}
-
-std::optional<double> to_number(std::string field) {
-  if (std::ranges::count(field, ',') == 1) std::ranges::replace(field, ',', '.');
-  return parse_real(field);
-}
+constexpr std::size_t longest_heading = std::size_t{1} << 16U;
+constexpr std::size_t longest_preamble = std::size_t{1} << 20U;
 
 /// A unit in brackets belongs to the name before it.
-std::vector<std::string> to_headings(const std::vector<std::string>& fields) {
-  std::vector<std::string> names;
+Fields names_in(std::string_view line, char separator) {
+  Fields fields;
+  table::cut(line, separator, 0, fields);
+  Fields names;
   for (const std::string& field : fields) {
     if (names.empty() || !(field.starts_with('(') || field.starts_with('['))) names.emplace_back();
     std::ranges::copy_if(lower_case(field), std::back_inserter(names.back()),
@@ -48,75 +29,170 @@ std::vector<std::string> to_headings(const std::vector<std::string>& fields) {
   return names;
 }
 
+/// The names of a heading, cut so that there are `columns` if any separator does that.
+Fields to_heading(std::string_view line, char separator, Index columns) {
+  for (const char mark : {separator, ';', ',', '\t', ' '}) {
+    Fields names = names_in(line, mark);
+    if (std::ssize(names) == columns && (columns > 1 || mark == separator)) return names;
+  }
+  if (line.find(';') != std::string_view::npos) return names_in(line, ';');
+  return names_in(line, line.find(',') < line.find('\t') ? ',' : ' ');
+}
+
+/// One way to read a line as a table's first row.
+struct Reading {
+  char separator = ' ';
+  Index columns = 0;
+  Index numbers = 0;
+  Index words = 0;
+  bool leads = false;  ///< Whether a number comes first.
+  bool is_row = false;
+  bool under_heading = false;
+
+  Reading() = default;
+
+  Reading(std::string_view line, char mark, std::string_view above) : separator(mark) {
+    // Tabs that only line a heading up leave empty fields, and do not count.
+    Fields names = names_in(above, mark == ' ' ? '\t' : mark);
+    const bool by_tabs = names.size() > 1 && std::count(names.begin() + 1, names.end(), "") == 0;
+    if (mark == ' ' && !by_tabs) names = names_in(above, ' ');
+    Fields fields;
+    table::cut(line, mark, std::ssize(names), fields);
+    for (const std::string& field : fields) {
+      if (!field.empty()) ++(table::to_number(field) ? numbers : words);
+    }
+    columns = std::ssize(fields);
+    under_heading = numbers > 0 && fields.size() == names.size();
+    leads = numbers > 0 && table::to_number(fields[0]);
+    is_row = numbers > 0 && (numbers + (leads ? 1 : 0) > words ||
+                             (under_heading && numbers > 1 && (mark != ' ' || by_tabs)));
+  }
+};
+
+/// "1,5 2,5" and "1,5;2,5" have as many numbers with decimal commas as without; the former wins.
+Reading best_reading(std::string_view line, std::string_view above) {
+  Reading best;
+  for (const char mark : {' ', ';', ','}) {
+    if (mark != ' ' && line.find(mark) == std::string_view::npos) continue;
+    const Reading other(line, mark, above);
+    const auto merit = [](const Reading& r) {
+      // Blanks leave the commas of "1, 2, 3" on the numbers, and the semicolons of "1 ; 2" between.
+      return std::tuple(r.is_row, r.under_heading && r.words == 0, r.numbers, -r.words);
+    };
+    const bool bare_commas = best.separator == ' ' && mark == ',' && line.find(", ") != line.npos;
+    if (mark == ' ' || merit(other) > merit(best) || (bare_commas && other.words == 0))
+      best = other;
+  }
+  return best;
+}
+
+struct TableStart {
+  Index line = 0;  ///< The last line of the first row.
+  Reading row;
+  std::vector<std::string> above;
+};
+
+/// A line of numbers and words is a title if the next line has words alone.
+TableStart find_first_row(const InputFile& file, Index least_numbers) {
+  LineReader lines(file);
+  TableStart start;
+  std::string joined;
+  std::string doubtful;
+  std::size_t passed = 0;
+  const auto add_heading = [&](std::string_view text) {
+    if (start.above.size() == most_headings) start.above.erase(start.above.begin());
+    if (text.size() <= longest_heading) start.above.emplace_back(text);
+  };
+  while (const auto line = table::next_record(lines, joined)) {
+    const std::string_view data = table::without_comment(*line);
+    if (data.find_first_not_of(" \t,;") != std::string_view::npos) {
+      Reading row = best_reading(data, start.above.empty() ? "" : start.above.back());
+      if (least_numbers > 0) row.is_row = row.is_row && row.leads && row.numbers >= least_numbers;
+      if (start.line > 0 && (row.numbers > 0 || start.row.under_heading)) return start;
+      if (start.line > 0) add_heading(doubtful);
+      start.line = row.is_row ? lines.number() : 0;
+      start.row = row;
+      if (row.is_row && row.words == 0) return start;
+      row.is_row ? void(doubtful = data) : add_heading(data);
+    } else if (start.line == 0 && trimmed(data).empty()) {
+      const std::string_view remark = trimmed(*line);
+      const std::size_t text = remark.find_first_not_of("# \t");
+      if (text != std::string_view::npos) add_heading(remark.substr(text));
+    }
+    if (start.line > 0) continue;
+    if ((passed += line->size() + 1) > longest_preamble)
+      fail(Status::data, "{}: it has no rows of numbers in its first 1 MB", file.name());
+  }
+  if (start.line == 0) fail(Status::data, "{}: it has no rows of numbers", file.name());
+  return start;
+}
+
 }  // namespace
 
 TextTable::TextTable(const Path& path, Index least_numbers) : file_(path), lines_(file_) {
-  while (const auto line = lines_.next()) {
-    const std::string_view data = without_comment(*line);
-    const std::string_view text =
-        data.empty() ? trimmed(line->substr(std::min(line->find_first_not_of('#'), line->size())))
-                     : data;
-    if (text.empty()) continue;
-    separator_ = separator_of(text);
-    cut(text);
-    const auto numbers = std::ranges::count_if(
-        fields_, [](const std::string& field) { return to_number(field).has_value(); });
-    waiting_ =
-        !data.empty() && numbers > 0 && 2 * numbers + (to_number(fields_[0]) ? 1 : 0) > columns();
-    if (least_numbers > 0) waiting_ = waiting_ && numbers >= least_numbers && to_number(fields_[0]);
-    if (waiting_) return;
-    if (headings_.size() == most_headings) headings_.erase(headings_.begin());
-    headings_.push_back(to_headings(fields_));
+  const TableStart start = find_first_row(file_, least_numbers);
+  separator_ = start.row.separator;
+  for (const std::string& line : start.above)
+    headings_.push_back(to_heading(line, separator_, start.row.columns));
+  std::string_view row;
+  while (lines_.number() < start.line) {
+    const auto line = table::next_record(lines_, joined_);
+    if (!line) refuse("the file changed while it was read");
+    row = *line;
   }
-  fail(Status::data, "{}: it has no rows of numbers", file_.name());
-}
-
-void TextTable::cut(std::string_view line) {
-  fields_.clear();
-  const auto add = [&](std::string_view field) {
-    const bool quoted = field.size() > 1 && field.starts_with('"') && field.ends_with('"');
-    fields_.emplace_back(quoted ? trimmed(field.substr(1, field.size() - 2)) : field);
-  };
-  if (separator_ == ' ') {
-    while (!line.empty()) add(take_word(line));
-    return;
-  }
-  for (const std::string_view field : split(line, separator_)) add(field);
-  while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
+  table::cut(table::without_comment(row), separator_, start.row.columns, fields_);
+  waiting_ = true;
 }
 
 bool TextTable::next() {
   if (std::exchange(waiting_, false)) return true;
   const Index expected = columns();
-  while (const auto line = lines_.next()) {
-    cut(without_comment(*line));
-    if (fields_.empty()) continue;
+  while (const auto line = table::next_record(lines_, joined_)) {
+    table::cut(table::without_comment(*line), separator_, expected, fields_);
+    if (std::ranges::all_of(fields_, &std::string::empty)) continue;
     if (columns() != expected)
       refuse(fmt::format("it has {} fields, but the rows above have {}", columns(), expected));
     return true;
   }
+  fields_.assign(expected, "");
   return false;
 }
 
 double TextTable::real(Index column) const {
-  const auto value = to_number(fields_[column]);
-  if (!value || !std::isfinite(*value))
-    refuse(fmt::format("field {} must be a number, not {}", column + 1, excerpt(fields_[column])));
+  const std::string& field = fields_[column];
+  const auto value = table::to_number(field);
+  if (!value || !std::isfinite(*value)) {
+    const bool grouped =
+        field.find_first_of("., '\xa0") != field.find_last_of("., '\xa0") &&
+        std::ranges::count_if(field, [](char c) { return c >= '0' && c <= '9'; }) > 3;
+    refuse(fmt::format("field {} must be a number{}, not {}", column + 1,
+                       grouped ? " with no marks between its thousands" : "", excerpt(field)));
+  }
+  const auto mark = std::ranges::find_if(field, [](char c) { return c == '.' || c == ','; });
+  if (mark != field.end() && std::exchange(decimal_, *mark) == (*mark == '.' ? ',' : '.')) {
+    refuse(fmt::format(
+        "field {} is {}, but numbers before it have a {}; one of the two may mark thousands, so "
+        "use one decimal mark and no others",
+        column + 1, excerpt(field), *mark == '.' ? "comma" : "point"));
+  }
   return *value;
 }
 
 Index TextTable::integer(Index column, Index least, Index most) const {
-  const double value = real(column);
-  if (value != std::floor(value) || value < static_cast<double>(least) ||
-      value > static_cast<double>(most)) {
+  // Past 2^53 a double would round, so plain digits go their own way.
+  std::optional<Index> value = parse_integer(fields_[column]);
+  if (!value) {
+    const double number = real(column);
+    if (number == std::floor(number) && std::abs(number) < 0x1p63)
+      value = static_cast<Index>(number);
+  }
+  if (!value || *value < least || *value > most) {
     refuse(fmt::format("field {} must be a whole number from {} to {}, not {}", column + 1, least,
                        most, excerpt(fields_[column])));
   }
-  return static_cast<Index>(value);
+  return *value;
 }
 
-void TextTable::refuse(const std::string& cause) const {
-  fail(Status::data, "{}:{}: {}", file_.name(), lines_.number(), cause);
-}
+void TextTable::refuse(const std::string& cause) const { lines_.refuse(lines_.number(), cause); }
 
 }  // namespace recko::io

@@ -4,8 +4,8 @@
 
 namespace recko::io {
 
-/// Reads a table of numbers row by row. Spaces, tabs, commas or semicolons separate its fields, and
-/// without commas between the fields, numbers may have decimal commas. `#` starts a comment.
+/// Reads a table of numbers row by row. Spaces, tabs, commas or semicolons separate its fields,
+/// which may be quoted as in CSV, and numbers may have decimal commas. `#` starts a comment.
 class TextTable {
  public:
   /// With `least_numbers`, the table starts at a line that begins with a number and has that many.
@@ -19,6 +19,7 @@ class TextTable {
   bool next();
 
   Index columns() const { return std::ssize(fields_); }
+  const std::string& text(Index column) const { return fields_[column]; }
   double real(Index column) const;
   Index integer(Index column, Index least, Index most) const;
 
@@ -26,14 +27,14 @@ class TextTable {
   [[noreturn]] void refuse(const std::string& cause) const;
 
  private:
-  void cut(std::string_view line);
-
   InputFile file_;
   LineReader lines_;
+  std::string joined_;  // A row whose quoted fields span lines.
   char separator_ = ' ';
   std::vector<std::string> fields_;
   std::vector<std::vector<std::string>> headings_;
-  bool waiting_ = false;  // The first row has been cut, but not given out.
+  bool waiting_ = false;         // The first row has been cut, but not given out.
+  mutable char decimal_ = '\0';  // The mark that the numbers so far had.
 };
 
 }  // namespace recko::io

@@ -68,7 +68,7 @@ def test_efficiencies_follow_their_ids(ring, events):
     ("1 2 3\n", "at least two"), ("1.5 2 3 0 0 1\n", "need a heading"),
     ("x y z efficency\n1 2 3 1\n", "did you mean efficiency?"), ("x y w\n1 2 3\n", "x, y and z"),
     ("0 1 2 3\n0 4 5 6\n", "0 is there twice"), ("1 1 2 3\n2 4 5 6\n", "from 0 to 1"),
-    ("x,y,z,efficiency\n1,2,3,\n", "the heading above has 4"), ("1,#N/A,3\n", "map.txt:1: field 2"),
+    ("x,y,z,efficiency\n1,2,3\n", "the heading above has 4"), ("1,#N/A,3\n", "map.txt:1: field 2"),
     ("x y z depth\n1 2 3 -1\n", "negative"), ("x y z\n0 9 0\n0 -9 0\n", "the scanner's are 0 to 1"),
 ])
 def test_bad_tables(ring, text, words):

@@ -1,0 +1,85 @@
+"""Past a limit, or with sizes that the file cannot hold, the refusal is quick and small."""
+import gzip
+import os
+import struct
+import subprocess
+from pathlib import Path
+
+import h5py
+import nibabel
+import pytest
+from support import BINARY, SANITIZED
+
+JOB = 'job = "pet"\n'
+IMAGE = "!INTERFILE :=\nname of data file := x\nnumber format := float\n" + "".join(
+    f"matrix size [{axis}] := 1000\nscaling factor (mm/pixel) [{axis}] := 1\n"
+    for axis in (1, 2, 3)) + "number of bytes per pixel := 4\n"
+
+
+def expect_cheap_refusal(command, file, status, words):
+    with subprocess.Popen([BINARY, command, file], stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE) as process:
+        message = process.stderr.read().decode()
+        _, result, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(result) == status and words in message, message
+    if not SANITIZED:
+        assert usage.ru_utime + usage.ru_stime < 1 and usage.ru_maxrss * 1024 < 200e6
+
+
+DECKS = {
+    "size": (lambda: "#" * 2**21, "at most 1 MB"),
+    "lists": (lambda: "a = " + "[" * 10**5, "16 deep"),
+    "dots": (lambda: "a." * 10**5 + "a = 1", "16 deep"),
+    "quoted dots": (lambda: '"#,".' * 10**5 + "a = 1", "16 deep"),
+    "both": (lambda: ("a." * 1900 + "a = [\n{") * 120 + "}]" * 120, "16 deep"),
+    "tables": (lambda: "".join(f"[[a{i}]]\n" for i in range(80000)), "10000 keys"),
+    "regions": (lambda: "".join(f"[regions.r{i}]\nradius_mm = 1\n" for i in range(300)),
+                "at most 256"),
+}
+
+
+@pytest.mark.parametrize("case", DECKS)
+def test_decks(case):
+    make, words = DECKS[case]
+    Path("deck.toml").write_text(JOB + make())
+    expect_cheap_refusal("check", "deck.toml", 2, words)
+
+
+def nifti_of_a_gigabyte():
+    header = nibabel.Nifti1Header()
+    header.set_data_shape((640, 640, 640))
+    return header.binaryblock + bytes(100)
+
+
+FILES = {
+    "long.hv": (lambda: IMAGE + "a := b\n" * 200000, "at most 1 MB"),
+    "sizes.hv": (lambda: IMAGE, "calls for 4000000000"),
+    "line.txt": (lambda: "1 " * 2**21, "longer than 1 MB"),
+    "words.txt": (lambda: "a,b\n" * 10**6, "in its first 1 MB"),
+    "commas.csv": (lambda: ("," * 60000 + "a\n") * 17 + "1,2\n", "need a heading"),
+    "quote.csv": (lambda: 'x,y,z\n1,2,"' + ("3" * 9000 + "\n") * 1000, "none closes it"),
+    "sizes.nii": (nifti_of_a_gigabyte, "cut off"),
+    "sizes.nii.gz": (lambda: gzip.compress(nifti_of_a_gigabyte()), "cut off"),
+    "rows.csr4": (lambda: struct.pack("<4sBBHIIQI", b"PCSR", 4, 0, 0, 2**29, 9, 1, 0), "cut off"),
+    "block.csr4": (lambda: struct.pack("<4sBBHIIQI", b"PCSR", 4, 0, 0, 1, 9, 1, 2**31), "1 MB"),
+    "count.cdh": (lambda: "Data filename: x\nData mode: list-mode\nNumber of events: 99999999",
+                  "cut off"),
+    "x.hscan": (lambda: "number of elements: 16000000", "cut off"),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_files(name):
+    make, words = FILES[name]
+    content = make()
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    for data in ("x", "x.lut"):
+        Path(data).write_bytes(bytes(24))
+    expect_cheap_refusal("info", name, 3, words)
+
+
+@pytest.mark.parametrize("chunks", [None, (1000,)])
+def test_datasets_that_were_never_written(chunks):
+    with h5py.File("x.h5", "w") as f:
+        f.create_dataset("counts", (10**9,), "f4", chunks=chunks)
+    expect_cheap_refusal("info", "x.h5", 3, "were not written")
