@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(recko VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RECKO_TESTS "Build the tests" OFF)
+option(RECKO_FUZZ "Build the readers' libFuzzer targets" OFF)
 include(cmake/Compiler.cmake)
+include(cmake/Libraries.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Jobs.cmake)
 
@@ -15,7 +17,12 @@ add_subdirectory(app)
 # unless CMAKE_UNITY_BUILD is set, so that what the compiler inlines in one depends on no other.
 set_target_properties(recko_io recko_app PROPERTIES UNITY_BUILD ON)
 
+include(cmake/Install.cmake)
+
 if(RECKO_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(RECKO_TESTS OR RECKO_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

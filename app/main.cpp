@@ -5,8 +5,8 @@
 #include "app/commands.hpp"
 #include "app/run_keys.hpp"
 #include "app/stopping.hpp"
+#include "app/version.hpp"
 #include "core/base/error.hpp"
-#include "io/recko_file.hpp"
 
 namespace recko {
 namespace {
@@ -81,12 +81,6 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->delimiter(',')
       ->allow_extra_args(false);
   bench->add_flag("--host", arguments.bench.host, "Time the CPU's paths, even if there is a GPU");
-}
-
-std::string version_text() {
-  return fmt::format("recko {}\nbackend {}, Kokkos {}, HDF5 {}\nformat version {}",
-                     io::program_version(), backend_name(), kokkos_version(), io::hdf5_version(),
-                     io::format_version);
 }
 
 Status dispatch(const Communicator& world, int argc, char** argv, const Stopwatch& since_start) {

@@ -1,5 +1,6 @@
 # The flags for all of recko's own code, as the target recko_options.
-set(RECKO_ARCH "" CACHE STRING "The CPU to build for, as -march takes it; empty for any")
+set(RECKO_ARCH "" CACHE STRING
+  "The CPU to build for, as -march takes it; portable for any of the last decade; empty for any")
 option(RECKO_SANITIZE "Check bounds, memory use and undefined behaviour at run time" OFF)
 option(RECKO_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -10,6 +11,14 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+# The kernels need AVX2 to be fast, which on x86 is level 3.
+if(RECKO_ARCH STREQUAL "portable")
+  set(RECKO_ARCH "")
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+    set(RECKO_ARCH x86-64-v3)
+  endif()
 endif()
 
 add_library(recko_options INTERFACE)

@@ -4,12 +4,13 @@ set -euo pipefail
 
 usage() {
   cat <<'EOF'
-usage: cmake/bootstrap.sh demo | test | build | lint [PRESET]
+usage: cmake/bootstrap.sh demo | test | build | lint | package [PRESET]
 
-  build   install what is missing and build build/recko
-  demo    build, then simulate and reconstruct a Derenzo phantom into demo/
-  test    build, then run the tests
-  lint    build, then run the format and static checks
+  build    install what is missing and build build/recko
+  demo     build, then simulate and reconstruct a Derenzo phantom into demo/
+  test     build, then run the tests
+  lint     build, then run the format and static checks
+  package  build for other machines too, and make a .deb, both in build-package/
 
 PRESET is openmp (the default), serial-debug or cuda; the last two build in build-PRESET/.
 Set CMAKE_PREFIX_PATH to use your own Kokkos and Kokkos Kernels, and RECKO_JOBS to limit the
@@ -21,6 +22,7 @@ action=${1:-}
 preset=${2:-openmp}
 case $action in
   demo | test | build | lint) ;;
+  package) [[ $preset == openmp ]] || { usage >&2; exit 2; } ;;
   -h | --help) usage; exit 0 ;;
   *) usage >&2; exit 2 ;;
 esac
@@ -49,14 +51,15 @@ as_root() {
 }
 
 install_packages() {
-  local wanted=(g++ cmake ninja-build xz-utils libopenmpi-dev openmpi-bin libhdf5-dev libcli11-dev
-    libtomlplusplus-dev libfmt-dev libpng-dev zlib1g-dev libnifti2-dev nlohmann-json3-dev
+  local wanted=(g++ cmake ninja-build pkgconf xz-utils libopenmpi-dev openmpi-bin libhdf5-dev
+    libcli11-dev libtomlplusplus-dev libfmt-dev libpng-dev zlib1g-dev libnifti2-dev nlohmann-json3-dev
     libopenblas-openmp-dev liblapacke-dev libfftw3-dev libmumps-dev libsuitesparse-dev libmatio-dev)
   case $action in
     test | lint)
       wanted+=(libgtest-dev python3-pytest python3-h5py python3-scipy python3-pil python3-nibabel
-        medcon)
+        medcon locales)
       ;;
+    package) wanted+=(dpkg-dev file) ;;
   esac
   if [[ $action == lint ]]; then
     wanted+=(clang-format-19 clang-tidy-19 libomp-19-dev flake8 shellcheck git)
@@ -80,10 +83,9 @@ name_packages() {
   say "this is not Debian, so nothing is installed for you. recko needs:
   a C++20 compiler with OpenMP, CMake 3.25, Ninja, Kokkos and Kokkos Kernels (3.4 or later),
   MPI, HDF5, CLI11, toml++, fmt, libpng, zlib, nifti_clib and nlohmann-json;
+  for the jobs other than PET, LAPACKE, FFTW, MUMPS, SuiteSparse and matio;
   for the tests, GoogleTest and Python with pytest, h5py, SciPy, Pillow and NiBabel.
-  From conda-forge, for instance: cxx-compiler cmake ninja kokkos kokkos-kernels openmpi hdf5
-  cli11 tomlplusplus fmt libpng nlohmann_json gtest pytest h5py scipy pillow nibabel;
-  nifti_clib builds with CMake from its own sources"
+  docs/building.md shows how to get them from modules, Spack or conda-forge"
 }
 
 # Succeeds if CMake finds Kokkos Kernels and a Kokkos whose default backend is $1.
@@ -164,6 +166,7 @@ if is_debian; then install_packages; else name_packages; fi
 provide_kokkos
 
 cd "$root"
+[[ $action != package ]] || preset=package build=$root/build-package
 case $action in
   test | lint)
     cmake --preset "$preset" -DRECKO_TESTS=ON -DRECKO_WERROR="${RECKO_WERROR:-OFF}" --log-level=WARNING
@@ -185,5 +188,6 @@ case $action in
     say "the result is demo/derenzo.h5, and its picture demo/derenzo.png"
     ;;
   test) ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$jobs" ;;
+  package) (cd "$build" && cpack) ;;
   lint) cmake/lint.sh "$build" "$jobs" ;;
 esac

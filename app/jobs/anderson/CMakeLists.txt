@@ -45,3 +45,6 @@ if(RECKO_CUDA)
   target_link_libraries(recko_anderson_core PRIVATE recko_anderson_cusolver)
   target_compile_definitions(recko_anderson_core PRIVATE RECKO_CUSOLVER)
 endif()
+
+recko_uses(LAPACKE PKG_CONFIG lapacke)
+recko_uses(FFTW GPL PKG_CONFIG fftw3)

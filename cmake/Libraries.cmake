@@ -1,0 +1,35 @@
+# The list of libraries that `recko --version` prints.
+find_package(PkgConfig QUIET)
+
+# recko_uses(NAME [GPL] [VERSION version] [PKG_CONFIG module] [HEADER file MACROS macro...])
+# The version is given, or asked of pkg-config, or joined from a header's macros. It may be unknown.
+function(recko_uses name)
+  cmake_parse_arguments(PARSE_ARGV 1 library GPL "VERSION;PKG_CONFIG;HEADER" MACROS)
+  set(version ${library_VERSION})
+  if(library_PKG_CONFIG AND PKG_CONFIG_FOUND)
+    set(ENV{PKG_CONFIG_PATH} "${recko_pkg_config_path}")
+    execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --modversion ${library_PKG_CONFIG}
+      OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endif()
+  if(EXISTS "${library_HEADER}")
+    foreach(macro IN LISTS library_MACROS)
+      file(STRINGS ${library_HEADER} line REGEX "^# *define[ \t]+${macro}[ \t]" LIMIT_COUNT 1)
+      if(line MATCHES "${macro}[ \t]+\"?([0-9][0-9a-z.]*)")
+        list(APPEND version ${CMAKE_MATCH_1})
+      endif()
+    endforeach()
+  endif()
+  list(JOIN version . version)
+  string(STRIP "${name} ${version}" text)
+  if(library_GPL)
+    string(APPEND text " (GPL)")
+  endif()
+  set_property(GLOBAL APPEND PROPERTY recko_libraries "${text}")
+endfunction()
+
+# pkg-config must look where CMake does, or it would describe another copy of a library.
+string(REPLACE ":" ";" recko_pkg_config_path "$ENV{CMAKE_PREFIX_PATH}")
+list(PREPEND recko_pkg_config_path ${CMAKE_PREFIX_PATH})
+list(TRANSFORM recko_pkg_config_path APPEND /lib/pkgconfig)
+list(APPEND recko_pkg_config_path $ENV{PKG_CONFIG_PATH})
+list(JOIN recko_pkg_config_path : recko_pkg_config_path)
