@@ -58,8 +58,8 @@ Complex CsiKernels::renew_gradient(const Contrast& chi, const Block& field, cons
   return std::accumulate(sums.begin(), sums.end(), Complex());
 }
 
-void CsiKernels::mask(const Block& mask, Block& values) {
-  const auto by = elements<const double>(mask);
+void CsiKernels::mask(const Block& measured, Block& values) {
+  const auto by = elements<const double>(measured);
   const auto to = elements<Pair>(values);
   for_each_element(
       "microwave::csi::mask", values,

@@ -28,8 +28,8 @@ class CsiKernels {
                          const Block& back, const Block& response, double eta_s, double eta_d,
                          Block& gradient) const;
 
-  /// Sets to zero where the mask is.
-  static void mask(const Block& mask, Block& values);
+  /// Multiplies by the real block `measured`, of zeros and ones.
+  static void mask(const Block& measured, Block& values);
 
   /// Adds each cell's weighted sums of w conj(E) and |E|^2 to its two columns of `sums`.
   static void add_to_contrast(const Block& field, const Block& sources, double weight, Block& sums);

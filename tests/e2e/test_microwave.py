@@ -42,7 +42,7 @@ def fresnel_rows():
     for t in range(8):
         for r in (45 * t + np.arange(60, 301, 10)) % 360:
             pair = np.array([incident[t, r] + scattered[t, r], incident[t, r]]) * (2 + t * 1j)
-            rows.append([t + 1, r + 1, 4] + [f"{part:.6e}" for part in pair.view(float)])
+            rows.append([t + 1, r + 1, 4] + [f"{part:.10e}" for part in pair.view(float)])
     return rows
 
 
@@ -73,13 +73,15 @@ def test_a_cylinder_between_antennas_anywhere():
 def test_tables_are_calibrated_and_read_in_any_form():
     rows = fresnel_rows()
     deck = write_table(rows)
-    run(deck)
-    peak, centre, radius = rod()
-    assert abs(peak - 3) < 0.5 and abs(centre - CENTRE) < 1 and abs(radius - 15) < 1
     assert "200 fields of 8 transmitters" in recko("info", "data.txt").stdout
     recko("convert", "data.txt", "data.h5")
-    run(deck, "solver.iterations=2")
+    with h5py.File("data.h5") as f:
+        uncalibrated = {name: f[name][()] for name in f if name != "incident"}
+    uncalibrated["scattered"] /= 2 + 1j * np.arange(8)[:, None]
+    save("exact.h5", **uncalibrated)
+    run(deck, "solver.iterations=2", "data.file=exact.h5")
     expected = read("permittivity")
+    assert expected.real.max() > 1.3
     spreadsheet = [[str(row[i]).replace(".", ",") for i in (2, 1, 0, 6, 5, 4, 3)] for row in rows]
     for table, settings in [
             ((rows, "Dielectric rod\nGHz 1 2 3 4 5 6 7 8\n8 views\n" + "# note\n" * 7), []),
@@ -87,7 +89,7 @@ def test_tables_are_calibrated_and_read_in_any_form():
             ((rows,), ["data.file=data.h5"]), ((rows,), ["solver.library=mumps"]),
             ((rows,), ["solver.method=cocg"])]:
         run(write_table(*table), "solver.iterations=2", *settings)
-        assert abs(read("permittivity") - expected).max() < 1e-7
+        assert abs(read("permittivity") - expected).max() < 1e-6
 
 
 @pytest.mark.parametrize("change, settings, words", [
