@@ -1,30 +1,14 @@
 #include "app/farmed_job.hpp"
 
 #include <fmt/format.h>
-#include <glob.h>
 
 #include <algorithm>
 
 #include "app/on_root.hpp"
 #include "core/base/error.hpp"
+#include "io/wildcards.hpp"
 
 namespace recko {
-namespace {
-
-/// A name that matches nothing stands for itself.
-std::vector<std::string> files_named(const std::string& pattern) {
-  std::error_code ignored;
-  if (std::filesystem::exists(pattern, ignored)) return {pattern};
-  glob_t found{};
-  const bool good = glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0;
-  const auto names = good
-                         ? std::vector<std::string>(found.gl_pathv, found.gl_pathv + found.gl_pathc)
-                         : std::vector{pattern};
-  globfree(&found);
-  return names;
-}
-
-}  // namespace
 
 std::map<std::string, std::string> FarmedJob::full_identity() const {
   auto all = identity();
@@ -72,7 +56,7 @@ void FarmedJob::set_seeds(std::vector<Index> seeds, const std::optional<std::str
   seeds_ = std::move(seeds);
   on_root(context_.world, [&] {
     if (!others) return;
-    for (const std::string& path : files_named(*others)) merge_file(path);
+    for (const std::string& path : io::files_named(*others)) merge_file(path);
   });
   count_steps();
 }

@@ -34,6 +34,7 @@ add_library(recko_io STATIC
   text.cpp
   text_table.cpp
   toml_file.cpp
+  wildcards.cpp
   write_any.cpp)
 target_link_libraries(recko_io
   PUBLIC recko_base

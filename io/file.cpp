@@ -168,9 +168,7 @@ Path Outputs::add(const Path& path) {
 }
 
 void Outputs::commit(const Path& before) {
-  for (const auto& [temporary, path] : files_) {
-    if (const int error = flush_to_disk(temporary)) fail_on(path, "write", error);
-  }
+  for (const auto& [temporary, path] : files_) require_flushed(temporary);
   if (!before.empty() && rename(files_.front().second.c_str(), before.c_str()) != 0 &&
       errno != ENOENT) {
     fail_on(before, "replace");
@@ -185,6 +183,10 @@ void Outputs::commit(const Path& before) {
 std::string Outputs::final_name(const Path& temporary) {
   const std::string name = temporary;
   return name.substr(0, name.rfind(partial_mark));
+}
+
+void require_flushed(const Path& path) {
+  if (const int error = flush_to_disk(path)) fail_on(Outputs::final_name(path), "write", error);
 }
 
 void require_writable(const Path& path) {

@@ -93,6 +93,9 @@ class Outputs {
   std::vector<std::pair<Path, Path>> files_;  // Temporary and final names.
 };
 
+/// Returns when what was written to the file is on the disk.
+void require_flushed(const Path& path);
+
 /// Fails now if `path` could not be written later.
 void require_writable(const Path& path);
 

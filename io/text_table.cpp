@@ -150,8 +150,10 @@ bool TextTable::next() {
   while (const auto line = table::next_record(lines_, joined_)) {
     table::cut(table::without_comment(*line), separator_, expected, fields_);
     if (std::ranges::all_of(fields_, &std::string::empty)) continue;
-    if (columns() != expected)
-      refuse(fmt::format("it has {} fields, but the rows above have {}", columns(), expected));
+    if (const Index found = columns(); found != expected) {
+      fields_.resize(expected);
+      refuse(fmt::format("it has {} fields, but the rows above have {}", found, expected));
+    }
     return true;
   }
   fields_.assign(expected, "");

@@ -15,8 +15,9 @@ class TextTable {
   /// fields are in lower case, with letters and digits only: "X (mm)" is "xmm".
   const std::vector<std::vector<std::string>>& headings() const { return headings_; }
 
-  /// Moves to the next row, if there is one.
+  /// Moves to the next row, if there is one. After refusing a row's length it can go on.
   bool next();
+  Index line() const { return lines_.number(); }
 
   Index columns() const { return std::ssize(fields_); }
   const std::string& text(Index column) const { return fields_[column]; }

@@ -91,6 +91,18 @@ std::vector<std::string> Communicator::gather(const std::string& value) const {
   return all;
 }
 
+void Communicator::pass_to_root(int rank, std::string& value) const {
+  if (rank == 0 || (rank_ != 0 && rank_ != rank)) return;
+  const auto pass = [&](void* bytes, int count) {
+    is_root() ? MPI_Recv(bytes, count, MPI_BYTE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+              : MPI_Send(bytes, count, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+  };
+  Index size = std::ssize(value);
+  pass(&size, sizeof(size));
+  value.resize(size);
+  in_parts(std::span(value), longest_message, pass);
+}
+
 bool Communicator::gpu_aware() const {
 #if defined(MPIX_CUDA_AWARE_SUPPORT)
   return started_ && MPIX_Query_cuda_support() == 1;

@@ -34,6 +34,9 @@ class Communicator {
   std::vector<std::string> gather(const std::string& value) const;
   std::vector<double> gather(double value) const;
 
+  /// Gives the root the value that `rank` holds. Other ranks have nothing to do.
+  void pass_to_root(int rank, std::string& value) const;
+
   /// Whether the MPI library can read and write GPU memory.
   bool gpu_aware() const;
 
