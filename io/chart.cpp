@@ -89,6 +89,7 @@ class Plotter {
   double height_of(double y) const { return chart_.log_y ? std::log10(y) : y; }
 
   Canvas::Spot spot(double x, double height) const {
+    if (std::isnan(x) || std::isnan(height)) return {NAN, NAN};  // std::lerp may give an end.
     return {std::lerp(low_.x, high_.x, (x - x_.low) / (x_.high - x_.low)),
             std::lerp(high_.y, low_.y, (height - y_.low) / (y_.high - y_.low))};
   }
