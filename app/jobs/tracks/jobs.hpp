@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/bench/benchmark.hpp"
+#include "app/job.hpp"
+
+namespace recko::tracks {
+
+JobKind kind();
+bench::Benchmark benchmark();
+
+/// `recko info` and `recko convert`. They return false unless the file is one of hits.
+bool describe_hits(const std::string& file);
+bool convert_hits(const ConvertArguments& arguments);
+
+}  // namespace recko::tracks

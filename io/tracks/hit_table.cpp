@@ -1,0 +1,249 @@
+// Tables of hits as TrackML has them: NAME-hits.csv, and NAME-truth.csv and NAME-particles.csv
+// beside it if the truth is known. With a column event_id, one table holds many events.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/error.hpp"
+#include "io/text_table.hpp"
+#include "io/tracks/event_file.hpp"
+
+namespace recko::io {
+namespace {
+
+using Makers = std::vector<std::pair<Index, int>>;
+
+/// A table whose columns are found by their names.
+class NamedTable : public TextTable {
+ public:
+  NamedTable(const Path& path, const std::vector<std::string>& needed) : TextTable(path) {
+    for (const auto& names : headings()) {
+      if (names_in(names, needed) >= names_in(names_, needed)) names_ = names;
+    }
+    for (const std::string& name : needed) {
+      if (column(name) >= 0) continue;
+      fail(Status::data, "{}: no line above its numbers names the column {}; it needs {}",
+           path.string(), name, fmt::join(needed, ", "));
+    }
+    if (std::ssize(names_) != columns())
+      refuse(fmt::format("it has {} fields, but the header has {}", columns(), names_.size()));
+  }
+
+  /// -1 if there is none.
+  Index column(const std::string& name) const {
+    const auto is_it = [&](const std::string& heading) { return means(heading, name); };
+    if (std::ranges::count_if(names_, is_it) > 1) refuse("two columns are named " + name);
+    const auto found = std::ranges::find_if(names_, is_it);
+    return found == names_.end() ? -1 : found - names_.begin();
+  }
+
+  Index id(Index at) const {
+    // A spreadsheet turns TrackML's numbers into 4.50367E+15, which many particles share.
+    if (!parse_integer(text(at)) && std::abs(real(at)) >= 1e15) {
+      refuse(fmt::format("field {} must be a whole number with all its digits, not {}", at + 1,
+                         excerpt(text(at))));
+    }
+    return integer(at, std::numeric_limits<Index>::min(), std::numeric_limits<Index>::max());
+  }
+
+ private:
+  static bool means(const std::string& heading, std::string name) {
+    std::erase(name, '_');
+    return heading == name || heading == name + "mm" || heading == name + "gev" ||
+           (name == "eventid" && heading == "event");
+  }
+
+  static Index names_in(const std::vector<std::string>& headings,
+                        const std::vector<std::string>& names) {
+    return std::ranges::count_if(names, [&](const std::string& name) {
+      return std::ranges::any_of(headings, [&](const auto& text) { return means(text, name); });
+    });
+  }
+
+  std::vector<std::string> names_;
+};
+
+class HitRows : public NamedTable {
+ public:
+  HitRows(const Path& path, const EventFileOptions& options)
+      : NamedTable(path, options.volumes.empty()
+                             ? std::vector<std::string>{"x", "y", "z"}
+                             : std::vector<std::string>{"x", "y", "z", "volume_id"}),
+        volumes_(options.volumes) {}
+
+  bool has_particles() const { return particle_ >= 0; }
+  bool has_events() const { return event_ >= 0; }
+
+  /// Nothing if the row does not give one.
+  std::optional<Index> event_id() const {
+    try {
+      return id(event_);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
+  void add_hit(tracks::Event& event, Makers& makers) const {
+    if (has_events()) event.id = id(event_);
+    if (!volumes_.empty() && std::ranges::count(volumes_, id(volume_)) == 0) return;
+    if (std::ssize(event.hits) == tracks::most_hits_in_event)
+      refuse(fmt::format("an event may have {} hits at most", tracks::most_hits_in_event));
+    if (has_particles()) makers.emplace_back(id(particle_), static_cast<int>(event.hits.size()));
+    if (hit_ >= 0) event.hit_ids.push_back(id(hit_));
+    event.hits.push_back({real(x_), real(y_), real(z_)});
+  }
+
+ private:
+  std::vector<Index> volumes_;
+  Index x_ = column("x"), y_ = column("y"), z_ = column("z"), hit_ = column("hit_id");
+  Index particle_ = column("particle_id"), volume_ = column("volume_id");
+  Index event_ = column("event_id");
+};
+
+/// The file whose name has `word` in place of "hits", if there is one.
+Path file_beside(const Path& hits, const char* word) {
+  std::string name = hits.filename();
+  const std::size_t at = lower_case(name).rfind("hits");
+  if (at == std::string::npos) return {};
+  const Path other = hits.parent_path() / name.replace(at, 4, word);
+  std::error_code ignored;
+  return std::filesystem::exists(other, ignored) ? other : Path();
+}
+
+Makers read_makers(const Path& path, const tracks::Event& event, const std::string& hit_file) {
+  if (event.hit_ids.size() != event.hits.size())
+    fail(Status::data, "{}: it has no column hit_id for {} to refer to", hit_file, path.string());
+  Makers places;
+  for (const Index id : event.hit_ids) places.emplace_back(id, static_cast<int>(places.size()));
+  std::ranges::sort(places);
+  const auto twice = std::ranges::adjacent_find(places, {}, &Makers::value_type::first);
+  if (twice != places.end())
+    fail(Status::data, "{}: two hits have the hit_id {}", hit_file, twice->first);
+
+  NamedTable table(path, {"hit_id", "particle_id"});
+  const Index hit = table.column("hit_id"), particle = table.column("particle_id");
+  Makers makers;
+  while (table.next()) {
+    // The truth also has the hits of volumes that were left out.
+    const Index id = table.id(hit);
+    const auto found = std::ranges::lower_bound(places, std::pair(id, 0));
+    if (found == places.end() || found->first != id) continue;
+    if (std::ssize(makers) == 2 * tracks::most_hits_in_event) table.refuse("it has too many rows");
+    makers.emplace_back(table.id(particle), found->second);
+  }
+  return makers;
+}
+
+/// The event's particles are in the order of their numbers.
+void read_momenta(const Path& path, tracks::Event& event) {
+  NamedTable table(path, {"particle_id", "px", "py", "q"});
+  const Index particle = table.column("particle_id"), q = table.column("q");
+  const Index px = table.column("px"), py = table.column("py");
+  const Index vx = table.column("vx"), vy = table.column("vy");
+  while (table.next()) {
+    const Index id = table.id(particle);
+    const auto found = std::ranges::lower_bound(event.particles, id, {}, &tracks::Particle::id);
+    if (found == event.particles.end() || found->id != id) continue;
+    found->pt = std::hypot(table.real(px), table.real(py));
+    found->phi = std::atan2(table.real(py), table.real(px));
+    found->charge = table.real(q);
+    if (vx >= 0 && vy >= 0) found->vertex_r = std::hypot(table.real(vx), table.real(vy));
+  }
+}
+
+tracks::Event read_whole_table(const Path& path, const EventFileOptions& options) {
+  HitRows rows(path, options);
+  tracks::Event event{number_in_name(path)};
+  Makers makers;
+  while (rows.next()) rows.add_hit(event, makers);
+  const Path truth = file_beside(path, "truth"), particles = file_beside(path, "particles");
+  if (!rows.has_particles() && !truth.empty()) makers = read_makers(truth, event, path);
+  group_hits(std::move(makers), path, event);
+  if (!event.particles.empty() && !particles.empty()) read_momenta(particles, event);
+  check_event(event, path);
+  return event;
+}
+
+class HitTable final : public EventFile {
+ public:
+  HitTable(const Path& path, const EventFileOptions& options)
+      : path_(path), options_(options), rows_(path, options) {
+    if (rows_.has_events()) advance();
+  }
+
+  const char* format() const override { return "a table of hits"; }
+
+  tracks::Contents contents() const override {
+    const auto has = [&](const char* word) {
+      return !rows_.has_events() && !file_beside(path_, word).empty();
+    };
+    const bool lists = rows_.has_particles() || has("truth");
+    return {.curved = true, .lists = lists, .momenta = lists && has("particles")};
+  }
+
+  PendingEvent next() override { return take(true); }
+  bool skip() override { return static_cast<bool>(take(false)); }
+
+ private:
+  PendingEvent take(bool wanted) {
+    if (ended_) return {};
+    if (rows_.has_events()) return take_rows(wanted);
+    ended_ = true;
+    return [path = path_, options = options_] { return read_whole_table(path, options); };
+  }
+
+  void advance() {
+    const Index before = rows_.line();
+    row_fault_.clear();
+    try {
+      ended_ = !rows_.next();
+    } catch (const Error& error) {
+      if (rows_.line() == before) throw;
+      row_fault_ = error.what();
+    }
+  }
+
+  /// A bad row between two events may belong to either, so it spoils both.
+  PendingEvent take_rows(bool wanted) {
+    const std::string place = fmt::format("{}:{}", path_.string(), rows_.line());
+    auto event = std::make_shared<tracks::Event>();
+    Makers makers;
+    std::string fault = std::exchange(doubt_, "");
+    for (std::optional<Index> own; !ended_; advance()) {
+      const auto id = row_fault_.empty() ? rows_.event_id() : std::nullopt;
+      if (id && own && *id > *own) break;
+      if (id && own && *id < *own)
+        rows_.refuse(fmt::format("event_id falls from {} to {}; sort the rows by it", *own, *id));
+      if (id) own = id;
+      try {
+        if (row_fault_.empty() && (!id || (wanted && fault.empty()))) rows_.add_hit(*event, makers);
+      } catch (const Error& error) {
+        row_fault_ = error.what();
+      }
+      if (fault.empty()) fault = row_fault_;
+      doubt_ = id ? "" : row_fault_;
+    }
+    if (!fault.empty()) return malformed_event(fault);
+    return [event, place, own = std::move(makers)] {
+      group_hits(own, place, *event);
+      check_event(*event, place);
+      return std::move(*event);
+    };
+  }
+
+  Path path_;
+  EventFileOptions options_;
+  HitRows rows_;
+  bool ended_ = false;
+  std::string row_fault_;
+  std::string doubt_;  // The fault of the row before, if its event is not known.
+};
+
+}  // namespace
+
+std::unique_ptr<EventFile> open_hit_table(const Path& path, const EventFileOptions& options) {
+  return std::make_unique<HitTable>(path, options);
+}
+
+}  // namespace recko::io
