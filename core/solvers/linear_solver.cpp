@@ -39,6 +39,7 @@ std::string LinearSolver::prepare() {
   if (!direct()) {
     inverse_ = make_preconditioner(preconditioner(), place_, system_.matrix, system_.gradient);
   } else if (umfpack_) {
+    set_blas_threads(std::min(host_threads(), Umfpack::useful_threads));
     umfpack_->factorise();
     const bool one_thread = place_ == Place::host && host_threads() == 1;
     inverse_ = std::make_unique<TriangularSolver>(place_, umfpack_->take_factors(), one_thread);
@@ -49,9 +50,10 @@ std::string LinearSolver::prepare() {
     } catch (const Error& error) {
       if (!chose_single_ || error.status() != Status::numerical) throw;
       options_.single = chose_single_ = false;
-      mumps_ = mumps_->with_precision(false);
+      mumps_ = mumps_->made_careful();
       if (!options_.fits(mumps_->estimate().bytes_here)) {
-        fail(Status::data, "single precision is not enough for this matrix, and double precision "
+        fail(Status::data,
+             "single precision is not enough for this matrix, and double precision "
              "does not fit in memory; try solver.out_of_core, or more nodes");
       }
       factorise_with_mumps();

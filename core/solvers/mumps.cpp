@@ -25,7 +25,8 @@ void check_mumps(int code, int detail, const MumpsOptions& options) {
     fail(Status::numerical, "the matrix is singular: its factorisation meets a zero pivot");
   if (code == -5 || code == -7 || code == -13 || code == -19)
     fail(Status::data, "MUMPS is out of memory; try solver.out_of_core, or more nodes");
-  if (code == -90) fail(Status::data, "{}: MUMPS cannot keep its factors there", options.out_of_core);
+  if (code == -90)
+    fail(Status::data, "{}: MUMPS cannot keep its factors there", options.out_of_core);
   fail(Status::numerical, "MUMPS failed with INFOG(1) = {} and INFOG(2) = {}", code, detail);
 }
 
@@ -73,9 +74,10 @@ class MumpsOf final : public Mumps {
     check();
   }
 
-  std::unique_ptr<Mumps> with_precision(bool single) override {
+  std::unique_ptr<Mumps> made_careful() override {
     MumpsOptions options = options_;
-    options.single = single;
+    options.single = false;
+    options.pivoting = true;
     std::vector<MUMPS_INT> order;
     if (ranks_.is_root() && options_.symmetric)
       order.assign(state_.sym_perm, state_.sym_perm + state_.n);
@@ -136,6 +138,7 @@ class MumpsOf final : public Mumps {
     const bool dissect = n >= 2000 && static_cast<double>(matrix_.entries()) < 0.1 * n * n;
     control(7) = !order_.empty() ? 1 : dissect ? 4 : 0;
     state_.perm_in = order_.empty() ? nullptr : order_.data();
+    if (!options_.pivoting) state_.cntl[0] = 0;
     if (options_.low_rank_tolerance > 0) {
       control(35) = 2;
       state_.cntl[6] = static_cast<Real>(options_.low_rank_tolerance);

@@ -13,11 +13,12 @@ struct MumpsOptions {
   bool single = false;            ///< The precision of the factors.
   double low_rank_tolerance = 0;  ///< 0 for exact factors.
   std::string out_of_core{};      ///< A folder for the factors; empty to keep them in memory.
+  bool pivoting = true;           ///< Without it, more of the work is in matrix products.
 };
 
 /// What the analysis foresees. Low-rank factors need less.
 struct MumpsEstimate {
-  double bytes_here;  ///< On this rank, in or out of core as chosen.
+  double bytes_here;     ///< On this rank, in or out of core as chosen.
   double bytes_in_core;  ///< These are for all ranks together.
   double bytes_out_of_core;
   double factor_entries;
@@ -33,8 +34,8 @@ class Mumps : public Inverse {
   /// Fails if the matrix is singular, as far as the library can tell.
   virtual void factorise() = 0;
 
-  /// Changes the precision before factorising, and keeps the ordering.
-  virtual std::unique_ptr<Mumps> with_precision(bool single) = 0;
+  /// The same analysis, for factors in double precision and with pivoting.
+  virtual std::unique_ptr<Mumps> made_careful() = 0;
 };
 
 /// Orders the matrix with PORD, and analyses it. The matrix must outlive the result.

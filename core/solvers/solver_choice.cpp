@@ -7,6 +7,16 @@
 #include "core/solvers/linear_solver.hpp"
 
 namespace recko {
+namespace {
+
+bool has_zero_on_diagonal(const SparseMatrix& matrix) {
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    if (matrix.at(i, i) == 0.0) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 LinearSolver::LinearSolver(const Communicator& ranks, Place place, const LinearSystem& system,
                            SolverOptions options)
@@ -29,8 +39,7 @@ LinearSolver::LinearSolver(const Communicator& ranks, Place place, const LinearS
     mumps_.reset();
   }
   if (!options_.preconditioner) {
-    bool has_zero = false;
-    for (Index i = 0; i < system.matrix.rows(); ++i) has_zero |= system.matrix.at(i, i) == 0.0;
+    const bool has_zero = has_zero_on_diagonal(system.matrix);
     options_.preconditioner = has_zero                     ? Preconditioner::none
                               : system.gradient.rows() > 0 ? Preconditioner::gradient
                                                            : Preconditioner::diagonal;
@@ -51,7 +60,8 @@ void LinearSolver::require_suitable_matrix() const {
     if (value != 0.0) filled[0][i] = filled[1][j] = true;
   });
   for (int axis = 0; axis < 2; ++axis) {
-    const Index empty = std::find(filled[axis].begin(), filled[axis].end(), false) - filled[axis].begin();
+    const Index empty =
+        std::find(filled[axis].begin(), filled[axis].end(), false) - filled[axis].begin();
     if (empty < a.rows()) {
       fail(Status::numerical, "the matrix is singular: {} {} is all zeros",
            axis == 0 ? "row" : "column", empty + 1);
@@ -61,7 +71,10 @@ void LinearSolver::require_suitable_matrix() const {
     if (options_.method != wanted || holds) return;
     fail(Status::usage, "solver.method = \"{}\" needs a {} matrix, which this is not; use \"{}\"",
          method_names[static_cast<int>(wanted)], kind,
-         wanted == Method::ldlt ? "lu" : facts_.symmetric ? "cocg" : facts_.hermitian ? "cg" : "bicgstab");
+         wanted == Method::ldlt ? "lu"
+         : facts_.symmetric     ? "cocg"
+         : facts_.hermitian     ? "cg"
+                                : "bicgstab");
   };
   require(Method::ldlt, facts_.symmetric, "symmetric");
   require(Method::cocg, facts_.symmetric, "symmetric");
@@ -80,7 +93,8 @@ void LinearSolver::choose_iterative(const std::string& reason) {
 void LinearSolver::choose() {
   const bool wants_direct =
       options_.single || options_.low_rank_tolerance > 0 || !options_.out_of_core.empty();
-  if (options_.preconditioner && !wants_direct) return choose_iterative("a preconditioner is given");
+  if (options_.preconditioner && !wants_direct)
+    return choose_iterative("a preconditioner is given");
   if (system_.gradient.rows() > 500000 && !wants_direct)
     return choose_iterative("the gradient preconditioner beats factors of this size");
   options_.method = facts_.symmetric ? Method::ldlt : Method::lu;
@@ -94,12 +108,15 @@ void LinearSolver::choose() {
 }
 
 /// Single precision halves time and memory, which repays refinement unless the matrix is small.
+/// Such factors are tried before they are trusted, so they can do without pivoting too.
 void LinearSolver::analyse_for_mumps() {
   chose_single_ = !options_.single && system_.matrix.rows() >= 50000;
   options_.single = options_.single.value_or(chose_single_);
-  mumps_ = analyse_with_mumps(ranks_, system_.matrix,
-                              {facts_.symmetric && options_.method != Method::lu, options_.single == true,
-                               options_.low_rank_tolerance, options_.out_of_core});
+  mumps_ = analyse_with_mumps(
+      ranks_, system_.matrix,
+      {facts_.symmetric && options_.method != Method::lu, options_.single == true,
+       options_.low_rank_tolerance, options_.out_of_core,
+       !chose_single_ || has_zero_on_diagonal(system_.matrix)});
   estimate_ = mumps_->estimate();
 }
 
@@ -132,7 +149,8 @@ double LinearSolver::host_bytes() const {
 double LinearSolver::working_bytes() const {
   const SparseMatrix& a = system_.matrix;
   const double block = 8.0 * a.parts() * static_cast<double>(a.rows() * options_.width);
-  if (umfpack_) return a.bytes() + 5 * block + 1.1 * (4 + 8 * a.parts()) * umfpack_->factor_entries();
+  if (umfpack_)
+    return a.bytes() + 5 * block + 1.1 * (4 + 8 * a.parts()) * umfpack_->factor_entries();
   if (mumps_) return a.bytes() + 6 * block;
   return (preconditioner() == Preconditioner::incomplete ? 2.5 : 1.4) * a.bytes() +
          (3 + krylov_blocks(krylov())) * block;

@@ -9,6 +9,9 @@ namespace recko {
 /// UMFPACK's LU factorisation, on the host.
 class Umfpack {
  public:
+  /// Its products are small, and more BLAS threads than this only wait for each other.
+  static constexpr int useful_threads = 4;
+
   /// Analyses the matrix. `dissect` orders it by nested dissection, in place of the library's
   /// default, minimum degree.
   Umfpack(const SparseMatrix& matrix, bool dissect);

@@ -9,7 +9,7 @@ import scipy.io
 import scipy.linalg
 import scipy.sparse
 
-from support import ROOT, expect_refusal, load_matrix, read, recko, run, write_deck
+from support import ROOT, expect_refusal, load_matrix, read, recko, run, save_matrix, write_deck
 
 
 def box(cells, **more):
@@ -87,6 +87,15 @@ def test_auto_says_what_it_chose_and_how_far_the_solution_is_from_ones():
     with h5py.File("result.h5") as f:
         assert f["solution"].attrs["mean_error"] == pytest.approx(error)
     assert "solver: lu " in run(of_matrix([[1, 2], [3, 4]])).stdout
+
+
+def test_rough_factors_give_way_to_careful_ones():
+    # Large enough for single precision, in which the two rows of each block are the same.
+    a = scipy.sparse.kron(scipy.sparse.eye(25000), [[1, 1], [1, 1 + 1e-9]], "csr")
+    save_matrix("a.h5", a, value="f8")
+    assert "its factors are in double" in run(write_deck(job="solve",
+                                                         system={"matrix": "a.h5"})).stdout
+    assert abs(read("solution") - 1).max() < 1e-6
 
 
 @pytest.mark.parametrize("a, settings, words", [

@@ -126,10 +126,12 @@ void run_triangular(const std::string& name, const std::function<SparseMatrix()>
   const SparseMatrix matrix = make_matrix();
   const KnownSolutions known(matrix);
   table.print_heading(heading("triangular solves", matrix));
-  set_blas_threads(host_threads());
+  set_blas_threads(std::min(host_threads(), Umfpack::useful_threads));
+  const Stopwatch watch;
   Umfpack umfpack(matrix, true);
   umfpack.factorise();
   Factors factors = umfpack.take_factors();
+  const double factorise_ms = 1e3 * watch.seconds();
   const double bytes = factors.lower.bytes() + factors.upper.bytes();
   std::vector<std::pair<std::string, double>> ratios;
   const auto time = [&](const std::string& ending, Place place, Inverse& solver, double analysis,
@@ -140,14 +142,15 @@ void run_triangular(const std::string& name, const std::function<SparseMatrix()>
       solver.apply(b, x);
       fence(place);
     });
-    bench::Result result{name + ending,
-                         ms,
-                         bytes,
-                         bytes,
-                         known.mean_error(x),
-                         1e-8,
-                         ending == "-one-core" ? "" : name + "-one-core",
-                         {{"analysis_ms", 1e3 * analysis}, {"copy_ms", 1e3 * copy}}};
+    bench::Result result{
+        name + ending,
+        ms,
+        bytes,
+        bytes,
+        known.mean_error(x),
+        1e-8,
+        ending == "-one-core" ? "" : name + "-one-core",
+        {{"factorise_ms", factorise_ms}, {"analysis_ms", 1e3 * analysis}, {"copy_ms", 1e3 * copy}}};
     for (const auto& [figure, peer_ms] : ratios) result.figures.emplace_back(figure, peer_ms / ms);
     if (ending == "-cusparse") ratios.emplace_back("speed_against_cusparse", ms);
     table.add(result);
