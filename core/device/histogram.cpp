@@ -4,6 +4,9 @@
 
 #include "core/base/status.hpp"
 #include "core/device/team_histogram.hpp"
+#if defined(KOKKOS_ENABLE_CUDA)
+#include "core/device/gpu_buckets.hpp"
+#endif
 
 namespace recko {
 namespace {
@@ -25,9 +28,19 @@ Index bucket_room(Index buckets) {
 Index copies_per_thread(Index bins) { return bins <= 1024 ? 4 : 1; }
 Index copy_size(Index bins) { return round_up(bins + 1, 32) + 16; }
 
+Index most_bins_in_gpu_buckets() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  return gpu_buckets::most_bins();
+#else
+  return 0;
+#endif
+}
+
 Counting fastest_counting(Place place, Index bins) {
-  if (place == Place::device && device_is_gpu)
-    return bins <= Index{4} * most_team_bins ? Counting::copies : Counting::global;
+  if (place == Place::device && device_is_gpu) {
+    if (bins <= Index{4} * most_team_bins) return Counting::copies;
+    return bins <= most_bins_in_gpu_buckets() ? Counting::buckets : Counting::global;
+  }
   return bins <= Index{1} << 19 ? Counting::copies : Counting::buckets;
 }
 
@@ -108,8 +121,11 @@ Histogram::Histogram(Place place, Index bins, Counting counting)
   if (bins < 1 || bins > Index{1} << 31)
     throw Error(Status::internal, "a histogram cannot have " + std::to_string(bins) + " bins");
   const bool on_gpu = place == Place::device && device_is_gpu;
-  if (counting_ == Counting::buckets) {
-    if (on_gpu) throw Error(Status::internal, "only the host counts keys in buckets");
+  if (counting_ == Counting::buckets && on_gpu) {
+    if (bins > most_bins_in_gpu_buckets())
+      throw Error(Status::internal,
+                  "this GPU's buckets cannot hold " + std::to_string(bins) + " bins");
+  } else if (counting_ == Counting::buckets) {
     const Index buckets = divide_up(bins, bucket_bins);
     waiting_ = {Memory::host, "device::histogram::waiting",
                 host_threads() * buckets * bucket_room(buckets)};
@@ -159,6 +175,9 @@ void Histogram::add_by_threads(std::span<const std::uint32_t> keys,
 
 void Histogram::add_by_buckets(std::span<const std::uint32_t> keys,
                                std::span<std::uint32_t> counts) {
+#if defined(KOKKOS_ENABLE_CUDA)
+  if (place_ == Place::device) return gpu_buckets::add(keys, counts, waiting_);
+#endif
   const Index buckets = std::ssize(locks_);
   const Index room = bucket_room(buckets);
   for_each_thread("device::histogram::buckets", [&](int thread) {

@@ -14,7 +14,8 @@ enum class Counting {
   /// merged. A team's copy holds `most_team_bins`, so a GPU reads the keys once for each such
   /// window.
   copies,
-  /// Host only. Keys wait in buckets by their high bits, so that counters are touched in the cache.
+  /// Keys wait in buckets by their high bits, so that counters are touched in the cache, or in a
+  /// GPU's shared memory. A GPU takes 2 bytes for each key, and 2^23 to 2^25 bins at most.
   buckets,
 };
 
@@ -44,7 +45,7 @@ class Histogram {
   Index bins_;
   Counting counting_;
   Array<std::uint32_t> copies_;    // [thread][copy][bin]
-  Array<std::uint16_t> waiting_;   // [thread][bucket][key's low bits]
+  Array<std::uint16_t> waiting_;   // [thread][bucket][key's low bits], or a GPU's tiles
   std::vector<std::mutex> locks_;  // One for each bucket.
 };
 
