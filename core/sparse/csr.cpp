@@ -6,7 +6,8 @@
 namespace recko {
 namespace {
 
-Csr allocate(Memory memory, Index rows, Index columns, Index entries) {
+template <class T = float>
+CsrOf<T> allocate(Memory memory, Index rows, Index columns, Index entries) {
   return {columns,
           {memory, "sparse::csr::starts", rows + 1},
           {memory, "sparse::csr::indices", entries},
@@ -70,13 +71,17 @@ Csr transposed(const Csr& matrix) {
   return result;
 }
 
-Csr moved_to(Place place, Csr matrix) {
+template <class T>
+CsrOf<T> moved_to(Place place, CsrOf<T> matrix) {
   if (place == Place::host || !built_for_gpu()) return matrix;
-  Csr copy = allocate(Memory::device, matrix.rows(), matrix.columns, matrix.entries());
+  auto copy = allocate<T>(Memory::device, matrix.rows(), matrix.columns, matrix.entries());
   copy.starts.assign(matrix.starts);
   copy.indices.assign(matrix.indices);
   copy.values.assign(matrix.values);
   return copy;
 }
+
+template Csr moved_to(Place, Csr);
+template CsrOf<double> moved_to(Place, CsrOf<double>);
 
 }  // namespace recko

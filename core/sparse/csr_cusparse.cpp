@@ -20,9 +20,10 @@ std::shared_ptr<void> owner(Handle handle, Destroy destroy) {
   return {handle, [=](void*) { destroy(handle); }};
 }
 
-class CusparseProduct final : public CsrProduct {
+template <class T>
+class CusparseProduct final : public ProductOf<T> {
  public:
-  CusparseProduct(const Csr& csr, bool transpose, cusparseSpMVAlg_t algorithm, bool preprocess)
+  CusparseProduct(const CsrOf<T>& csr, bool transpose, cusparseSpMVAlg_t algorithm, bool preprocess)
       : operation_(transpose ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE),
         algorithm_(algorithm) {
     // The library is fastest with 32-bit indices throughout.
@@ -31,29 +32,29 @@ class CusparseProduct final : public CsrProduct {
       starts.push_back(narrow<std::int32_t>(start, "the matrix for cuSPARSE"));
     }
     starts_ = {Memory::device, "sparse::cusparse::starts", starts};
-    Array<float> x(Memory::device, "sparse::cusparse::x", transpose ? csr.rows() : csr.columns);
-    Array<float> y(Memory::device, "sparse::cusparse::y", transpose ? csr.columns : csr.rows());
-    x.assign(std::vector<float>(x.size(), 1));
+    Array<T> x(Memory::device, "sparse::cusparse::x", transpose ? csr.rows() : csr.columns);
+    Array<T> y(Memory::device, "sparse::cusparse::y", transpose ? csr.columns : csr.rows());
+    x.assign(std::vector<T>(x.size(), 1));
 
     check(cusparseCreate(&handle_));
     owners_[0] = owner(handle_, cusparseDestroy);
     check(cusparseSetStream(handle_, static_cast<cudaStream_t>(gpu_stream())));
     check(cusparseCreateCsr(&matrix_, csr.rows(), csr.columns, csr.entries(), starts_.data(),
                             csr.indices.data(), csr.values.data(), CUSPARSE_INDEX_32I,
-                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
+                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type));
     owners_[1] = owner(matrix_, cusparseDestroySpMat);
-    check(cusparseCreateDnVec(&x_, x.size(), x.data(), CUDA_R_32F));
+    check(cusparseCreateDnVec(&x_, x.size(), x.data(), type));
     owners_[2] = owner(x_, cusparseDestroyDnVec);
-    check(cusparseCreateDnVec(&y_, y.size(), y.data(), CUDA_R_32F));
+    check(cusparseCreateDnVec(&y_, y.size(), y.data(), type));
     owners_[3] = owner(y_, cusparseDestroyDnVec);
 
-    const float zero = 0;
+    const T zero = 0;
     std::size_t bytes = 0;
-    check(cusparseSpMV_bufferSize(handle_, operation_, &one, matrix_, x_, &zero, y_, CUDA_R_32F,
+    check(cusparseSpMV_bufferSize(handle_, operation_, &one, matrix_, x_, &zero, y_, type,
                                   algorithm_, &bytes));
     work_ = {Memory::device, "sparse::cusparse::work", static_cast<Index>(bytes)};
     if (preprocess) {
-      check(cusparseSpMV_preprocess(handle_, operation_, &one, matrix_, x_, &zero, y_, CUDA_R_32F,
+      check(cusparseSpMV_preprocess(handle_, operation_, &one, matrix_, x_, &zero, y_, type,
                                     algorithm_, work_.data()));
     }
     for (int run = 0; run < 4; ++run) {
@@ -64,17 +65,18 @@ class CusparseProduct final : public CsrProduct {
     }
   }
 
-  void apply(std::span<const float> x, float beta, std::span<float> y) override {
-    check(cusparseDnVecSetValues(x_, const_cast<float*>(x.data())));
+  void apply(std::span<const T> x, T beta, std::span<T> y) override {
+    check(cusparseDnVecSetValues(x_, const_cast<T*>(x.data())));
     check(cusparseDnVecSetValues(y_, y.data()));
-    check(cusparseSpMV(handle_, operation_, &one, matrix_, x_, &beta, y_, CUDA_R_32F, algorithm_,
+    check(cusparseSpMV(handle_, operation_, &one, matrix_, x_, &beta, y_, type, algorithm_,
                        work_.data()));
   }
 
   double best_seconds() const { return best_seconds_; }
 
  private:
-  static constexpr float one = 1;
+  static constexpr T one = 1;
+  static constexpr cudaDataType type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
   cusparseOperation_t operation_;
   cusparseSpMVAlg_t algorithm_;
   Array<std::int32_t> starts_;
@@ -89,16 +91,21 @@ class CusparseProduct final : public CsrProduct {
 
 }  // namespace
 
-std::unique_ptr<CsrProduct> cusparse_product(Place /*place*/, const Csr& matrix, bool transpose) {
-  std::unique_ptr<CusparseProduct> best;
+template <class T>
+std::unique_ptr<ProductOf<T>> cusparse_product(Place /*place*/, const CsrOf<T>& matrix,
+                                               bool transpose) {
+  std::unique_ptr<CusparseProduct<T>> best;
   for (const auto algorithm : {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}) {
     if (transpose && algorithm == CUSPARSE_SPMV_CSR_ALG2) continue;  // It does not transpose.
     for (const bool preprocess : {false, true}) {
-      auto next = std::make_unique<CusparseProduct>(matrix, transpose, algorithm, preprocess);
+      auto next = std::make_unique<CusparseProduct<T>>(matrix, transpose, algorithm, preprocess);
       if (!best || next->best_seconds() < best->best_seconds()) best = std::move(next);
     }
   }
   return best;
 }
+
+template std::unique_ptr<CsrProduct> cusparse_product(Place, const Csr&, bool);
+template std::unique_ptr<ProductOf<double>> cusparse_product(Place, const CsrOf<double>&, bool);
 
 }  // namespace recko

@@ -7,16 +7,15 @@
 namespace recko {
 namespace {
 
-template <class Space>
-class KokkosKernelsProduct final : public CsrProduct {
+template <class T, class Space>
+class KokkosKernelsProduct final : public ProductOf<T> {
   using Device = typename Space::device_type;
-  using Matrix =
-      KokkosSparse::CrsMatrix<float, std::int32_t, Device, Kokkos::MemoryUnmanaged, Index>;
-  template <class T>
-  using Dense = Kokkos::View<T*, Device, Kokkos::MemoryUnmanaged>;
+  using Matrix = KokkosSparse::CrsMatrix<T, std::int32_t, Device, Kokkos::MemoryUnmanaged, Index>;
+  template <class Element>
+  using Dense = Kokkos::View<Element*, Device, Kokkos::MemoryUnmanaged>;
 
  public:
-  KokkosKernelsProduct(const Csr& csr, bool transpose)
+  KokkosKernelsProduct(const CsrOf<T>& csr, bool transpose)
       : matrix_("sparse::csr::matrix", static_cast<std::int32_t>(csr.rows()),
                 static_cast<std::int32_t>(csr.columns), csr.entries(),
                 typename Matrix::values_type(csr.values.data(), csr.entries()),
@@ -25,14 +24,14 @@ class KokkosKernelsProduct final : public CsrProduct {
         mode_(transpose ? "T" : "N"),
         memory_(csr.values.memory()) {}
 
-  void apply(std::span<const float> x, float beta, std::span<float> y) override {
+  void apply(std::span<const T> x, T beta, std::span<T> y) override {
     if (*mode_ == 'T' && beta == 0) {
       // Version 3.4 would multiply y by 0, which keeps any NaN that fresh memory holds.
       zero_bytes(memory_, y.data(), static_cast<Index>(y.size_bytes()));
       beta = 1;
     }
-    KokkosSparse::spmv(mode_, 1.0F, matrix_, Dense<const float>(x.data(), x.size()), beta,
-                       Dense<float>(y.data(), y.size()));
+    KokkosSparse::spmv(mode_, T{1}, matrix_, Dense<const T>(x.data(), x.size()), beta,
+                       Dense<T>(y.data(), y.size()));
   }
 
  private:
@@ -43,10 +42,16 @@ class KokkosKernelsProduct final : public CsrProduct {
 
 }  // namespace
 
-std::unique_ptr<CsrProduct> kokkos_kernels_product(Place place, const Csr& matrix, bool transpose) {
+template <class T>
+std::unique_ptr<ProductOf<T>> kokkos_kernels_product(Place place, const CsrOf<T>& matrix,
+                                                     bool transpose) {
   if (place == Place::host)
-    return std::make_unique<KokkosKernelsProduct<HostSpace>>(matrix, transpose);
-  return std::make_unique<KokkosKernelsProduct<DeviceSpace>>(matrix, transpose);
+    return std::make_unique<KokkosKernelsProduct<T, HostSpace>>(matrix, transpose);
+  return std::make_unique<KokkosKernelsProduct<T, DeviceSpace>>(matrix, transpose);
 }
+
+template std::unique_ptr<CsrProduct> kokkos_kernels_product(Place, const Csr&, bool);
+template std::unique_ptr<ProductOf<double>> kokkos_kernels_product(Place, const CsrOf<double>&,
+                                                                   bool);
 
 }  // namespace recko
