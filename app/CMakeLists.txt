@@ -1,6 +1,7 @@
 add_library(recko_app STATIC
   bench/benchmark.cpp
   bench/command.cpp
+  bench/machine.cpp
   bench/table.cpp
   checkpoints.cpp
   console.cpp
@@ -40,6 +41,7 @@ add_library(recko_app STATIC
   jobs/pet/time_setup.cpp
   run.cpp
   run_keys.cpp
+  selftest.cpp
   stopping.cpp)
 target_link_libraries(recko_app PUBLIC recko_core recko_io PRIVATE nlohmann_json::nlohmann_json)
 

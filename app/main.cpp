@@ -4,6 +4,7 @@
 #include "app/bench/benchmark.hpp"
 #include "app/commands.hpp"
 #include "app/run_keys.hpp"
+#include "app/selftest.hpp"
 #include "app/stopping.hpp"
 #include "app/version.hpp"
 #include "core/base/error.hpp"
@@ -15,17 +16,22 @@ struct Arguments {
   RunArguments run;
   ConvertArguments convert;
   BenchArguments bench;
+  std::vector<std::string> jobs;
   std::string file;
   bool markdown = false;
 };
+
+void add_overrides(CLI::App& command, const char* help, std::vector<std::string>& overrides) {
+  command.add_option("--set", overrides, help)
+      ->type_name("SECTION.KEY=VALUE")
+      ->allow_extra_args(false);
+}
 
 CLI::App* add_deck_command(CLI::App& app, const char* name, const char* summary,
                            RunArguments& arguments, bool needs_deck) {
   CLI::App* command = app.add_subcommand(name, summary);
   command->add_option("DECK", arguments.deck, "A TOML deck")->required(needs_deck);
-  command->add_option("--set", arguments.overrides, "Override a key of the deck")
-      ->type_name("SECTION.KEY=VALUE")
-      ->allow_extra_args(false);
+  add_overrides(*command, "Override a key of the deck", arguments.overrides);
   return command;
 }
 
@@ -81,6 +87,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->delimiter(',')
       ->allow_extra_args(false);
   bench->add_flag("--host", arguments.bench.host, "Time the CPU's paths, even if there is a GPU");
+
+  CLI::App* selftest =
+      app.add_subcommand("selftest", "Run a case with a known answer for each job");
+  selftest->add_option("JOB", arguments.jobs, "Only these jobs")
+      ->check(CLI::IsMember(jobs_with_known_answers()));
+  add_overrides(*selftest, "Override a key of every case's deck", arguments.run.overrides);
 }
 
 Status dispatch(const Communicator& world, int argc, char** argv, const Stopwatch& since_start) {
@@ -103,6 +115,7 @@ Status dispatch(const Communicator& world, int argc, char** argv, const Stopwatc
   if (command == "run") return run_command(world, arguments.run, since_start);
   if (command == "check") check_command(world, arguments.run);
   if (command == "devices") devices_command(world, arguments.run);
+  if (command == "selftest") selftest_command(world, arguments.jobs, arguments.run.overrides);
   if (command == "bench") bench_command(world, arguments.bench);
   if (world.is_root()) {
     if (command == "keys") fmt::print("{}", deck_reference(arguments.markdown));

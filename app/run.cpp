@@ -1,10 +1,11 @@
+#include "app/run.hpp"
+
 #include <algorithm>
 #include <set>
 
 #include "app/checkpoints.hpp"
 #include "app/commands.hpp"
 #include "app/run_keys.hpp"
-#include "app/stopping.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "io/formats.hpp"
@@ -132,6 +133,31 @@ void print_times(const Context& context, double whole) {
 
 }  // namespace
 
+Status run_job(const Context& context, const std::string& restart, StopRule& stop) {
+  const auto job = kind_of(context.deck).make(context);
+  Checkpoints checkpoints(context, *job);
+  check_output_names(context.deck, checkpoints.path());
+  if (context.world.is_root()) {
+    for (const std::string& name : output_names(context.deck))
+      io::require_writable(io::Location(name).path);
+    io::require_writable(checkpoints.path());
+  }
+  job->read();
+  if (!restart.empty()) checkpoints.restore(restart);
+  job->plan();
+  job->start();
+
+  const auto reason = take_steps(context, *job, checkpoints, stop);
+  if (reason) {
+    context.console.say("stopped by {} after {} {} of {}; --restart auto goes on from {}", *reason,
+                        job->step_name(), job->steps_done(), job->steps(),
+                        checkpoints.path().string());
+  } else if (context.world.is_root()) {
+    write_results(context, *job);
+  }
+  return reason ? Status::stopped : Status::finished;
+}
+
 Status run_command(const Communicator& world, const RunArguments& arguments,
                    const Stopwatch& since_start) {
   StopRule stop(since_start, arguments.walltime.empty()
@@ -150,29 +176,10 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
 
   PhaseTimes times;
   const Context context{world, hardware, console, deck, times, false};
-  const auto job = kind_of(deck).make(context);
-  Checkpoints checkpoints(context, *job);
-  check_output_names(deck, checkpoints.path());
-  if (world.is_root()) {
-    for (const std::string& name : output_names(deck))
-      io::require_writable(io::Location(name).path);
-    io::require_writable(checkpoints.path());
-  }
-  job->read();
-  if (!arguments.restart.empty()) checkpoints.restore(arguments.restart);
-  job->plan();
-  job->start();
-
-  const auto reason = take_steps(context, *job, checkpoints, stop);
-  if (reason) {
-    console.say("stopped by {} after {} {} of {}; --restart auto goes on from {}", *reason,
-                job->step_name(), job->steps_done(), job->steps(), checkpoints.path().string());
-  } else if (world.is_root()) {
-    write_results(context, *job);
-  }
+  const Status status = run_job(context, arguments.restart, stop);
   print_times(context, since_start.seconds());
   world.max(0);  // No rank reports success before the root has.
-  return reason ? Status::stopped : Status::finished;
+  return status;
 }
 
 void check_command(const Communicator& world, const RunArguments& arguments) {

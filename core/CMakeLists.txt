@@ -6,6 +6,7 @@ add_library(recko_kernels STATIC
   device/array.cpp
   device/bandwidth.cpp
   device/histogram.cpp
+  device/probes.cpp
   device/runtime.cpp
   pet/image_kernels.cpp
   pet/poisson.cpp

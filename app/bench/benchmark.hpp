@@ -30,8 +30,13 @@ const std::vector<Benchmark>& benchmarks();
 /// The median of 3 to 25 calls, as many as fit in about a second.
 double median_ms(const std::function<void()>& call);
 
-/// Adds the case "read": one pass over more memory than any cache holds. The table gives the
-/// bandwidth of later cases as a share of this one's.
-void add_ceiling(Place place, Table& table);
+/// The same for all ranks at once. They start each call together, and the slowest counts.
+double median_ms(const Communicator& world, const std::function<void()>& call);
+
+/// Adds the case "read" of `recko bench machine`: one pass over more memory than any cache holds.
+/// The table gives the bandwidth of later cases as a share of this one's.
+void add_ceiling(Place place, Table& table, const Communicator& world = {});
+
+Benchmark machine_benchmark();
 
 }  // namespace recko::bench

@@ -41,6 +41,7 @@ const std::vector<JobKind>& job_kinds() {
 
 const std::vector<bench::Benchmark>& bench::benchmarks() {
   static const std::vector<Benchmark> all{
+      machine_benchmark(),
       // The peer holds the matrix and its transpose at once.
       {"pet", "iteration", 2.5e9, 27e9, false, run_pet_bench},
       {"matrix-free", "projection or pass", 2.5e9, 5e9, false, run_matrix_free_bench},

@@ -1,6 +1,7 @@
 #include "app/jobs/pet/jobs.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace recko::pet {
 namespace {
@@ -32,6 +33,31 @@ KnownAnswer recovered_sphere() {
           }};
 }
 
+/// Of the six lines between four crystals, the two diameters cross the image, each for 10 mm.
+constexpr const char* four_crystals =
+    "[scanner]\nrings = 1\nmodules = 4\ncrystal_size_mm = [2, 2]\n"
+    "[scanner.layers]\nradius_mm = 20\ndepth_mm = 4\n"
+    "[image]\nshape = [5, 5, 1]\nvoxel_size_mm = [2, 2, 2]\n[matrix]\nmodel = 'ray'\n";
+
+double error_of_sum(const io::Hdf5File& result, const std::string& dataset, double expected) {
+  const auto values = result.read<double>(dataset);
+  return std::abs(std::accumulate(values.begin(), values.end(), 0.0) / expected - 1);
+}
+
+KnownAnswer chord_lengths() {
+  return {"the lengths of two chords through a square",
+          std::string("job = 'pet-matrix'\n") + four_crystals, 1e-6,
+          [](const io::Hdf5File& result) { return error_of_sum(result, "/matrix/data", 20); }};
+}
+
+KnownAnswer uniform_counts() {
+  return {"the counts along two chords through a uniform square",
+          std::string("job = 'pet-simulate'\n") + four_crystals +
+              "[phantom]\nkind = 'cylinder'\nradius_mm = 10\nlength_mm = 10\nactivity = 3\n"
+              "[simulation]\nnoise = false\n",
+          1e-6, [](const io::Hdf5File& result) { return error_of_sum(result, "/counts", 60); }};
+}
+
 }  // namespace
 
 JobKind reconstruction_kind() {
@@ -51,7 +77,8 @@ JobKind matrix_kind() {
           .other_formats = true,
           .keys = keys,
           .make = make_matrix_job,
-          .phases = pet_phases()};
+          .phases = pet_phases(),
+          .known_answer = chord_lengths};
 }
 
 JobKind simulation_kind() {
@@ -62,7 +89,8 @@ JobKind simulation_kind() {
           .other_formats = true,
           .keys = keys,
           .make = make_simulation_job,
-          .phases = pet_phases()};
+          .phases = pet_phases(),
+          .known_answer = uniform_counts};
 }
 
 }  // namespace recko::pet
