@@ -1,0 +1,32 @@
+if(RECKO_CUDA)
+  set(cub core/nas/cub_sort.cpp)
+endif()
+
+recko_job(nas
+  KERNELS
+    core/device/scan.cpp
+    core/nas/cg_kernels.cpp
+    core/nas/dt_kernels.cpp
+    core/nas/is_kernels.cpp
+    core/sparse/panel_kernels.cpp
+    ${cub}
+  CORE
+    core/nas/cg.cpp
+    core/nas/cg_matrix.cpp
+    core/nas/dt.cpp
+    core/nas/dt_graph.cpp
+    core/nas/is.cpp
+    core/nas/problem.cpp
+    core/nas/workload.cpp
+    core/parallel/exchange.cpp
+    core/sparse/panel_matrix.cpp
+  APP app/jobs/nas/bench.cpp app/jobs/nas/job.cpp
+  UNIT tests/unit/nas_test.cpp tests/unit/nas_parts_test.cpp
+  CORE_LIBRARIES MPI::MPI_CXX)
+
+# DT compares and truncates its products, so every backend must round them alike. As a library that
+# is linked last, these flags follow those of recko_options.
+add_library(recko_nas_rounding INTERFACE)
+target_compile_options(recko_nas_rounding INTERFACE
+  -ffp-contract=off $<$<BOOL:${RECKO_CUDA}>:--fmad=false>)
+target_link_libraries(recko_nas_kernels PRIVATE recko_nas_rounding)
