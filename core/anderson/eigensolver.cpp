@@ -188,7 +188,8 @@ std::span<const double> levels_in(const Window& window, std::span<const double> 
 
 Method faster_lapack(const Box& box, const SolverOptions& options) {
   // A rule, where a trial would make the last digits of the levels depend on the clock.
-  const Index one_stage_up_to = options.threads == 1 ? 512 : 1728;
+  // The second stage runs on one thread, so the more there are, the later two stages pay.
+  const Index one_stage_up_to = Index{512} * options.threads;
   return options.vectors || box.order() <= one_stage_up_to ? Method::one_stage : Method::two_stage;
 }
 

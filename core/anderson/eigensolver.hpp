@@ -10,7 +10,7 @@
 
 namespace recko::anderson {
 
-/// `lapack` is the faster of `one_stage` and `two_stage`, by the order of the matrix. `complex` is
+/// `lapack` is the faster of `one_stage` and `two_stage`, by the order and the threads. `complex` is
 /// zheev among plane waves; the others solve the real form.
 enum class Method { lapack, one_stage, two_stage, complex, cusolver };
 

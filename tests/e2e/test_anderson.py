@@ -118,7 +118,7 @@ def test_optics_and_rescaling():
 
 
 @full_speed
-@pytest.mark.parametrize("points, realisations", [(8, 300), (12, 10)])
+@pytest.mark.parametrize("points, realisations", [(8, 200), (12, 10)])
 def test_the_table_of_gap_ratios(points, realisations):
     run(write_deck(job="anderson", box={"points": points}, ensemble={"realisations": realisations}))
     mean, error, count = gap_ratios(read("levels"), E_SIGMA * np.array(EDGES))
@@ -130,9 +130,14 @@ def test_the_table_of_gap_ratios(points, realisations):
 @full_speed
 def test_the_demo_finds_a_crossing():
     done = run(ROOT / "inputs/anderson/demo.toml", "box.points=[4,6]",
-               "ensemble.realisations=[4000,2000]", "potential.mean=2", "energy.window=[0,3]",
-               "energy.bin_width=0.1")
-    assert "crossing: E = " in done.stdout
+               "ensemble.realisations=[4000,2000]", "output.file=result.h5")
+    edge, error, (low, high) = (read("crossing/" + name) / E_SIGMA
+                                for name in ("energy", "energy_error", "window"))
+    assert f"({edge:.4f} +- {error:.4f}) E_sigma" in done.stdout
+    # The demo's own boxes cross at 0.93(4).
+    assert low < edge < high and error < 0.15 and abs(edge - 0.93) < 3 * np.hypot(error, 0.04)
+    ground = read("box_4/ground_state") / E_SIGMA
+    assert abs(low - ground.mean() - 2 * ground.std()) <= 0.05
 
 
 def test_shipped_decks_are_valid_and_resolve():

@@ -128,7 +128,7 @@ void run_contest(const bench::Setting& setting, bench::Table& table) {
   }
   contest.time_alone("zheev", Method::complex);
   contest.time_alone("one-stage", Method::one_stage);
-  if (gpu_in_use()) contest.time_alone("two-stage", Method::two_stage);
+  contest.time_alone("two-stage", Method::two_stage);
   contest.time_alone("recko", contest.usual_method());
   contest.time_farm("recko-ensemble", 1, "zheev");
 }
