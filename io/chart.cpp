@@ -56,6 +56,21 @@ std::vector<double> ticks_of(Interval range, double least_step) {
   return ticks;
 }
 
+/// Round values whose logarithms lie within the range.
+std::vector<double> logarithmic_ticks_of(Interval range) {
+  const double decades = range.high - range.low;
+  if (decades < 1) return ticks_of({std::pow(10, range.low), std::pow(10, range.high)}, 0);
+  std::vector<double> ticks;
+  for (const double power : ticks_of({range.low - 1, range.high}, 1)) {
+    for (const double factor : {1, 2, 5}) {
+      const double height = power + std::log10(factor);
+      if (height >= range.low - 1e-9 && height <= range.high + 1e-9 && (factor == 1 || decades < 3))
+        ticks.push_back(factor * std::pow(10, power));
+    }
+  }
+  return ticks;
+}
+
 /// With as many digits as tell the ticks apart, and whole numbers up to a million in full.
 std::string label_of(double tick, const std::vector<double>& ticks) {
   const auto power = [](double x) { return static_cast<int>(std::floor(std::log10(x) + 1e-9)); };
@@ -110,12 +125,12 @@ class Plotter {
   }
 
   std::vector<std::pair<double, std::string>> y_ticks() const {
-    const auto ticks = ticks_of(y_, chart_.log_y && y_.high - y_.low > 2 ? 1 : 0);
+    const auto ticks = chart_.log_y ? logarithmic_ticks_of(y_) : ticks_of(y_, 0);
     std::vector<std::pair<double, std::string>> labelled;
     labelled.reserve(ticks.size());
     for (const double tick : ticks) {
-      labelled.emplace_back(
-          tick, chart_.log_y ? fmt::format("{:.3g}", std::pow(10, tick)) : label_of(tick, ticks));
+      labelled.emplace_back(height_of(tick),
+                            chart_.log_y ? fmt::format("{:g}", tick) : label_of(tick, ticks));
     }
     return labelled;
   }
