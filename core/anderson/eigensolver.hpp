@@ -10,8 +10,8 @@
 
 namespace recko::anderson {
 
-/// `lapack` is the faster of `one_stage` and `two_stage`, by the order and the threads. `complex` is
-/// zheev among plane waves; the others solve the real form.
+/// `lapack` is the faster of `one_stage` and `two_stage`, by the order and the threads. `complex`
+/// is zheev among plane waves; the others solve the real form.
 enum class Method { lapack, one_stage, two_stage, complex, cusolver };
 
 inline constexpr std::array method_names{"lapack", "one-stage", "two-stage", "complex", "cusolver"};

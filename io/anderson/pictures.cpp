@@ -49,9 +49,9 @@ class Painter {
       chart.title =
           fmt::format("Crossing at {:.4g} +- {:.2g}", edge, crossing->energy_error / energy_unit_);
       chart.series.push_back({"", {edge, edge}, {0.36, 0.56}, Style::dashed});
+      chart.y = {0.36, 0.56};
     }
     chart.x = x;
-    chart.y = {0.36, 0.56};
     return chart;
   }
 

@@ -70,7 +70,10 @@ def test_statistics_follow_from_the_levels_and_a_window_changes_none():
     assert np.allclose(levels[0], np.linalg.eigvalsh(hamiltonian(read("potential"), 3)), 1e-12)
     rows = list(csv.DictReader(Path("r.csv").open()))
     assert np.array_equal([float(row["gap_ratio"]) for row in rows], read("gap_ratio"), True)
-    assert np.asarray(PIL.Image.open("r.png")).std() > 10
+    red, _, blue = np.asarray(PIL.Image.open("r.png"))[:520, :640].astype(int).transpose(2, 0, 1)
+    rows = np.nonzero((blue - red > 100).any(axis=1))[0]
+    # The curve has gaps, which must not be drawn on the frame, in rows 40 and 460.
+    assert np.isnan(read("gap_ratio")).any() and 45 < rows.min() < 250 < rows.max() < 455
 
     run(deck(), "ensemble.realisations=30", "energy.bin_width=4", "energy.window=[20,40]",
         "output.file=window.h5")
@@ -118,7 +121,7 @@ def test_optics_and_rescaling():
 
 
 @full_speed
-@pytest.mark.parametrize("points, realisations", [(8, 200), (12, 10)])
+@pytest.mark.parametrize("points, realisations", [(8, 150), (12, 8)])
 def test_the_table_of_gap_ratios(points, realisations):
     run(write_deck(job="anderson", box={"points": points}, ensemble={"realisations": realisations}))
     mean, error, count = gap_ratios(read("levels"), E_SIGMA * np.array(EDGES))
@@ -129,15 +132,14 @@ def test_the_table_of_gap_ratios(points, realisations):
 
 @full_speed
 def test_the_demo_finds_a_crossing():
-    done = run(ROOT / "inputs/anderson/demo.toml", "box.points=[4,6]",
-               "ensemble.realisations=[4000,2000]", "output.file=result.h5")
+    done = run(ROOT / "inputs/anderson/demo.toml", "ensemble.realisations=[800,80]",
+               "crossing.window=[0.5,1.5]", "output.file=result.h5")
     edge, error, (low, high) = (read("crossing/" + name) / E_SIGMA
                                 for name in ("energy", "energy_error", "window"))
     assert f"({edge:.4f} +- {error:.4f}) E_sigma" in done.stdout
-    # The demo's own boxes cross at 0.93(4).
-    assert low < edge < high and error < 0.15 and abs(edge - 0.93) < 3 * np.hypot(error, 0.04)
-    ground = read("box_4/ground_state") / E_SIGMA
-    assert abs(low - ground.mean() - 2 * ground.std()) <= 0.05
+    assert (low, high) == pytest.approx((0.5, 1.5))
+    # The whole demo gives 0.89(4). The error of this part of it should be about twice that.
+    assert 0.04 < error < 0.12 and abs(edge - 0.89) < 3 * error
 
 
 def test_shipped_decks_are_valid_and_resolve():

@@ -107,7 +107,7 @@ TEST(Anderson, RatiosAtTheEndsOfAWindowUseTheLevelsBeyond) {
 
 /// Levels whose gaps are 1 and r in turn have the ratio r. It is noisy here, and follows a scaling
 /// law with the edge at 150 if `fanning`.
-Crossing crossing_of_made_up_levels(bool fanning, std::uint64_t seed) {
+Crossing crossing_of_made_up_levels(bool fanning, std::uint64_t seed, double ground_step = 0) {
   const Analysis analysis{.window = {10, 290}, .bin_width = 20, .levels = false};
   std::vector<std::vector<double>> words;
   std::vector<Ensemble> ensembles;
@@ -125,6 +125,7 @@ Crossing crossing_of_made_up_levels(bool fanning, std::uint64_t seed) {
       ensemble.seeds.push_back(i);
       ensemble.realisations.emplace_back(
           words.emplace_back(analyse(ensemble.box, analysis, spectrum)));
+      ensemble.realisations.back().ground_state = ground_step * (i % 2 == 0 ? 2 : 3);
     }
   }
   return find_crossing(ensembles, occupied_bins(analysis, ensembles), {.resamples = 20});
@@ -144,6 +145,12 @@ TEST(Anderson, TheBootstrapErrorIsTheScatterOfTheCrossing) {
   EXPECT_GT(pulls, 0.25);
   EXPECT_LT(pulls, 2.8);
   EXPECT_NE(crossing_of_made_up_levels(false, 0).obstacle, "");
+}
+
+TEST(Anderson, TheFitStartsAboveTheGroundStates) {
+  EXPECT_EQ(crossing_of_made_up_levels(true, 0).window.low, 10);
+  // Ground states of 40 and 60 have the mean 50 and the scatter 10.
+  EXPECT_EQ(crossing_of_made_up_levels(true, 0, 20).window.low, 70);
 }
 
 }  // namespace

@@ -79,6 +79,7 @@ std::vector<Box> read_boxes(io::Deck& deck, const Disorder& disorder) {
   if (lengths.size() != 1 && lengths.size() != points.size())
     deck.refuse("box.length", "must be one number, or one for each of box.points");
   std::vector<Box> boxes;
+  boxes.reserve(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) {
     boxes.push_back({static_cast<Index>(points[i]),
                      i < lengths.size() ? lengths[i] : lengths[0] * points[i] / points[0]});
