@@ -9,13 +9,13 @@ namespace recko {
 namespace {
 
 using Cuts = std::vector<Index>;
-using Numbers = std::vector<double>;
+using Weights = std::vector<double>;
 
 TEST(Parallel, PartitionFollowsCostsAndWeights) {
   const std::vector<float> costs{6, 1, 1, 1, 1, 1, 1};
   EXPECT_EQ(partition(costs, 2), (Cuts{0, 1, 7}));
-  EXPECT_EQ(partition(costs, Numbers{3, 0, 1}), (Cuts{0, 4, 4, 7}));
-  EXPECT_EQ(partition(costs, Numbers{0, 1, 0}), (Cuts{0, 0, 7, 7}));
+  EXPECT_EQ(partition(costs, Weights{3, 0, 1}), (Cuts{0, 4, 4, 7}));
+  EXPECT_EQ(partition(costs, Weights{0, 1, 0}), (Cuts{0, 0, 7, 7}));
   EXPECT_EQ(partition({}, 2), (Cuts{0, 0, 0}));
 }
 
@@ -34,8 +34,8 @@ TEST(Parallel, LongMessagesGoInParts) {
 }
 
 TEST(Parallel, NearlyEqualSpeedsGetEqualWeights) {
-  EXPECT_EQ(weights_from_speeds({100, 91, 108}), (Numbers{1, 1, 1}));
-  EXPECT_EQ(weights_from_speeds({48, 104, 96, 52}), (Numbers{0.5, 1, 1, 0.5}));
+  EXPECT_EQ(weights_from_speeds({100, 91, 108}), (Weights{1, 1, 1}));
+  EXPECT_EQ(weights_from_speeds({48, 104, 96, 52}), (Weights{0.5, 1, 1, 0.5}));
 }
 
 TEST(Parallel, RanksShareOutTheCoresOfTheirHost) {
