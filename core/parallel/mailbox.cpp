@@ -26,6 +26,7 @@ Mailbox::Mailbox(const Communicator& world)
   if (world.size() > 1) MPI_Comm_dup(MPI_COMM_WORLD, &channel_->ranks);
 }
 
+// NOLINTBEGIN(*.MPI-Checker): it cannot follow a request from one call to the next
 Mailbox::~Mailbox() {
   if (channel_->ranks == MPI_COMM_NULL) return;
   if (std::uncaught_exceptions() > 0) {
@@ -44,6 +45,7 @@ void Mailbox::post(int to, std::vector<double> words) {
   Channel::Parcel& parcel = channel_->outgoing.emplace_back(Channel::Parcel{std::move(words)});
   MPI_Isend(parcel.words.data(), count, MPI_UINT64_T, to, 0, channel_->ranks, &parcel.request);
 }
+// NOLINTEND(*.MPI-Checker)
 
 std::optional<Mailbox::Letter> Mailbox::take() {
   if (!channel_->to_self.empty()) {
