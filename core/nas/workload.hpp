@@ -20,7 +20,8 @@ struct Footprint {
   double staged_bytes;  ///< Messages in flight, which a GPU passes through the host.
 };
 
-/// One benchmark with its data, warmed up. All ranks call everything but state() together.
+/// One benchmark with its data, warmed up where the specification says so.
+/// All ranks call everything but state() together.
 class Workload {
  public:
   virtual ~Workload() = default;
