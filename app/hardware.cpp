@@ -1,6 +1,6 @@
 #include "app/hardware.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -16,6 +16,10 @@ target_link_libraries(recko_nifti INTERFACE ${RECKO_NIFTI_LIBRARY})
 foreach(package fmt CLI11 tomlplusplus nlohmann_json)
   find_package(${package} REQUIRED)
 endforeach()
+# From 12.2 on, <fmt/core.h> has fmt::format only on request.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_definitions(recko_options INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 
 recko_uses("Kokkos Kernels" VERSION ${KokkosKernels_VERSION})
 set(mpi_header "${MPI_CXX_HEADER_DIR}/mpi.h")

@@ -1,6 +1,6 @@
 #include "io/deck.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "io/formats.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/error.hpp"
 #include "io/event_formats.hpp"

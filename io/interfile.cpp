@@ -1,6 +1,6 @@
 #include "io/interfile.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numbers>
 

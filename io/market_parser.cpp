@@ -1,6 +1,6 @@
 #include "io/market_parser.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "core/base/format.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace recko {
 

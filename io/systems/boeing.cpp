@@ -1,6 +1,6 @@
 // Rutherford-Boeing and Harwell-Boeing files. SuiteSparse's RBio reads no right-hand sides.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

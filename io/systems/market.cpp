@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/recko_file.hpp"
 #include "io/systems/system_formats.hpp"

@@ -1,6 +1,6 @@
 #include "app/jobs/pet/analysis.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/jobs/pet/setup.hpp"
 #include "core/base/error.hpp"

@@ -1,6 +1,6 @@
 #include "app/jobs/pet/inputs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 #include <utility>

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/describe.hpp"
 #include "app/jobs/pet/results.hpp"

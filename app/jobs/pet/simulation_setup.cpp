@@ -1,6 +1,6 @@
 #include "app/jobs/pet/simulation_setup.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
