@@ -28,6 +28,7 @@ add_library(recko_io STATIC
   read_events.cpp
   recko_file.cpp
   schema.cpp
+  sparse_group.cpp
   stored_rows.cpp
   table_fields.cpp
   tagged_events.cpp

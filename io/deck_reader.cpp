@@ -132,7 +132,7 @@ class DeckReader {
     for (const std::string& setting : overrides) {
       const std::size_t sign = setting.find('=');
       if (sign == std::string::npos)
-        fail(Status::usage, "--set {}: the form is section.key=value", setting);
+        fail(Status::usage, "--set {}: the form is section.key=value", printable(setting));
       settings.emplace_back(trimmed(setting.substr(0, sign)), trimmed(setting.substr(sign + 1)));
     }
     choose_job(settings, jobs);
@@ -202,7 +202,7 @@ class DeckReader {
     if (found != deck_.schema_.end()) return *found;
     std::vector<std::string> names{"job"};
     for (const Key& key : deck_.schema_) names.push_back(key.name);
-    fail(Status::usage, "{}: unknown key {}; did you mean {}?", origin, name.substr(0, 200),
+    fail(Status::usage, "{}: unknown key {}; did you mean {}?", origin, printable(name),
          nearest(name, names));
   }
 

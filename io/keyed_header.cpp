@@ -6,11 +6,13 @@
 namespace recko::io {
 namespace {
 
+constexpr std::string_view no_break_space = "\xc2\xa0";
+
 /// Text that was copied from a manual has no-break spaces.
 std::string with_plain_spaces(std::string_view text) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    const bool no_break = text.substr(i).starts_with("\xc2\xa0");
+    const bool no_break = text.substr(i).starts_with(no_break_space);
     result += no_break ? ' ' : text[i];
     if (no_break) ++i;
   }
@@ -26,6 +28,8 @@ std::string normal_key(std::string_view key) {
 
 /// In a name, a comment starts only after a blank.
 std::string_view file_name_in(std::string_view text, char comment) {
+  while (trimmed(text).starts_with(no_break_space))
+    text = trimmed(text).substr(no_break_space.size());
   return trimmed(text.substr(
       0, std::min(text.find(std::string{' ', comment}), text.find(std::string{'\t', comment}))));
 }
@@ -140,7 +144,7 @@ Path KeyedHeader::path(const std::string& key) const {
 Path KeyedHeader::existing_path(const std::string& key) const {
   std::error_code ignored;
   if (!std::filesystem::exists(path(key), ignored))
-    refuse(key, fmt::format("names {}, which does not exist", path(key).string().substr(0, 4096)));
+    refuse(key, fmt::format("names {}, which does not exist", printable(path(key).string(), 1000)));
   return path(key);
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/error.hpp"
 #include "io/matrix_formats.hpp"
 #include "io/recko_file.hpp"
+#include "io/sparse_group.hpp"
 #include "io/stored_rows.hpp"
 #include "io/text.hpp"
 
@@ -94,7 +95,6 @@ Index vector_length(const Hdf5File& file, const std::string& dataset) {
   return extents.empty() ? 1 : extents[0];
 }
 
-/// Programs label the format in many ways. A label beside the arrays may be a dataset too.
 void refuse_other_formats(const Hdf5File& file, const std::string& group) {
   if (file.has(group + "/jc")) {
     fail(Status::data,
@@ -102,24 +102,11 @@ void refuse_other_formats(const Hdf5File& file, const std::string& group) {
          "Market",
          file.name(), group);
   }
-  for (const std::string label : {"format", "h5sparse_format", "encoding-type", "sparse_format"}) {
-    for (const auto& found :
-         {file.text(group, label), file.text_in(fmt::format("{}/{}", group, label))}) {
-      const std::string format = lower_case(trimmed(found.value_or("csr")));
-      if (format.starts_with("csr")) continue;
-      fail(Status::data, "{}: {} is stored as {}, not as CSR; save matrix.tocsr()", file.name(),
-           group, excerpt(format));
-    }
+  if (const std::string label = sparse_label(file, group);
+      !label.empty() && !label.starts_with("csr")) {
+    fail(Status::data, "{}: {} is stored as {}, not as CSR; save matrix.tocsr()", file.name(),
+         group, excerpt(label));
   }
-}
-
-/// An attribute, or a dataset as in SciPy's .npz files and MATLAB's structures.
-std::vector<Index> shape_of(const Hdf5File& file, const std::string& group) {
-  if (file.numbers(group, "shape")) return read_integers(file, group, "shape", 2);
-  if (file.has(group + "/shape") && vector_length(file, group + "/shape") == 2)
-    return file.read<Index>(group + "/shape");
-  return read_integers(file, group,
-                       file.numbers(group, "h5sparse_shape") ? "h5sparse_shape" : "shape", 2);
 }
 
 }  // namespace
@@ -132,7 +119,7 @@ Matrix read_hdf5_matrix(const Path& path, const std::string& group) {
   const Index offsets = vector_length(*file, group + "/indptr");
   const Index entries = vector_length(*file, group + "/data");
   const Index indices = vector_length(*file, group + "/indices");
-  const auto shape = shape_of(*file, group);
+  const auto shape = sparse_shape(*file, group);
   check_matrix_shape(name, shape[0], shape[1]);
   if (offsets != shape[0] + 1) {
     fail(Status::data, "{}: indptr has {} values, but {} rows need {}{}", name, offsets, shape[0],

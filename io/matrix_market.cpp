@@ -32,24 +32,29 @@ void for_each_triplet(MarketParser& parser, const Add& add) {
 constexpr Index buffer_triplets = Index{1} << 20;
 constexpr Index window_entries = Index{1} << 26;
 
+template <class Visit>
+void for_each_stored(const ScratchFile& triplets, Index entries, const Visit& visit) {
+  std::vector<Triplet> buffer;
+  for (Index done = 0; done < entries; done += buffer_triplets) {
+    buffer.resize(std::min(buffer_triplets, entries - done));
+    triplets.read(done * Index{sizeof(Triplet)}, std::span(buffer));
+    for (const Triplet& triplet : buffer) visit(triplet);
+  }
+}
+
 /// Sorts entries into rows through a window of bounded size, with one pass over them for each.
 std::unique_ptr<InputFile> sorted_by_row(const ScratchFile& triplets,
                                          const std::vector<Index>& starts) {
   auto sorted = std::make_unique<ScratchFile>();
   const Index entries = starts.back();
-  std::vector<Triplet> buffer;
   std::vector<EntryPair> window;
   for (Index first = 0; first < entries; first += window_entries) {
     window.resize(std::min(window_entries, entries - first));
     std::vector<Index> next = starts;
-    for (Index done = 0; done < entries; done += buffer_triplets) {
-      buffer.resize(std::min(buffer_triplets, entries - done));
-      triplets.read(done * Index{sizeof(Triplet)}, std::span(buffer));
-      for (const auto& [row, entry] : buffer) {
-        const Index at = next[row]++ - first;
-        if (at >= 0 && at < std::ssize(window)) window[at] = entry;
-      }
-    }
+    for_each_stored(triplets, entries, [&](const Triplet& triplet) {
+      const Index at = next[triplet.row]++ - first;
+      if (at >= 0 && at < std::ssize(window)) window[at] = triplet.entry;
+    });
     sorted->write(first * Index{sizeof(EntryPair)}, std::as_bytes(std::span(window)));
   }
   return sorted;
@@ -64,7 +69,11 @@ Matrix read_matrix_market(const Path& path) {
          parser.complex() ? "\"complex\"" : "\"skew-symmetric\"");
   }
   check_matrix_shape(path.string(), parser.rows(), parser.columns());
-  std::vector<Index> starts(parser.rows() + 1);
+  // Empty rows take no room in the file, so only this ties their number to its length.
+  if (parser.rows() > 4000000 + 1000 * parser.entries()) {
+    fail(Status::data, "{}: the matrix has {} rows, which is too many for its {} entries",
+         path.string(), parser.rows(), parser.entries());
+  }
   const ScratchFile triplets;
   std::vector<Triplet> buffer;
   Index entries = 0;
@@ -74,11 +83,12 @@ Matrix read_matrix_market(const Path& path) {
     buffer.clear();
   };
   for_each_triplet(parser, [&](const Triplet& triplet) {
-    ++starts[triplet.row + 1];
     buffer.push_back(triplet);
     if (std::ssize(buffer) == buffer_triplets) flush();
   });
   flush();
+  std::vector<Index> starts(parser.rows() + 1);
+  for_each_stored(triplets, entries, [&](const Triplet& triplet) { ++starts[triplet.row + 1]; });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   auto sorted = sorted_by_row(triplets, starts);
   return {paired_rows(path, std::move(starts), parser.columns(), entries, std::move(sorted), 0)};

@@ -111,22 +111,16 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
   });
 }
 
-std::string excerpt(std::string_view text) {
-  std::size_t length = std::min<std::size_t>(60, text.size());
-  while (length > 57 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;  // UTF-8
+std::string printable(std::string_view text, std::size_t longest) {
+  std::size_t length = std::min(longest, text.size());
+  const auto within_letter = [&] { return length < text.size() && (text[length] & 0xc0) == 0x80; };
+  for (int back = 0; back < 3 && within_letter(); ++back) --length;
   std::string result(text.substr(0, length));
   for (char& c : result) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-  return fmt::format("\"{}{}\"", result, text.size() > result.size() ? "..." : "");
+  return length < text.size() ? result + "..." : result;
 }
 
-std::string csv_text(std::string_view text) {
-  const bool formula = trimmed(text).substr(0, 1).find_first_of("=+-@") == 0;
-  if (!formula && text.find_first_of(",;\"#\t\r\n ") == std::string_view::npos)
-    return std::string(text);
-  std::string cell = formula ? "\"'" : "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
-}
+std::string excerpt(std::string_view text) { return '"' + printable(text, 60) + '"'; }
 
 std::string without_mark(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) return text.substr(3);

@@ -32,11 +32,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b);
 /// The candidate that the fewest edits turn `word` into.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
-/// Text from a file, made short and printable for a message.
+/// Text from a file, made short and printable for a message. An excerpt is quoted too.
+std::string printable(std::string_view text, std::size_t longest = 200);
 std::string excerpt(std::string_view text);
-
-/// A cell of CSV that any reader takes for this text, and no spreadsheet for a formula.
-std::string csv_text(std::string_view text);
 
 /// The start of a file as UTF-8, from UTF-16 if a byte-order mark says so, without that mark.
 std::string without_mark(std::string text);

@@ -107,7 +107,8 @@ TableStart find_first_row(const InputFile& file, Index least_numbers) {
     const std::string_view data = table::without_comment(*line);
     if (data.find_first_not_of(" \t,;") != std::string_view::npos) {
       Reading row = best_reading(data, start.above.empty() ? "" : start.above.back());
-      if (least_numbers > 0) row.is_row = row.is_row && row.leads && row.numbers >= least_numbers;
+      const bool in_columns = row.leads || row.under_heading || row.separator != ' ';
+      if (least_numbers > 0) row.is_row = row.is_row && in_columns && row.numbers >= least_numbers;
       if (start.line > 0 && (row.numbers > 0 || start.row.under_heading)) return start;
       if (start.line > 0) add_heading(doubtful);
       start.line = row.is_row ? lines.number() : 0;

@@ -8,7 +8,7 @@ namespace recko::io {
 /// which may be quoted as in CSV, and numbers may have decimal commas. `#` starts a comment.
 class TextTable {
  public:
-  /// With `least_numbers`, the table starts at a line that begins with a number and has that many.
+  /// With `least_numbers`, the first row has that many, and is no "Label: 1 2 3".
   explicit TextTable(const Path& path, Index least_numbers = 0);
 
   /// The last few lines above the numbers, comments too, any of which may name the columns. Their

@@ -98,7 +98,8 @@ toml::table parse_toml_file(const Path& path) {
   } catch (const toml::parse_error& error) {
     const std::size_t number = error.source().begin.line;
     const auto lines = split(text, '\n');
-    fail(Status::usage, "{}:{}: this is not TOML: {}{}", path.string(), number, error.description(),
+    fail(Status::usage, "{}:{}: this is not TOML: {}{}", path.string(), number,
+         printable(error.description()),
          advice_on(lines[std::clamp<std::size_t>(number, 1, lines.size()) - 1],
                    error.description()));
   }

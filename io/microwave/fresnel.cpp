@@ -23,16 +23,22 @@ int fresnel_column(std::string_view name) {
   return has("freq") || has("ghz") ? 2 : -1;
 }
 
-/// The usual order, unless a heading names all seven.
-std::array<Index, fresnel_columns> fresnel_order(const TextTable& table) {
-  std::array<Index, fresnel_columns> order{0, 1, 2, 3, 4, 5, 6};
+using FresnelOrder = std::array<Index, fresnel_columns>;
+
+/// As a heading names all seven, among any others. Without one, seven columns have the usual order.
+std::optional<FresnelOrder> fresnel_order(const TextTable& table) {
+  std::optional<FresnelOrder> order;
+  if (table.columns() == fresnel_columns) order = FresnelOrder{0, 1, 2, 3, 4, 5, 6};
   for (const auto& names : table.headings()) {
-    std::array<Index, fresnel_columns> named{};
+    FresnelOrder named{};
     named.fill(-1);
+    Index known = 0;
     for (Index i = 0; i < std::ssize(names); ++i) {
-      if (const int column = fresnel_column(names[i]); column >= 0) named[column] = i;
+      if (const int column = fresnel_column(names[i]); column >= 0) named[column] = i, ++known;
     }
-    if (std::ssize(names) == fresnel_columns && std::ranges::count(named, -1) == 0) order = named;
+    if (std::ssize(names) == table.columns() && known == fresnel_columns &&
+        std::ranges::count(named, -1) == 0)
+      order = named;
   }
   return order;
 }
@@ -46,13 +52,14 @@ struct FresnelRow {
 
 std::map<double, std::vector<FresnelRow>> fresnel_rows(const Path& path) {
   TextTable table(path, fresnel_columns - 2);
-  if (table.columns() != fresnel_columns) {
+  const auto order = fresnel_order(table);
+  if (!order) {
     table.refuse(fmt::format(
         "it has {} fields, where a Fresnel table has 7: transmitter, receiver, GHz, and the real "
         "and imaginary parts of the total and the incident field",
         table.columns()));
   }
-  const auto at = fresnel_order(table);
+  const FresnelOrder& at = *order;
   std::map<double, std::vector<FresnelRow>> rows;
   while (table.next()) {
     const double frequency = table.real(at[2]);
@@ -89,8 +96,9 @@ struct Ring {
 bool is_fresnel_table(const Path& path) {
   try {
     TextTable table(path, fresnel_columns - 2);
-    if (table.columns() != fresnel_columns) return false;
-    const auto at = fresnel_order(table);
+    const auto order = fresnel_order(table);
+    if (!order) return false;
+    const FresnelOrder& at = *order;
     const double field = table.real(at[5]);
     return table.integer(at[0], 0, 36) > 0 && table.integer(at[1], 0, 360) > 0 &&
            table.real(at[2]) > 0 && std::abs(field) < 10 && field != std::floor(field);

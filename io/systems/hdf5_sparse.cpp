@@ -2,32 +2,20 @@
 
 #include "core/base/error.hpp"
 #include "io/recko_file.hpp"
+#include "io/sparse_group.hpp"
 #include "io/systems/system_formats.hpp"
 #include "io/systems/systems.hpp"
 
 namespace recko::io {
 namespace {
 
-/// Through doubles, because the library would clip and round without a word.
-std::vector<Index> read_indices(const Hdf5File& file, const std::string& dataset) {
-  std::vector<Index> indices;
-  for (const double value : file.read<double>(dataset)) {
-    if (value != std::floor(value) || std::abs(value) > 0x1p53)
-      fail(Status::data, "{}: {} has {}, which is no index", file.name(), dataset, value);
-    indices.push_back(static_cast<Index>(value));
-  }
-  return indices;
-}
-
 bool is_by_column(const Hdf5File& file, const std::string& group, const MatrixHeader& header,
                   Index offsets) {
-  for (const char* attribute : {"format", "h5sparse_format", "encoding-type"}) {
-    const std::string format = lower_case(file.text(group, attribute).value_or(""));
-    if (format.starts_with("csr") || format.starts_with("csc")) return format[2] == 'c';
-    if (!format.empty()) {
-      fail(Status::data, "{}: {} is stored as {}, not as CSR or CSC; save matrix.tocsr()",
-           file.name(), group, excerpt(format));
-    }
+  const std::string label = sparse_label(file, group);
+  if (label.starts_with("csr") || label.starts_with("csc")) return label[2] == 'c';
+  if (!label.empty()) {
+    fail(Status::data, "{}: {} is stored as {}, not as CSR or CSC; save matrix.tocsr()",
+         file.name(), group, excerpt(label));
   }
   return offsets == header.columns + 1 && header.rows != header.columns;
 }
@@ -62,10 +50,7 @@ MatrixHeader hdf5_header(const Hdf5File& file, const std::string& object) {
   if (extents.size() > 2 || entries > 1e18)
     fail(Status::data, "{}: {} is neither a vector nor a matrix", file.name(), values);
   Dimensions shape{extents.size() == 2 ? extents[0] : 1, extents.empty() ? 1 : extents.back()};
-  if (sparse) {
-    shape = read_integers(file, object,
-                          file.numbers(object, "h5sparse_shape") ? "h5sparse_shape" : "shape", 2);
-  }
+  if (sparse) shape = sparse_shape(file, object);
   return {shape[0], shape[1], static_cast<Index>(entries), file.is_complex(values)};
 }
 
@@ -74,9 +59,9 @@ SparseMatrix read_hdf5_sparse(const Hdf5File& file, const std::string& object) {
   const MatrixHeader header = hdf5_header(file, object);
   MatrixBuilder builder(file.name() + ":" + object, header);
   if (file.is_group(object)) {
-    const std::vector<Index> starts = read_indices(file, object + "/indptr");
+    const std::vector<Index> starts = file.read<Index>(object + "/indptr");
     builder.add_compressed(is_by_column(file, object, header, std::ssize(starts)), 0, starts,
-                           read_indices(file, object + "/indices"),
+                           file.read<Index>(object + "/indices"),
                            read_hdf5_numbers(file, object + "/data"));
   } else {
     const Numbers values = read_hdf5_numbers(file, object);

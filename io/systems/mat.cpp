@@ -1,6 +1,6 @@
 // MATLAB's files, of level 5 and of version 7.3.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <matio.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 
 #include "core/base/error.hpp"
 #include "io/recko_file.hpp"
+#include "io/systems/mat_sizes.hpp"
 #include "io/systems/system_formats.hpp"
 
 namespace recko::io {
@@ -25,19 +26,6 @@ void listen_to_matio() {
   Mat_LogInitFunc("recko", [](int level, char* message) {
     if (level <= MATIO_LOG_LEVEL_WARNING && mat_complaint.empty()) mat_complaint = message;
   });
-}
-
-/// The library takes a file that ends within a variable for one that ends before it.
-void require_whole_variables(const InputFile& file) {
-  const std::string head = file.head(128);
-  if (head.size() < 128 || !head.starts_with("MATLAB 5")) return;
-  const NumberType type{NumberType::Kind::unsigned_integer, 4, head.ends_with("MI")};
-  for (Index at = 128; at + 8 <= file.size();) {
-    std::array<std::uint32_t, 2> tag{};
-    read_numbers(file, at, type, tag);
-    at += 8 + Index{tag[1]};
-    file.require_size(static_cast<double>(at), "a variable's header", false);
-  }
 }
 
 double mat_number(const void* data, matio_types type, Index i) {
@@ -83,8 +71,9 @@ Numbers mat_numbers(const std::string& name, const matvar_t& variable, void* dat
 }
 
 SparseMatrix mat_matrix(const std::string& name, const matvar_t& variable) {
-  MatrixHeader header{narrow<std::int32_t>(variable.dims[0], "a MATLAB matrix"),
-                      narrow<std::int32_t>(variable.dims[1], "a MATLAB matrix"), 0,
+  const std::string what = name + ": a size";
+  MatrixHeader header{narrow<std::int32_t>(variable.dims[0], what.c_str()),
+                      narrow<std::int32_t>(variable.dims[1], what.c_str()), 0,
                       variable.isComplex != 0};
   if (variable.class_type != MAT_C_SPARSE) {
     header.entries = header.rows * header.columns;
@@ -114,7 +103,7 @@ using MatMatrices = std::map<std::string, matvar_t*>;
 void collect_matrices(const std::string& name, matvar_t* variable, MatMatrices& found) {
   if (variable == nullptr || variable->rank != 2 || variable->dims == nullptr) return;
   if (variable->class_type >= MAT_C_SPARSE && variable->class_type <= MAT_C_UINT64)
-    found[name] = variable;
+    found[printable(name)] = variable;
   if (variable->class_type != MAT_C_STRUCT || variable->dims[0] * variable->dims[1] != 1) return;
   char* const* fields = Mat_VarGetStructFieldnames(variable);
   for (unsigned i = 0; fields != nullptr && i < Mat_VarGetNumberOfFields(variable); ++i) {
@@ -146,7 +135,7 @@ std::string choose_matrix(const Location& location, const MatMatrices& found,
 }  // namespace
 
 SparseMatrix read_mat(const Location& location, const std::vector<std::string>& usual) {
-  require_whole_variables(InputFile(location.path));
+  check_mat_sizes(InputFile(location.path));
   listen_to_matio();
   const MatFile file(Mat_Open(location.path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   std::vector<MatVariable> variables;

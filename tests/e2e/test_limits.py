@@ -64,6 +64,8 @@ FILES = {
     "block.csr4": (lambda: struct.pack("<4sBBHIIQI", b"PCSR", 4, 0, 0, 1, 9, 1, 2**31), "1 MB"),
     "count.cdh": (lambda: "Data filename: x\nData mode: list-mode\nNumber of events: 99999999",
                   "cut off"),
+    "rows.mtx": (lambda: "%%MatrixMarket matrix coordinate real general\n50000000 9 1\n1 1 1",
+                 "too many for its 1 entries"),
     "x.hscan": (lambda: "number of elements: 16000000", "cut off"),
 }
 

@@ -53,6 +53,7 @@ def test_decks_from_any_editor(stored, encode):
     (b"solver.tolerance = 1D-3", "exponents with e"), (b"solver.tolerance = 0,5", "decimal point"),
     (b'data.prompts = "C:\\data\\x.h5"', "single quotes"), (b"# caf\xe9 noir", "as UTF-8"),
     ("data.prompts = “x.h5”".encode(), "straight quotes"),
+    (b"output.report = tru", "saw 'tru '"), (b'"a\\nb" = 1', "unknown key a b;"),
     (b'"solver.subsets" = 1\n[solver]\nsubsets = 2', "is also given at"),
 ])
 def test_what_toml_forbids_is_explained(line, words):

@@ -1,5 +1,7 @@
 """Matrices and right-hand sides in every format that the job solve reads and writes."""
 import re
+import struct
+import zlib
 from pathlib import Path
 
 import h5py
@@ -169,3 +171,15 @@ def test_complex_right_sides_for_a_real_matrix(name):
     run(write_deck(job="solve", system={"matrix": "a.mtx", "rhs": name}), "output.export=['x.mtx']")
     assert np.allclose(read("solution"), np.linalg.solve(a, b).T, rtol=0, atol=1e-13)
     assert np.array_equal(scipy.io.mmread("x.mtx"), read("solution").T)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_mat_files_sizes_are_checked_against_its_data(packed):
+    scipy.io.savemat("a.mat", {"A": np.ones((3, 5))})
+    whole = Path("a.mat").read_bytes()
+    variable = whole[128:].replace(struct.pack("<2i", 3, 5), struct.pack("<2i", 30000, 50000))
+    if packed:
+        variable = zlib.compress(variable)
+        variable = struct.pack("<2I", 15, len(variable)) + variable
+    Path("a.mat").write_bytes(whole[:128] + variable)
+    expect_refusal(recko("info", "a.mat", status=3), "a.mat", "the data that its sizes call for")

@@ -37,7 +37,7 @@ void mutate(std::string& bytes, Dice& dice) {
   }
 }
 
-#if !defined(__SANITIZE_ADDRESS__)
+#if !RECKO_SANITIZED
 Index peak_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -62,7 +62,7 @@ TEST_P(Mutations, AreReadSoundlyOrRefused) {
   // Both the checks and what lies behind them have been reached.
   EXPECT_GT(accepted, 0);
   EXPECT_LT(accepted, rounds);
-#if !defined(__SANITIZE_ADDRESS__)
+#if !RECKO_SANITIZED
   EXPECT_LT(peak_bytes(), 200'000'000);
 #endif
 }

@@ -57,21 +57,6 @@ inline io::Matrix random_matrix(Dice& dice) {
           grid};
 }
 
-/// Writes it with one of io's writers, and gives the file's name.
-template <class Content>
-std::string written(void (*write)(io::Outputs&, const io::Location&, const Content&),
-                    const std::string& name, const Content& content) {
-  io::Outputs outputs;
-  write(outputs, scratch(name).string(), content);
-  outputs.commit();
-  return scratch(name);
-}
-
-template <class T>
-std::string bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
-
 /// Rings of crystals, numbered ring by ring.
 inline pet::CrystalTable sample_rings(int rings, int around) {
   pet::CrystalTable table;

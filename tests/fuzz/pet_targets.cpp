@@ -9,17 +9,14 @@ namespace {
 
 using Syntax = io::KeyedHeader::Syntax;
 
-/// An input of two files has this line between them.
-constexpr std::string_view between_files = "\n@@\n";
-
 std::string pair_of(const std::string& header, const std::string& data) {
   return header + std::string(between_files) + data;
 }
 
 std::string save_pair(const std::string& bytes, const char* header_name, const char* data_name) {
-  const std::size_t end = std::min(bytes.find(between_files), bytes.size());
-  save(data_name, bytes.substr(std::min(end + between_files.size(), bytes.size())));
-  std::string header = save(header_name, bytes.substr(0, end));
+  const auto [text, data] = split_files(bytes);
+  save(data_name, data);
+  std::string header = save(header_name, text);
   // The test opens no file but its own.
   for (const auto& [syntax, key] :
        {std::pair{Syntax::interfile, "name of data file"}, {Syntax::castor, "Data filename"}}) {

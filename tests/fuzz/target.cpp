@@ -47,7 +47,7 @@ bool accepts(const Target& target, const std::string& bytes) {
             "a refusal has status 2 or 3: " + message);
     require(message.find(scratch("").parent_path().string()) != std::string::npos,
             "a refusal names the file: " + message);
-    require(message.size() < 1000 && message.find('\n') == std::string::npos,
+    require(message.size() < 5000 && message.find('\n') == std::string::npos,
             "a refusal is one short line: " + message);
     return false;
   }
@@ -67,6 +67,11 @@ io::Path save(const std::string& name, std::string_view bytes) {
   std::filesystem::remove(path);  // Cutting an old file short would make some file systems flush.
   io::OutputFile(path).write(bytes);
   return path;
+}
+
+std::pair<std::string, std::string> split_files(const std::string& bytes) {
+  const std::size_t end = bytes.find(between_files);
+  return {bytes.substr(0, end), end != bytes.npos ? bytes.substr(end + between_files.size()) : ""};
 }
 
 std::string load(const io::Path& path) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/file.hpp"
+#include "io/formats.hpp"
 
 namespace recko::fuzz {
 
@@ -33,5 +33,24 @@ io::Path scratch(const std::string& name);
 
 io::Path save(const std::string& name, std::string_view bytes);
 std::string load(const io::Path& path);
+
+/// An input of two files has this line between them.
+inline constexpr std::string_view between_files = "\n@@\n";
+std::pair<std::string, std::string> split_files(const std::string& bytes);
+
+/// Writes it with one of io's writers, and gives the file's name.
+template <class Content>
+std::string written(void (*write)(io::Outputs&, const io::Location&, const Content&),
+                    const std::string& name, const Content& content) {
+  io::Outputs outputs;
+  write(outputs, scratch(name).string(), content);
+  outputs.commit();
+  return scratch(name);
+}
+
+template <class T>
+std::string bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
 
 }  // namespace recko::fuzz

@@ -32,6 +32,13 @@ TEST(RoundTrip, AResolvedDeckHasTheValuesThatWereSet) {
   }
 }
 
+std::string as_cell(const std::string& text) {
+  if (text.find_first_of(",;\"#\t ") == std::string::npos) return text;
+  std::string cell = "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
 /// A heading, and rows of three numbers with a text among them, in a random dialect.
 struct RandomTable {
   Index text_column;
@@ -44,7 +51,7 @@ struct RandomTable {
     const bool comma = between.find(',') == std::string::npos && dice.coin();
     const char exponent = dice.one_of({"e", "E", "D", "d"})[0];
     const auto add = [&](std::vector<std::string> cells, const std::string& text) {
-      cells.insert(cells.begin() + text_column, io::csv_text(text));
+      cells.insert(cells.begin() + text_column, as_cell(text));
       lines +=
           fmt::format("{}{}\n", fmt::join(cells, between), dice.one_of({"", "", " # a remark, 1"}));
     };
@@ -92,12 +99,6 @@ TEST(RoundTrip, LinesOfUtf16AcrossTheReadersBuffer) {
   io::LineReader lines(file);
   while (const auto line = lines.next()) ASSERT_EQ(*line, "é😀") << lines.number();
   EXPECT_EQ(lines.number(), count);
-}
-
-TEST(RoundTrip, TextInCsvIsNoFormula) {
-  EXPECT_EQ(io::csv_text("plain"), "plain");
-  EXPECT_EQ(io::csv_text("=1+1"), "\"'=1+1\"");
-  EXPECT_EQ(io::csv_text("a \"b\",\nc"), "\"a \"\"b\"\",\nc\"");
 }
 
 }  // namespace

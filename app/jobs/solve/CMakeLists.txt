@@ -6,6 +6,10 @@ foreach(library IN ITEMS smumps dmumps cmumps zmumps umfpack matio)
   find_library(RECKO_${library}_LIBRARY ${library} REQUIRED)
 endforeach()
 
+# All that the readers need of the core, so that they link without Kokkos.
+add_library(recko_sparse_matrix STATIC ${PROJECT_SOURCE_DIR}/core/solvers/sparse_matrix.cpp)
+target_link_libraries(recko_sparse_matrix PUBLIC recko_base)
+
 # The job microwave is built on these solvers, and comes with them.
 recko_job(solve
   KERNELS
@@ -30,7 +34,6 @@ recko_job(solve
     core/solvers/row_products.cpp
     core/solvers/scaling.cpp
     core/solvers/solver_choice.cpp
-    core/solvers/sparse_matrix.cpp
     core/solvers/triangular.cpp
     core/solvers/umfpack.cpp
   IO
@@ -43,6 +46,7 @@ recko_job(solve
     io/systems/hdf5_sparse.cpp
     io/systems/market.cpp
     io/systems/mat.cpp
+    io/systems/mat_sizes.cpp
     io/systems/systems.cpp
   APP
     app/jobs/microwave/inversion_job.cpp
@@ -53,12 +57,18 @@ recko_job(solve
     app/jobs/solve/solve_job.cpp
     app/solver_keys.cpp
   UNIT tests/unit/solve_test.cpp
-  CORE_LIBRARIES ${RECKO_smumps_LIBRARY} ${RECKO_dmumps_LIBRARY} ${RECKO_cmumps_LIBRARY}
+  CORE_LIBRARIES recko_sparse_matrix
+    ${RECKO_smumps_LIBRARY} ${RECKO_dmumps_LIBRARY} ${RECKO_cmumps_LIBRARY}
     ${RECKO_zmumps_LIBRARY} ${RECKO_umfpack_LIBRARY} MPI::MPI_CXX Threads::Threads
-  IO_LIBRARIES recko_solve_core ${RECKO_matio_LIBRARY})
+  IO_LIBRARIES recko_sparse_matrix ${RECKO_matio_LIBRARY} ZLIB::ZLIB)
 target_include_directories(recko_solve_core SYSTEM PRIVATE
   ${RECKO_MUMPS_INCLUDE} ${RECKO_UMFPACK_INCLUDE})
 target_include_directories(recko_solve_io SYSTEM PRIVATE ${RECKO_MATIO_INCLUDE})
+
+recko_uses(MUMPS HEADER ${RECKO_MUMPS_INCLUDE}/zmumps_c.h MACROS MUMPS_VERSION)
+recko_uses(UMFPACK GPL HEADER ${RECKO_UMFPACK_INCLUDE}/umfpack.h
+  MACROS UMFPACK_MAIN_VERSION UMFPACK_SUB_VERSION UMFPACK_SUBSUB_VERSION)
+recko_uses(matio HEADER ${RECKO_MATIO_INCLUDE}/matio_pubconf.h MACROS MATIO_VERSION_STR)
 
 if(RECKO_CUDA)
   target_sources(recko_solve_core PRIVATE ${PROJECT_SOURCE_DIR}/core/solvers/cusparse_solver.cpp)
