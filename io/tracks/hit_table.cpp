@@ -1,7 +1,7 @@
 // Tables of hits as TrackML has them: NAME-hits.csv, and NAME-truth.csv and NAME-particles.csv
 // beside it if the truth is known. With a column event_id, one table holds many events.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

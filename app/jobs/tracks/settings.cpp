@@ -1,6 +1,6 @@
 #include "app/jobs/tracks/settings.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
