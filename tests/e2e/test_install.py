@@ -53,3 +53,10 @@ def test_the_version_names_backend_libraries_and_format(stored):
     for library in ("HDF5", "Kokkos Kernels", "MPI", "CLI11", "toml++", "fmt", "libpng", "zlib"):
         assert re.search(re.escape(library) + r" \d+\.\d", text), library
     assert ("FFTW" in text or "UMFPACK" in text) == ("only under the GPL" in text)
+
+
+def test_join_comes_from_the_header_that_fmt_11_has_it_in():
+    texts = {file: file.read_text() for layer in ("app", "core", "io", "tests")
+             for file in (ROOT / layer).rglob("*.[ch]pp")}
+    users = [file for file, text in texts.items() if "fmt::join" in text]
+    assert users and [file for file in users if "<fmt/ranges.h>" not in texts[file]] == []
