@@ -22,8 +22,8 @@ std::string mat_complaint;
 
 void listen_to_matio() {
   mat_complaint.clear();
-  // NOLINTNEXTLINE(readability-non-const-parameter): the library's type
-  Mat_LogInitFunc("recko", [](int level, char* message) {
+  // The message is const only in newer versions of the library.
+  Mat_LogInitFunc("recko", [](int level, auto* message) {
     if (level <= MATIO_LOG_LEVEL_WARNING && mat_complaint.empty()) mat_complaint = message;
   });
 }
