@@ -52,7 +52,7 @@ set_source_files_properties(jobs/table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION
 
 foreach(job IN ITEMS solve tracks anderson nas)
   string(TOUPPER RECKO_${job} option)
-  if(${option} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/jobs/${job}/CMakeLists.txt)
+  if(${option})
     add_subdirectory(jobs/${job})
   endif()
 endforeach()

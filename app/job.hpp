@@ -55,6 +55,11 @@ class Job {
   virtual void write_results(io::Hdf5File* file, io::Outputs& outputs) = 0;
 };
 
+template <class Kind>
+std::unique_ptr<Job> make_job(const Context& context) {
+  return std::make_unique<Kind>(context);
+}
+
 /// A run of a second or two whose result is known, for `recko selftest`.
 struct KnownAnswer {
   std::string what;

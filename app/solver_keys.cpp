@@ -3,16 +3,10 @@
 #include <algorithm>
 
 #include "core/base/format.hpp"
+#include "io/text.hpp"
 
 namespace recko {
 namespace {
-
-template <class Enum, class Names>
-std::optional<Enum> named(const Names& names, const std::string& word) {
-  const auto found = std::find(names.begin(), names.end(), word);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Enum>(found - names.begin());
-}
 
 template <class Names>
 std::vector<std::string> with_auto(const Names& names) {
@@ -40,32 +34,25 @@ void refuse_unused_keys(const io::Deck& deck, const SolverOptions& options) {
 
 }  // namespace
 
-io::Key choice_key(const char* name, const char* fallback, const char* help,
-                   std::vector<std::string> choices) {
-  io::Key key{name, io::Key::Type::choice, fallback, help};
-  key.choices = std::move(choices);
-  return key;
-}
-
 void add_solver_keys(io::Schema& schema, const char* library) {
   using enum io::Key::Type;
   schema.insert(
       schema.end(),
-      {choice_key("solver.method", "\"auto\"",
+      {io::one_of("solver.method", "\"auto\"",
                   "`auto` chooses from symmetry, size and memory, and says what it chose.",
                   with_auto(method_names)),
-       choice_key("solver.library", library,
+       io::one_of("solver.library", library,
                   "What factorises. UMFPACK's factors are applied by recko's triangular solves, on "
                   "the GPU if there is one. `auto` is UMFPACK wherever the other keys allow it.",
                   {"auto", "mumps", "umfpack"}),
-       choice_key("solver.precision", "\"auto\"",
+       io::one_of("solver.precision", "\"auto\"",
                   "Of MUMPS' factors; solutions are refined to double precision. `auto` is single "
                   "from 50,000 unknowns, if that proves enough.",
                   {"auto", "single", "double"}),
        {"solver.low_rank_tolerance", real, "0",
         "Above 0, MUMPS compresses its factors into blocks of low rank, to this accuracy.", 0, 0.1},
        {"solver.out_of_core", output, "", "A folder in which MUMPS keeps its factors."},
-       choice_key("solver.preconditioner", "\"auto\"",
+       io::one_of("solver.preconditioner", "\"auto\"",
                   "For iterative methods. `incomplete` is ILU(0). `auto` is `gradient` for edge "
                   "elements, and otherwise `diagonal`.",
                   with_auto(preconditioner_names)),
@@ -79,9 +66,9 @@ SolverOptions solver_options(const Context& context) {
   const io::Deck& deck = context.deck;
   const auto word = [&](const char* key) { return deck.get<std::string>(key); };
   SolverOptions options;
-  options.method = named<Method>(method_names, word("solver.method"));
+  options.method = io::named<Method>(method_names, word("solver.method"));
   options.preconditioner =
-      named<Preconditioner>(preconditioner_names, word("solver.preconditioner"));
+      io::named<Preconditioner>(preconditioner_names, word("solver.preconditioner"));
   if (word("solver.precision") != "auto") options.single = word("solver.precision") == "single";
   options.low_rank_tolerance = deck.get<double>("solver.low_rank_tolerance");
   options.out_of_core = deck.find<std::string>("solver.out_of_core").value_or("");

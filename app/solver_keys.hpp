@@ -7,9 +7,6 @@
 
 namespace recko {
 
-io::Key choice_key(const char* name, const char* fallback, const char* help,
-                   std::vector<std::string> choices);
-
 /// Adds the keys of [solver]. `library` is the default of solver.library, as TOML.
 void add_solver_keys(io::Schema& schema, const char* library);
 
@@ -21,8 +18,5 @@ Complex complex_key(const io::Deck& deck, const std::string& name);
 /// Prints what the solvers and `more_bytes` in their place need, and refuses what cannot fit.
 void plan_solvers(const Context& context, const std::vector<const LinearSolver*>& solvers,
                   double host_bytes, double more_bytes);
-
-/// Where a job's kernels run.
-inline Place solver_place() { return gpu_in_use() ? Place::device : Place::host; }
 
 }  // namespace recko

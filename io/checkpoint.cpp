@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "core/base/error.hpp"
+#include "core/base/format.hpp"
 #include "core/base/hash.hpp"
 #include "io/recko_file.hpp"
 
@@ -15,7 +16,7 @@ std::string checksum(const State& state) {
   for (const auto& [name, value] : state.identity) hash.add(name).add(value);
   for (const auto& [name, values] : state.floats) hash.add(name).add(values);
   for (const auto& [name, values] : state.doubles) hash.add(name).add(values);
-  return fmt::format("{:016x}", hash.value());
+  return to_text(hash);
 }
 
 }  // namespace

@@ -69,6 +69,13 @@ std::string Key::expectation() const {
   return "";
 }
 
+Key one_of(const char* name, const char* fallback, const char* help,
+           std::vector<std::string> choices) {
+  Key key{name, Key::Type::choice, fallback, help};
+  key.choices = std::move(choices);
+  return key;
+}
+
 std::string keys_as_text(const Schema& schema) {
   std::string text;
   std::string section;

@@ -37,6 +37,10 @@ struct Key {
   std::string expectation() const;
 };
 
+/// A key that takes one of these words.
+Key one_of(const char* name, const char* fallback, const char* help,
+           std::vector<std::string> choices);
+
 using Schema = std::vector<Key>;
 
 std::string keys_as_text(const Schema& schema);

@@ -26,6 +26,15 @@ std::string_view take_word(std::string_view& text);
 std::optional<double> parse_real(std::string_view text);
 std::optional<Index> parse_integer(std::string_view text);
 
+/// The enum whose value is the word's place among the names, if it is one of them.
+template <class Enum, class Names>
+std::optional<Enum> named(const Names& names, std::string_view word) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == word) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
 /// The letters that must be added, dropped or changed to turn one word into the other.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 

@@ -11,9 +11,6 @@ struct Setting {
   const Communicator& world;
   const Hardware& hardware;
   bool full;  ///< --size full
-
-  /// The GPU if one is in use.
-  static Place place() { return gpu_in_use() ? Place::device : Place::host; }
 };
 
 struct Benchmark {

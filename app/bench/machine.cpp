@@ -207,12 +207,12 @@ class MachineSuite {
 };
 
 void run_machine_bench(const Setting& setting, Table& table) {
-  MachineSuite suite(setting.world, Setting::place(), table);
+  MachineSuite suite(setting.world, best_place(), table);
   const auto largest = static_cast<double>(suite.large(32, 30));
   setting.hardware.require_memory(gpu_in_use() ? 6e8 : largest, largest,
                                   "use fewer ranks on a node");
   table.print_heading("Memory");
-  add_ceiling(Setting::place(), table, setting.world);
+  add_ceiling(best_place(), table, setting.world);
   suite.vector_add();
 
   const int n = static_cast<int>(suite.large(11, 9)) * (setting.full ? 2 : 1);

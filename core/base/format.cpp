@@ -2,7 +2,11 @@
 
 #include <fmt/ranges.h>
 
+#include "core/base/hash.hpp"
+
 namespace recko {
+
+std::string to_text(const Hash& hash) { return fmt::format("{:016x}", hash.value()); }
 
 std::string format_bytes(double bytes) {
   constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB"};

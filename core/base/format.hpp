@@ -6,6 +6,11 @@
 
 namespace recko {
 
+class Hash;
+
+/// Sixteen hexadecimal digits. Checkpoints hold them, so their form must not change.
+std::string to_text(const Hash& hash);
+
 /// "12.8 GB", in powers of 1000.
 std::string format_bytes(double bytes);
 

@@ -31,6 +31,9 @@ bool has_threads();
 bool built_for_gpu();
 bool gpu_in_use();
 
+/// The GPU if one is in use.
+inline Place best_place() { return gpu_in_use() ? Place::device : Place::host; }
+
 /// "Cuda", "OpenMP" or "Serial": what this process computes with, or would by default.
 std::string backend_name();
 std::string kokkos_version();

@@ -1,24 +1,12 @@
-#include <cusparse.h>
-
 #include <limits>
 
 #include "core/base/error.hpp"
 #include "core/base/timing.hpp"
 #include "core/sparse/csr.hpp"
+#include "core/sparse/cusparse.hpp"
 
 namespace recko {
 namespace {
-
-void check(cusparseStatus_t status) {
-  if (status != CUSPARSE_STATUS_SUCCESS) {
-    fail(Status::internal, "cuSPARSE: {}", cusparseGetErrorString(status));
-  }
-}
-
-template <class Handle, class Destroy>
-std::shared_ptr<void> owner(Handle handle, Destroy destroy) {
-  return {handle, [=](void*) { destroy(handle); }};
-}
 
 template <class T>
 class CusparseProduct final : public ProductOf<T> {
@@ -36,26 +24,23 @@ class CusparseProduct final : public ProductOf<T> {
     Array<T> y(Memory::device, "sparse::cusparse::y", transpose ? csr.columns : csr.rows());
     x.assign(std::vector<T>(x.size(), 1));
 
-    check(cusparseCreate(&handle_));
-    owners_[0] = owner(handle_, cusparseDestroy);
-    check(cusparseSetStream(handle_, static_cast<cudaStream_t>(gpu_stream())));
-    check(cusparseCreateCsr(&matrix_, csr.rows(), csr.columns, csr.entries(), starts_.data(),
-                            csr.indices.data(), csr.values.data(), CUSPARSE_INDEX_32I,
-                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type));
-    owners_[1] = owner(matrix_, cusparseDestroySpMat);
-    check(cusparseCreateDnVec(&x_, x.size(), x.data(), type));
-    owners_[2] = owner(x_, cusparseDestroyDnVec);
-    check(cusparseCreateDnVec(&y_, y.size(), y.data(), type));
-    owners_[3] = owner(y_, cusparseDestroyDnVec);
+    check_cusparse(cusparseCreateCsr(
+        &matrix_, csr.rows(), csr.columns, csr.entries(), starts_.data(), csr.indices.data(),
+        csr.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type));
+    library_.own(matrix_, cusparseDestroySpMat);
+    check_cusparse(cusparseCreateDnVec(&x_, x.size(), x.data(), type));
+    library_.own(x_, cusparseDestroyDnVec);
+    check_cusparse(cusparseCreateDnVec(&y_, y.size(), y.data(), type));
+    library_.own(y_, cusparseDestroyDnVec);
 
     const T zero = 0;
     std::size_t bytes = 0;
-    check(cusparseSpMV_bufferSize(handle_, operation_, &one, matrix_, x_, &zero, y_, type,
-                                  algorithm_, &bytes));
+    check_cusparse(cusparseSpMV_bufferSize(library_.handle(), operation_, &one, matrix_, x_, &zero,
+                                           y_, type, algorithm_, &bytes));
     work_ = {Memory::device, "sparse::cusparse::work", static_cast<Index>(bytes)};
     if (preprocess) {
-      check(cusparseSpMV_preprocess(handle_, operation_, &one, matrix_, x_, &zero, y_, type,
-                                    algorithm_, work_.data()));
+      check_cusparse(cusparseSpMV_preprocess(library_.handle(), operation_, &one, matrix_, x_,
+                                             &zero, y_, type, algorithm_, work_.data()));
     }
     for (int run = 0; run < 4; ++run) {
       const Stopwatch watch;
@@ -66,10 +51,10 @@ class CusparseProduct final : public ProductOf<T> {
   }
 
   void apply(std::span<const T> x, T beta, std::span<T> y) override {
-    check(cusparseDnVecSetValues(x_, const_cast<T*>(x.data())));
-    check(cusparseDnVecSetValues(y_, y.data()));
-    check(cusparseSpMV(handle_, operation_, &one, matrix_, x_, &beta, y_, type, algorithm_,
-                       work_.data()));
+    check_cusparse(cusparseDnVecSetValues(x_, const_cast<T*>(x.data())));
+    check_cusparse(cusparseDnVecSetValues(y_, y.data()));
+    check_cusparse(cusparseSpMV(library_.handle(), operation_, &one, matrix_, x_, &beta, y_, type,
+                                algorithm_, work_.data()));
   }
 
   double best_seconds() const { return best_seconds_; }
@@ -81,11 +66,10 @@ class CusparseProduct final : public ProductOf<T> {
   cusparseSpMVAlg_t algorithm_;
   Array<std::int32_t> starts_;
   Array<std::byte> work_;
-  cusparseHandle_t handle_ = nullptr;
   cusparseSpMatDescr_t matrix_ = nullptr;
   cusparseDnVecDescr_t x_ = nullptr;
   cusparseDnVecDescr_t y_ = nullptr;
-  std::array<std::shared_ptr<void>, 4> owners_;
+  Cusparse library_;
   double best_seconds_ = std::numeric_limits<double>::infinity();
 };
 

@@ -126,8 +126,7 @@ class EnsembleJob final : public FarmedJob {
  private:
   std::string potential_identity() const {
     const auto& speckle = settings_.disorder.speckle;
-    if (!speckle)
-      return fmt::format("{:016x}", Hash().add(settings_.disorder.stored->values).value());
+    if (!speckle) return to_text(Hash().add(settings_.disorder.stored->values));
     const bool has_beam = speckle->model == Model::plain || speckle->model == Model::sum2;
     const std::array numbers{speckle->mean, speckle->grain, has_beam ? speckle->wavelength : 0,
                              speckle->second_grain, speckle->phase};
@@ -171,9 +170,7 @@ JobKind kind() {
   return {.name = "anderson",
           .summary = "Finds the mobility edge of atoms in a 3D speckle from level statistics.",
           .keys = keys,
-          .make = [](const Context& context) -> std::unique_ptr<Job> {
-            return std::make_unique<EnsembleJob>(context);
-          },
+          .make = make_job<EnsembleJob>,
           .phases = {Phase::read, Phase::diagonalise, Phase::analyse, Phase::write},
           .known_answer = extended_states};
 }

@@ -6,12 +6,7 @@ io::Schema keys() {
   using enum io::Key::Type;
   constexpr double small = 1e-12;
   constexpr double large = 1e12;
-  const auto one_of = [](const char* name, const char* fallback, const char* help,
-                         std::vector<std::string> choices) {
-    io::Key key{name, choice, fallback, help};
-    key.choices = std::move(choices);
-    return key;
-  };
+  using io::one_of;
   return {
       {"box.points", integers, "",
        "Grid points along a side, an even number; several make a box each. By default 16, or those "

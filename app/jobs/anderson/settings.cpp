@@ -5,16 +5,12 @@
 
 #include "app/exports.hpp"
 #include "core/base/error.hpp"
+#include "io/text.hpp"
 
 namespace recko::anderson {
 namespace {
 
 using Numbers = std::vector<double>;
-
-template <class Choice, class Names>
-Choice chosen(const Names& names, const std::string& name) {
-  return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
-}
 
 void refuse_if_changed(const io::Deck& deck, std::initializer_list<const char*> names,
                        const std::string& cause) {
@@ -34,7 +30,9 @@ double read_grain(io::Deck& deck) {
 
 Speckle read_speckle(io::Deck& deck) {
   Speckle speckle;
-  speckle.model = chosen<Model>(model_names, deck.get_or<std::string>("potential.model", "shell"));
+  speckle.model =
+      io::named<Model>(model_names, deck.get_or<std::string>("potential.model", "shell"))
+          .value_or(Model::shell);
   speckle.waves = deck.get<Index>("potential.waves");
   speckle.grain = speckle.second_grain = read_grain(deck);
   speckle.wavelength = deck.get_or("optics.wavelength", speckle.wavelength * speckle.grain);
@@ -175,9 +173,8 @@ void read_analysis(io::Deck& deck, double unit, Settings& settings) {
 SolverOptions read_solver(const Context& context, const Analysis& analysis) {
   const auto name = context.deck.get<std::string>("solver.method");
   SolverOptions solver;
-  solver.method = name != "auto" ? chosen<Method>(method_names, name)
-                  : gpu_in_use() ? Method::cusolver
-                                 : Method::lapack;
+  solver.method = io::named<Method>(method_names, name)
+                      .value_or(gpu_in_use() ? Method::cusolver : Method::lapack);
   const bool lacks_gpu = context.checking ? !built_for_gpu() : !gpu_in_use();
   if (context.world.max(name == "cusolver" && lacks_gpu ? 1 : 0) == 1)
     context.deck.refuse("solver.method", "is cusolver, which needs a GPU for every rank");

@@ -45,7 +45,7 @@ class InversionJob final : public Job {
     for (Index f = 0; f < std::ssize(scene.frequencies_ghz()); ++f) {
       systems_.push_back(scene.system(f));
       solvers.push_back(
-          &solvers_.emplace_back(context_.world, solver_place(), systems_.back(), options_));
+          &solvers_.emplace_back(context_.world, best_place(), systems_.back(), options_));
       // The blocks of all frequencies must be in one place.
       options_.method = solvers_[0].method();
     }
@@ -132,9 +132,7 @@ JobKind kind() {
   return {.name = "microwave",
           .summary = "Reconstructs a permittivity from scattered microwaves.",
           .keys = keys,
-          .make = [](const Context& context) -> std::unique_ptr<Job> {
-            return std::make_unique<InversionJob>(context);
-          },
+          .make = make_job<InversionJob>,
           .phases = {Phase::read, Phase::analyse, Phase::simulate, Phase::factorise, Phase::build,
                      Phase::solve, Phase::write},
           .known_answer = stroke_on_a_coarse_mesh,

@@ -7,6 +7,7 @@
 
 #include "app/solver_keys.hpp"
 #include "core/base/error.hpp"
+#include "core/base/format.hpp"
 #include "core/base/hash.hpp"
 #include "core/base/vectors.hpp"
 #include "core/microwave/head_scene.hpp"
@@ -94,8 +95,7 @@ Setup measured_setup(const Context& context) {
   for (const Fields& fields : data.frequencies)
     hash.add(fields.frequency_ghz).add(fields.scattered).add(fields.incident);
   const Square square = read_square(context, data);
-  return {plane_scene(std::move(data), square),
-          fmt::format("{:016x}", hash.add(square.background).value())};
+  return {plane_scene(std::move(data), square), to_text(hash.add(square.background))};
 }
 
 Setup simulated_setup(const Context& context) {
@@ -142,7 +142,7 @@ io::Schema keys() {
   using enum io::Key::Type;
   io::Schema schema{
       {"data.file", input, "", "A 2D measurement: a table of the Institut Fresnel, or HDF5."},
-      choice_key("data.setup", "",
+      io::one_of("data.setup", "",
                  "The antennas of a table. By default its receivers' numbers tell.",
                  {"fresnel-2001", "fresnel-2005"}),
       {"data.frequencies_ghz", reals, "", "Those to invert, together. By default all.", 1e-9, 1e4},

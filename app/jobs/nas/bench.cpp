@@ -136,7 +136,7 @@ void time_dt(Class size, const Machine& machine, Table& table) {
 }
 
 void run_nas_bench(const bench::Setting& setting, Table& table) {
-  const Machine machine{setting.world, bench::Setting::place()};
+  const Machine machine{setting.world, best_place()};
   const Class size = setting.full ? Class::c : Class::b;
   table.print_heading("Memory");
   add_ceiling(machine.place, table);

@@ -7,6 +7,7 @@
 #include "core/base/format.hpp"
 #include "core/nas/workload.hpp"
 #include "io/recko_file.hpp"
+#include "io/text.hpp"
 
 namespace recko::nas {
 namespace {
@@ -16,17 +17,13 @@ constexpr std::uint64_t other_seed = 271828183;
 /// Choices stand in the order of their enums.
 io::Schema keys() {
   using enum io::Key::Type;
-  const auto one_of = [](io::Key key, std::vector<std::string> choices) {
-    key.choices = std::move(choices);
-    return key;
-  };
+  using io::one_of;
   return {
-      one_of({"benchmark.name", choice, "\"cg\"",
-              "Conjugate gradients, integer sort, or data traffic."},
+      one_of("benchmark.name", "\"cg\"", "Conjugate gradients, integer sort, or data traffic.",
              {"cg", "is", "dt"}),
-      one_of({"benchmark.class", choice, "\"s\"", "The size, from the smallest; in either case."},
+      one_of("benchmark.class", "\"s\"", "The size, from the smallest; in either case.",
              {"s", "w", "a", "b", "c"}),
-      one_of({"benchmark.graph", choice, "\"bh\"", "For `dt`: black hole, white hole or shuffle."},
+      one_of("benchmark.graph", "\"bh\"", "For `dt`: black hole, white hole or shuffle.",
              {"bh", "wh", "sh"}),
       {"benchmark.perturb", boolean, "false",
        "Change the random numbers' seed, so that verification must fail."},
@@ -38,8 +35,7 @@ io::Schema keys() {
 template <class Enum>
 Enum chosen(const io::Deck& deck, const std::string& name) {
   const auto& choices = std::ranges::find(deck.schema(), name, &io::Key::name)->choices;
-  return static_cast<Enum>(std::ranges::find(choices, deck.get<std::string>(name)) -
-                           choices.begin());
+  return io::named<Enum>(choices, deck.get<std::string>(name)).value_or(Enum{});
 }
 
 Problem problem_in(const io::Deck& deck) {
@@ -87,8 +83,7 @@ class BenchmarkJob final : public Job {
     if (done()) return require_verified("");
     const Region region("nas::build");
     const Stopwatch watch;
-    workload_ = make_workload(
-        problem_, {context_.world, gpu_in_use() ? Place::device : Place::host, gpu_aware_mpi()});
+    workload_ = make_workload(problem_, {context_.world, best_place(), gpu_aware_mpi()});
     if (!values_.empty()) workload_->resume(static_cast<int>(steps_done()), resumed_);
     context_.times[Phase::build] += watch.seconds();
   }
@@ -202,9 +197,7 @@ JobKind kind() {
   return {.name = "nas",
           .summary = "Runs one of the NAS benchmarks CG, IS and DT, and verifies its result.",
           .keys = keys,
-          .make = [](const Context& context) -> std::unique_ptr<Job> {
-            return std::make_unique<BenchmarkJob>(context);
-          },
+          .make = make_job<BenchmarkJob>,
           .phases = {Phase::build, Phase::solve, Phase::verify, Phase::write},
           .known_answer = official_zeta};
 }

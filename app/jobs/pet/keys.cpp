@@ -4,19 +4,11 @@ namespace recko::pet {
 namespace {
 
 using io::Key;
+using io::one_of;
 using enum Key::Type;
 
 constexpr double shortest_mm = 1e-4;
 constexpr double longest_mm = 1e5;
-
-Key one_of(const char* name, const char* fallback, const char* help,
-           std::vector<std::string> choices) {
-  return {.name = name,
-          .type = choice,
-          .fallback = fallback,
-          .help = help,
-          .choices = std::move(choices)};
-}
 
 io::Schema data_keys() {
   return {

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include "app/jobs/pet/corrections.hpp"
+#include "core/base/format.hpp"
 #include "core/base/hash.hpp"
 #include "core/pet/tof.hpp"
 
 namespace recko::pet {
-
-/// As a part of a checkpoint's identity.
-inline std::string to_text(const Hash& hash) { return fmt::format("{:016x}", hash.value()); }
 
 /// What a deck says of the scanner and the image, whatever form the counts have.
 struct Scan {

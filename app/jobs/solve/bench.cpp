@@ -88,6 +88,8 @@ void solve_with_plain_umfpack(const SparseMatrix& matrix, const Block& b, Block&
 void run_direct(const bench::Setting& setting, bench::Table& table) {
   const std::array wanted{table.wants("umfpack"), table.wants("direct")};
   if (!wanted[0] && !wanted[1]) return;
+  if (wanted[0])
+    setting.hardware.require_memory(17e9, 0, "leave out the case umfpack, with --cases");
   const LinearSystem system{EdgeProblem{33}.system().matrix};
   const KnownSolutions known(system.matrix);
   table.print_heading(heading("direct solves, edge elements", system.matrix));
@@ -168,8 +170,8 @@ void run_triangular(const std::string& name, const std::function<SparseMatrix()>
   }
 #endif
   if (!on_backend) return;
-  TriangularSolver solver(bench::Setting::place(), std::move(factors));
-  time("", bench::Setting::place(), solver, solver.analysis_seconds(), solver.copy_seconds());
+  TriangularSolver solver(best_place(), std::move(factors));
+  time("", best_place(), solver, solver.analysis_seconds(), solver.copy_seconds());
 }
 
 /// From the matrix on the host to the solutions there. The error is the worst true residual.
@@ -186,7 +188,7 @@ void run_iterative(const bench::Setting& setting, bench::Table& table) {
     const bool plain = name == names[0];
     const Stopwatch watch;
     LinearSolver solver(
-        setting.world, bench::Setting::place(), system,
+        setting.world, best_place(), system,
         {.method = Method::cocg,
          .preconditioner = plain ? Preconditioner::diagonal : Preconditioner::gradient,
          .tolerance = 1e-8,
@@ -220,6 +222,6 @@ void run_solve_bench(const bench::Setting& setting, bench::Table& table) {
 
 }  // namespace
 
-bench::Benchmark benchmark() { return {"solve", "solve", 12e9, 16e9, false, run_solve_bench}; }
+bench::Benchmark benchmark() { return {"solve", "solve", 4e9, 12e9, false, run_solve_bench}; }
 
 }  // namespace recko::solve

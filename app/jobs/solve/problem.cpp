@@ -84,7 +84,7 @@ io::Schema keys() {
       {"generator.frequency_ghz", real, "1", "The frequency.", 0, 1e9},
       {"generator.permittivity", reals, "[18, -3.6]",
        "Real and imaginary part; losses are negative.", -1e9, 1e9, 2},
-      choice_key("generator.walls", "\"identity\"",
+      io::one_of("generator.walls", "\"identity\"",
                  "Edges in conducting walls are identity rows, or are removed; magnetic walls keep "
                  "them.",
                  {"identity", "removed", "magnetic"}),

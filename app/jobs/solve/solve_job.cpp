@@ -6,6 +6,7 @@
 #include "app/jobs/solve/problem.hpp"
 #include "app/solver_keys.hpp"
 #include "core/base/error.hpp"
+#include "core/base/format.hpp"
 #include "core/base/hash.hpp"
 #include "io/systems/systems.hpp"
 
@@ -13,8 +14,7 @@ namespace recko::solve {
 namespace {
 
 std::string hash_of(const SparseMatrix& matrix) {
-  return fmt::format("{:016x}",
-                     Hash().add(matrix.starts).add(matrix.indices).add(matrix.values.data).value());
+  return to_text(Hash().add(matrix.starts).add(matrix.indices).add(matrix.values.data));
 }
 
 double mean_distance_from_one(const Numbers& values) {
@@ -57,7 +57,7 @@ class SolveJob final : public Job {
     const Stopwatch watch;
     options_.always_estimate = context_.checking;
     solver_ =
-        std::make_unique<LinearSolver>(context_.world, solver_place(), problem_.system, options_);
+        std::make_unique<LinearSolver>(context_.world, best_place(), problem_.system, options_);
     context_.times[Phase::analyse] += watch.seconds();
     const double vector = 8.0 * solution_.parts * static_cast<double>(length());
     plan_solvers(context_, {solver_.get()}, vector * static_cast<double>(count() + options_.width),
@@ -153,9 +153,7 @@ JobKind kind() {
   return {.name = "solve",
           .summary = "Solves a real or complex sparse linear system.",
           .keys = keys,
-          .make = [](const Context& context) -> std::unique_ptr<Job> {
-            return std::make_unique<SolveJob>(context);
-          },
+          .make = make_job<SolveJob>,
           .phases = {Phase::read, Phase::analyse, Phase::factorise, Phase::solve, Phase::write},
           .known_answer = dipole_in_a_box,
           .describe = describe_matrix,

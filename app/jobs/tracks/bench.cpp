@@ -159,7 +159,7 @@ void bench_finder(Place place, Index count, bench::Table& table) {
 }
 
 void run_tracks_bench(const bench::Setting& setting, bench::Table& table) {
-  const Place place = bench::Setting::place();
+  const Place place = best_place();
   table.print_heading(
       "The Kalman filter on 10,000,000 tracks, 90% of them with 3 to 5 hits; errors are in sigmas");
   bench::add_ceiling(place, table);

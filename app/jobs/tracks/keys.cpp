@@ -4,14 +4,7 @@ namespace recko::tracks {
 
 io::Schema keys() {
   using enum io::Key::Type;
-  const auto one_of = [](const char* name, const char* fallback, const char* help,
-                         std::vector<std::string> choices) {
-    return io::Key{.name = name,
-                   .type = choice,
-                   .fallback = fallback,
-                   .help = help,
-                   .choices = std::move(choices)};
-  };
+  using io::one_of;
   return {
       {"data.file", input, "",
        "Hits as VELO JSON, a CSV table, HDF5 or text. It may be a folder, or have the shell's "

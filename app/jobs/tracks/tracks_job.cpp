@@ -61,7 +61,8 @@ class TracksJob final : public Job {
     const double own_hits = hits * static_cast<double>(divide_up(batch_, ranks));
     // For a hit: its text, its event, its packed form, and three copies of its share of the rows.
     const double packed = 60 * own_hits;
-    const double work = settings_.curved ? finder_work_bytes(settings_.finder, place(), hits) : 0;
+    const double work =
+        settings_.curved ? finder_work_bytes(settings_.finder, best_place(), hits) : 0;
     const double gpu = gpu_in_use() ? packed + work : 0;
     const double host = 240 * own_hits + packed + (gpu_in_use() ? 0 : work);
     context_.console.say("memory plan: batches of {} events; for each rank {} on the host{}",
@@ -73,8 +74,8 @@ class TracksJob final : public Job {
 
   void start() override {
     if (context_.world.is_root() && !rows_) open_rows();
-    stage_ =
-        (settings_.curved ? make_find_stage : make_fit_stage)(settings_, place(), context_.times);
+    stage_ = (settings_.curved ? make_find_stage : make_fit_stage)(settings_, best_place(),
+                                                                   context_.times);
   }
 
   std::string step_name() const override { return "batch"; }
@@ -143,8 +144,6 @@ class TracksJob final : public Job {
   }
 
  private:
-  static Place place() { return gpu_in_use() ? Place::device : Place::host; }
-
   void open_rows() {
     rows_ = std::make_unique<io::RowFile>(Checkpoints(context_, *this).path().string() + ".rows");
   }
@@ -221,9 +220,7 @@ JobKind kind() {
   return {.name = "tracks",
           .summary = "Finds and fits particle tracks with a Hough transform and a Kalman filter.",
           .keys = keys,
-          .make = [](const Context& context) -> std::unique_ptr<Job> {
-            return std::make_unique<TracksJob>(context);
-          },
+          .make = make_job<TracksJob>,
           .phases = {Phase::read, Phase::simulate, Phase::copy, Phase::find, Phase::fit,
                      Phase::analyse, Phase::write},
           .known_answer = unit_pulls,
