@@ -143,13 +143,16 @@ void Finder::find() {
 
 std::vector<std::vector<FoundTrack>> Finder::tracks() const {
   std::vector<std::vector<FoundTrack>> found(first_hit_.size() - 1);
-  for (const Part& part : parts_) {
-    for (Index i = 0; i < part.circles.size(); ++i) {
-      const Circle& circle = part.circles.host()[i];
-      found[part.first_event + circle.event].push_back({circle, part.hits.host() + i * layers_});
-    }
-  }
   for_each_range("tracks::finder::sort", std::ssize(found), [&](Index begin, Index end) {
+    const Index at_once = events_at_once(options_.grid, place_);
+    for (Index p = begin / at_once; p < divide_up(end, at_once); ++p) {
+      const Part& part = parts_[p];
+      for (Index i = 0; i < part.circles.size(); ++i) {
+        const Circle& circle = part.circles.host()[i];
+        const Index e = part.first_event + circle.event;
+        if (e >= begin && e < end) found[e].push_back({circle, part.hits.host() + i * layers_});
+      }
+    }
     for (Index e = begin; e < end; ++e) {
       std::ranges::sort(found[e], {}, [](const FoundTrack& track) {
         return std::pair(track.circle.phi, track.circle.cell);
