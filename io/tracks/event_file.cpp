@@ -69,11 +69,15 @@ bool is_event_file(const Path& path) {
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
   const HitFormat format = hit_format_of(path);
   if (format == HitFormat::hdf5) return Hdf5File(path, Hdf5File::Mode::read).has("/hits/x");
-  const std::string text = start_of(path);
+  std::string text = start_of(path);
   const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
   if (format == HitFormat::json)
     return has("\"montecarlo\"") || has("\"module_prefix_sum\"") || has("\"x\"");
-  return format == HitFormat::track_text || has("hit_id") || has("event_id") || has("particle_id");
+  if (format == HitFormat::track_text) return true;
+  // A table with x, y and z alone could as well be one of crystals.
+  std::erase_if(text, [](char c) { return c == '_' || c == ' ' || c == '-'; });
+  return known_format_of(path).value_or(Format::crystal_map) == Format::crystal_map &&
+         (has("hitid") || has("eventid") || has("particleid"));
 }
 
 tracks::Event finish_event(const PendingEvent& pending) {

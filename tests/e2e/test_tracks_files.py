@@ -65,6 +65,7 @@ def test_forms_of_tables():
              Path(write_csv("a.csv", "Z (mm),Y (mm),X (mm),Hit ID,note",
                             [(*row[::-1], "=1+1") for row in rows])).read_text()]
     assert expect_all_alike(forms, ".csv", *SMALL_GRID) == 9
+    assert "hits: 100," in recko("info", "a.csv").stdout
 
 
 def test_hdf5_as_others_write_it():
