@@ -121,7 +121,8 @@ TableStart find_first_row(const InputFile& file, Index least_numbers) {
       if (text != std::string_view::npos) add_heading(remark.substr(text));
     }
     if (start.line > 0) continue;
-    if ((passed += line->size() + 1) > longest_preamble)
+    passed += line->size() + 1;
+    if (passed > longest_preamble)
       fail(Status::data, "{}: it has no rows of numbers in its first 1 MB", file.name());
   }
   if (start.line == 0) fail(Status::data, "{}: it has no rows of numbers", file.name());

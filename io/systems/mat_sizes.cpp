@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/base/error.hpp"
 
@@ -44,7 +45,8 @@ class MatStream {
 
   void skip_to(Index position) {
     if (!packed_) {
-      if ((offset_ += position - std::exchange(position_, position)) > end_) refuse("is cut off");
+      offset_ += position - std::exchange(position_, position);
+      if (offset_ > end_) refuse("is cut off");
     }
     std::vector<Bytef> bytes(std::clamp<Index>(position - position_, 0, 1 << 16));
     while (position_ < position)

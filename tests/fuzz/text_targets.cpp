@@ -64,10 +64,13 @@ void try_overrides(const std::string& bytes) {
 }
 
 std::vector<std::string> table_samples() {
+  const std::string spreadsheet = R"(My scanner,,
+"Name",ID,X (cm),y,z,dead,notes
+"a, ""b""",1,1,2,3,0,
+,,,
+c #2,0,4,5,6,1,x)";
   return {
-      "# ring crystal x y z\n0 0 40 0 -2\n0\t1\t0.5 4D1 -2 # remark\n1 0 -40 0 2\n",
-      "My scanner,,\n\"Name\",ID,X (cm),y,z,dead,notes\n\"a, \"\"b\"\"\",1,1,2,3,0,\n,,,\nc "
-      "#2,0,4,5,6,1,x",
+      "# ring crystal x y z\n0 0 40 0 -2\n0\t1\t0.5 4D1 -2 # remark\n1 0 -40 0 2\n", spreadsheet,
       "\xef\xbb\xbfx;y;z;ux;uy;uz;depth;efficiency\r\n1,5;2;3;1;0;0;10;0,9\r\n4;5;6;0;1;0;10;1\r\n",
       "crystal id\tx\ty\tz\tname\n0\t1\t2\t3\ta b\n1\t4\t5\t6\t\n",
       std::string("\xff\xfe"
