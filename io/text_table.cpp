@@ -13,8 +13,9 @@ namespace {
 using table::Fields;
 
 constexpr std::size_t most_headings = 16;
-constexpr std::size_t longest_heading = std::size_t{1} << 16U;
+constexpr std::size_t longest_heading = std::size_t{1} << 14U;
 constexpr std::size_t longest_preamble = std::size_t{1} << 20U;
+constexpr Index most_lines_above = 10000;
 
 /// A unit in brackets belongs to the name before it.
 Fields names_in(std::string_view line, char separator) {
@@ -122,8 +123,9 @@ TableStart find_first_row(const InputFile& file, Index least_numbers) {
     }
     if (start.line > 0) continue;
     passed += line->size() + 1;
-    if (passed > longest_preamble)
-      fail(Status::data, "{}: it has no rows of numbers in its first 1 MB", file.name());
+    if (passed > longest_preamble || lines.number() > most_lines_above)
+      fail(Status::data, "{}: it has no rows of numbers in its first 1 MB or 10,000 lines",
+           file.name());
   }
   if (start.line == 0) fail(Status::data, "{}: it has no rows of numbers", file.name());
   return start;
