@@ -4,6 +4,15 @@
 
 #include <cstdlib>
 
+#if defined(__SANITIZE_ADDRESS__)
+/// Open MPI leaks, so a process that has used it is not searched for leaks.
+extern "C" int __lsan_is_turned_off() {
+  int started = 0;
+  MPI_Initialized(&started);
+  return started;
+}
+#endif
+
 namespace recko {
 
 int library_communicator(const Communicator& ranks) {

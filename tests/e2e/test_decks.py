@@ -64,7 +64,7 @@ def test_help_and_reference_have_the_same_keys():
     assert reference == (ROOT / "docs/deck-reference.md").read_text()
     keys = re.findall(r"^\| `(\w+)`", reference, re.M)
     assert len(keys) > 50
-    assert keys == re.findall(r"^  (?!job)([a-z_]+)(?: = .*)?$",
+    assert keys == re.findall(r"^  (?!job)([a-z0-9_]+)(?: = .*)?$",
                               recko("run", "--help").stdout, re.M)
 
 

@@ -66,7 +66,8 @@ def test_what_toml_forbids_is_explained(line, words):
 def test_the_locale_changes_nothing(scanner_deck):
     # Turkish has decimal commas, and its own upper case of i.
     subprocess.run(["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", "./made-here"], check=True)
-    turkish = {"LOCPATH": str(Path.cwd()), "LC_ALL": "made-here"}
+    # The C library leaks its copy of LOCPATH.
+    turkish = {"LOCPATH": str(Path.cwd()), "LC_ALL": "made-here", "ASAN_OPTIONS": "detect_leaks=0"}
     assert subprocess.check_output([shutil.which("locale"), "decimal_point"], env=turkish) == b",\n"
     Path("map.txt").write_text(TABLE.upper())
     found = []
