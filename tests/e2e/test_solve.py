@@ -89,6 +89,11 @@ def test_auto_says_what_it_chose_and_how_far_the_solution_is_from_ones():
     assert "solver: lu " in run(of_matrix([[1, 2], [3, 4]])).stdout
 
 
+def test_an_iterative_method_warns_of_another_solution():
+    assert "singular or ill-conditioned" in run(of_matrix([[1, 2], [2, 4]]),
+                                                "solver.method=cg").stderr
+
+
 def test_rough_factors_give_way_to_careful_ones():
     # Large enough for single precision, in which the two rows of each block are the same.
     a = scipy.sparse.kron(scipy.sparse.eye(25000), [[1, 1], [1, 1 + 1e-9]], "csr")

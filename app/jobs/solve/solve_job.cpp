@@ -112,10 +112,7 @@ class SolveJob final : public Job {
     context_.console.say("true residual |b - A x| / |b|: {:.2e}\nbackward error: {:.2e}",
                          std::ranges::max(accuracy_.residuals),
                          std::ranges::max(accuracy_.backward_errors));
-    if (problem_.solution_is_ones) {
-      file->set("/solution", "mean_error", mean_distance_from_one(solution_));
-      context_.console.say("mean |x - 1|: {:.2e}", mean_distance_from_one(solution_));
-    }
+    if (problem_.solution_is_ones) report_error(*file);
     for (const io::Path& path : exports_with(context_.deck, ".mtx"))
       io::write_market_columns(outputs.add(path), length(), solution_);
     if (const auto name = context_.deck.find<std::string>("output.matrix"))
@@ -123,6 +120,15 @@ class SolveJob final : public Job {
   }
 
  private:
+  void report_error(io::Hdf5File& file) const {
+    const double error = mean_distance_from_one(solution_);
+    file.set("/solution", "mean_error", error);
+    context_.console.say("mean |x - 1|: {:.2e}", error);
+    if (error < 1e-3) return;
+    context_.console.warn(
+        "x solves the system but is far from ones, so the matrix is singular or ill-conditioned");
+  }
+
   Index count() const { return problem_.right_sides.rows(); }
   Index length() const { return problem_.system.matrix.rows(); }
 
