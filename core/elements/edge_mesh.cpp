@@ -110,20 +110,23 @@ void EdgeMesh::add_row(const Shape& node, int direction,
       continue;
     for (int kind = 0; kind < 6; ++kind) {
       const Element& element = elements_[kind];
-      const auto own = std::ranges::find_if(edge_ends, [&](const auto& ends) {
-                         return element.corners[ends[0]] == from &&
-                                element.corners[ends[1]] == from + direction;
-                       }) - edge_ends.begin();
+      const auto own = std::ranges::find_if(edge_ends,
+                                            [&](const auto& ends) {
+                                              return element.corners[ends[0]] == from &&
+                                                     element.corners[ends[1]] == from + direction;
+                                            }) -
+                       edge_ends.begin();
       if (own == 6) continue;
       const Complex k2 = k_squared(6 * (cell[0] + n_ * (cell[1] + n_ * cell[2])) + kind);
       for (int other = 0; other < 6; ++other) {
         const Index column = free_edge(cell, element, other);
         if (column < 0) continue;
-        const Index at = std::find(matrix.indices.begin() + matrix.starts.back(), matrix.indices.end(),
-                                   column) - matrix.indices.begin();
+        const Index at =
+            std::find(matrix.indices.begin() + matrix.starts.back(), matrix.indices.end(), column) -
+            matrix.indices.begin();
         if (at == matrix.entries()) matrix.add(column, 0);
-        matrix.values.set(at, matrix.values[at] + (element.stiffness[own][other] -
-                                                   k2 * element.mass[own][other]));
+        matrix.values.set(at, matrix.values[at] +
+                                  (element.stiffness[own][other] - k2 * element.mass[own][other]));
       }
     }
   }

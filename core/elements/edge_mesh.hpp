@@ -29,8 +29,8 @@ class EdgeMesh {
   double volume() const { return step_ * step_ * step_ / 6; }
 
   /// The point of a tetrahedron with these barycentric weights. It is in cell `tetrahedron / 6`.
-  Point point_in(Index tetrahedron, const std::array<double, 4>& weights = {0.25, 0.25, 0.25,
-                                                                            0.25}) const;
+  Point point_in(Index tetrahedron,
+                 const std::array<double, 4>& weights = {0.25, 0.25, 0.25, 0.25}) const;
 
   /// K - k^2 M, with k^2 for each tetrahedron. It is exactly symmetric.
   SparseMatrix matrix(const std::function<Complex(Index)>& k_squared) const;

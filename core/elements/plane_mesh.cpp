@@ -9,7 +9,7 @@ namespace recko {
 SparseMatrix PlaneMesh::matrix(double k) const {
   const Index n = across();
   const auto depth = static_cast<double>(layer + 1);
-  constexpr double damping = 4;  // A wave loses this many e-folds each way.
+  constexpr double damping = 4;              // A wave loses this many e-folds each way.
   const auto stretch = [&](Index element) {  // It lies between nodes element - 1 and element.
     const double into =
         std::max(0.0, depth - 0.5 - static_cast<double>(std::min(element, n - element))) / depth;

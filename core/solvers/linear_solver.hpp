@@ -27,7 +27,7 @@ struct SolverOptions {
   double tolerance = 1e-10;
   Index max_iterations = 20000;
   bool always_estimate = false;  ///< Analyse for MUMPS even if an iterative method is used.
-  Index width = 1;  ///< The most right-hand sides at once.
+  Index width = 1;               ///< The most right-hand sides at once.
 
   /// Whether a rank can have this much host memory. All ranks call it, and agree.
   std::function<bool(double)> fits = [](double) { return true; };
@@ -76,7 +76,9 @@ class LinearSolver final : public Inverse {
     return options_.preconditioner.value_or(Preconditioner::none);
   }
   Krylov krylov() const {
-    return method() == Method::cg ? Krylov::cg : method() == Method::cocg ? Krylov::cocg : Krylov::bicgstab;
+    return method() == Method::cg     ? Krylov::cg
+           : method() == Method::cocg ? Krylov::cocg
+                                      : Krylov::bicgstab;
   }
   void require_suitable_matrix() const;
   void choose();

@@ -20,7 +20,8 @@ void row_times_strip(const RowWork& work, Index row, Index from, double* target)
     for (Index i = 0; i < Count; ++i) {
       Register some;
       std::memcpy(&some, x + Lanes * i, sizeof(some));
-      for (int part = 0; part < Parts; ++part) sums[part][i] += work.values[Parts * e + part] * some;
+      for (int part = 0; part < Parts; ++part)
+        sums[part][i] += work.values[Parts * e + part] * some;
     }
   }
   for (Index i = 0; i < Count; ++i) {
@@ -60,8 +61,10 @@ BlockMatrix::BlockMatrix(Place place, const SparseMatrix& matrix,
       targets_(memory_of(place), "solvers::matrix::targets", targets) {}
 
 RowWork BlockMatrix::work(Index first, Index end, bool add, const Block& x, Block& y) const {
-  return {starts_.data(), indices_.data(), values_.data(), targets_.data(), first,   end,
-          x.width(),      x.parts(),       add,            x.data(),        y.data()};
+  return {starts_.data(),  indices_.data(), values_.data(),
+          targets_.data(), first,           end,
+          x.width(),       x.parts(),       add,
+          x.data(),        y.data()};
 }
 
 void BlockMatrix::run(Index first, Index end, bool add, const Block& x, Block& y) const {

@@ -64,7 +64,8 @@ struct SparseMatrix {
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (Index row = 0; row < rows(); ++row) {
-      for (Index e = starts[row]; e < starts[row + 1]; ++e) visit(row, Index{indices[e]}, values[e]);
+      for (Index e = starts[row]; e < starts[row + 1]; ++e)
+        visit(row, Index{indices[e]}, values[e]);
     }
   }
 };

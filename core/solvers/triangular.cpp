@@ -121,7 +121,8 @@ class Scheduler {
   }
 
   void add_entries(Index from, Index to, Complex factor) {
-    for (Index e = from; e < to; ++e) schedule_.rows.add(steps_.column(e), factor * steps_.value(e));
+    for (Index e = from; e < to; ++e)
+      schedule_.rows.add(steps_.column(e), factor * steps_.value(e));
   }
 
   /// As many pieces as each has entries, which makes the longest chain of additions shortest.

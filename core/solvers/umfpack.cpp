@@ -59,11 +59,11 @@ void Umfpack::factorise() {
   const Index* starts = by_column_.starts.data();
   const double* values = by_column_.values.data.data();
   void* numeric = nullptr;
-  const Index status =
-      complex() ? umfpack_zl_numeric(starts, indices_.data(), values, nullptr, symbolic_.get(),
-                                     &numeric, control_.data(), nullptr)
-                : umfpack_dl_numeric(starts, indices_.data(), values, symbolic_.get(), &numeric,
-                                     control_.data(), nullptr);
+  const Index status = complex()
+                           ? umfpack_zl_numeric(starts, indices_.data(), values, nullptr,
+                                                symbolic_.get(), &numeric, control_.data(), nullptr)
+                           : umfpack_dl_numeric(starts, indices_.data(), values, symbolic_.get(),
+                                                &numeric, control_.data(), nullptr);
   numeric_ = owned(numeric, complex() ? umfpack_zl_free_numeric : umfpack_dl_free_numeric);
   check_umfpack(status);
 }
