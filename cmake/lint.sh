@@ -17,8 +17,8 @@ rm -rf "$batches"
 cmake --preset openmp -B "$batches" "${found[@]}" -DRECKO_TESTS=ON -DCMAKE_UNITY_BUILD=ON >/dev/null
 find "$batches" -name 'unity_*.cxx' -execdir sh -c 'mv "$1" "UnifiedSource_${1#./}"' sh {} \;
 sed -i 's|/unity_|/UnifiedSource_unity_|g' "$batches/compile_commands.json"
-sed -i '/^#include/s|$| // NOLINT(bugprone-suspicious-include)|' \
-  "$batches"/*/CMakeFiles/*/Unity/*.cxx
+find "$batches" -name 'UnifiedSource_*.cxx' \
+  -exec sed -i '/^#include/s|$| // NOLINT(bugprone-suspicious-include)|' {} +
 run-clang-tidy-19 -quiet -p "$batches" -j "${2:-2}" -config-file .clang-tidy -extra-arg=-Werror \
   -extra-arg=-Wno-missing-designated-field-initializers |
   { grep -vE '^(\[|Running clang-tidy|[0-9]+ warnings? generated|$)' || true; }

@@ -44,6 +44,7 @@ class PlaneScene final : public Scene {
 
   std::vector<double> frequencies_ghz() const override {
     std::vector<double> all;
+    all.reserve(data_.frequencies.size());
     for (const Fields& fields : data_.frequencies) all.push_back(fields.frequency_ghz);
     return all;
   }

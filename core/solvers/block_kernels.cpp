@@ -17,7 +17,8 @@ PerVector dot_of(const Block& a, const Block& b, bool conjugate, const Array<dou
 }
 
 template <class T>
-void combine_of(Vector<const T> alpha, const Block& x, Vector<const T> beta, Block& y) {
+void combine_of(const Vector<const T>& alpha, const Block& x, const Vector<const T>& beta,
+                Block& y) {
   const auto from = elements<const T>(x);
   const auto to = elements<T>(y);
   for_each_element(
@@ -26,8 +27,8 @@ void combine_of(Vector<const T> alpha, const Block& x, Vector<const T> beta, Blo
 }
 
 template <class T>
-PerVector advance_of(Vector<const T> alpha, const Block& p, const Block& q, Block& x, Block& r,
-                     const Array<double>& sums) {
+PerVector advance_of(const Vector<const T>& alpha, const Block& p, const Block& q, Block& x,
+                     Block& r, const Array<double>& sums) {
   const auto direction = elements<const T>(p);
   const auto product = elements<const T>(q);
   const auto solution = elements<T>(x);

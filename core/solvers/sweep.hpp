@@ -101,7 +101,7 @@ void for_each_element(const char* label, const Block& shape, const Body& body) {
 /// Copies the numbers into `room`, and returns them as T.
 template <class T>
 Vector<const T> uploaded(const PerVector& numbers, Array<double>& room) {
-  Numbers flat(sizeof(T) / sizeof(double), 0);
+  Numbers flat(std::is_same_v<T, Pair> ? 2 : 1, 0);
   for (const Complex number : numbers) flat.push(number);
   room.assign(flat.data);
   return Vector<const T>(reinterpret_cast<const T*>(room.data()), numbers.size());

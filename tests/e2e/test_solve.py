@@ -22,7 +22,7 @@ def of_matrix(a):
 
 
 def laplacian(n, ends=2):
-    line = scipy.sparse.diags([-1, [ends] + [2] * (n - 2) + [ends], -1], [-1, 0, 1], (n, n))
+    line = scipy.sparse.diags([-1., [ends] + [2] * (n - 2) + [ends], -1.], [-1, 0, 1], (n, n))
     return scipy.sparse.kronsum(line, line)
 
 

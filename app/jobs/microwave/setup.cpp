@@ -20,6 +20,7 @@ namespace {
 
 std::string frequency_list(const Measurement& data) {
   std::vector<double> all;
+  all.reserve(data.frequencies.size());
   for (const Fields& fields : data.frequencies) all.push_back(fields.frequency_ghz);
   return fmt::format("{:g} GHz", fmt::join(all, ", "));
 }
