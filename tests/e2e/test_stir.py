@@ -31,7 +31,6 @@ def test_forward_projection():
     assert distance(read("counts"), stir("fwd_1ray.s")) < 1e-4
 
 
-@full_speed
 def test_mlem(deck):
     run(deck, "solver.algorithm=mlem", "solver.iterations=20")
     assert distance(read(), stir("mlem_20.v")) < 1e-4
@@ -47,7 +46,6 @@ def test_osem(deck, setting):
     assert ("fewer are used (xy, z)" in done.stdout) == (setting == "matrix.symmetry=true")
 
 
-@full_speed
 def test_five_rays_in_a_bin(deck):
     run(deck, "solver.algorithm=mlem", "solver.iterations=20", "matrix.rays=5")
     assert distance(read(), stir("mlem_5ray_20.v")) < 1e-4
@@ -59,7 +57,6 @@ def test_attenuation_factors(deck):
     assert np.allclose(read("multiplicative"), stir("attenuation_factors.s"), rtol=1e-4, atol=0)
 
 
-@full_speed
 def test_twelve_subsets_need_not_divide_the_views(deck):
     assert "OSEM with 12 subsets" in run(deck, "solver.subsets=12", "solver.iterations=2").stdout
     assert len(read("history/image_sum")) == 2 and distance(read(), stir("mlem_20.v")) < 0.1
@@ -126,21 +123,18 @@ def test_events_take_their_corrections_from_sinograms(deck):
     assert distance(read(), read(file="bins.h5")) < 0.06
 
 
-@full_speed
 def test_a_stored_matrix_gives_stirs_osem_too(deck):
     run(deck, "job=pet-matrix", "output.file=a.h5")
     run(deck, "matrix.file=a.h5")
     assert distance(read(), stir("osem_21.v")) < 1e-4
 
 
-@full_speed
 def test_rim_voxels_that_a_subset_misses_can_be_kept(deck):
     run(deck, "solver.unseen_by_subset=keep")
     assert np.array_equal(read() > 0, read("sensitivity") > 0)
     assert np.count_nonzero(read()) > np.count_nonzero(stir("osem_21.v"))
 
 
-@full_speed
 def test_data_in_another_order_give_the_same_image(deck):
     """The factors are big-endian, with views and axial positions swapped, and segments reversed."""
     segments = np.split(stir("mult.s"), np.cumsum(AXIAL)[:-1] * 56 * 55)
