@@ -174,6 +174,9 @@ def test_more_than_65536_crystals_in_two_layers():
 
 @full_speed
 def test_a_matrix_that_cannot_be_stored_is_computed_and_the_plan_says_so():
+    if "backend Cuda" in recko("--version").stdout:
+        pytest.skip("CUDA's libraries alone take more address space than this test allows")
+
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (1000 << 20, 1000 << 20))
 
