@@ -99,6 +99,7 @@ struct MatElement {
     const bool small = type >> 16 != 0;
     bytes = small ? type >> 16 : stream.word();
     type &= 0xffff;
+    if (type > MAT_T_UTF32) stream.refuse("has a part of an unknown type");
     if ((small && bytes > 4) || stream.position() + bytes > limit)
       stream.refuse("has a part that is longer than itself");
     end = std::min(limit, stream.position() + (small ? 4 : divide_up(bytes, 8) * 8));
@@ -134,6 +135,13 @@ class MatVariableCheck {
     return element;
   }
 
+  /// The library does not pass over names of another type, and then takes data for sizes.
+  Index pass_names() {
+    const MatElement names = pass();
+    if (names.type != MAT_T_INT8) stream_.refuse("has a name that is not text");
+    return names.bytes;
+  }
+
   std::vector<Index> words() {
     const MatElement element(stream_, whole_.end);
     require((element.type == MAT_T_INT32 || element.type == MAT_T_UINT32) &&
@@ -163,12 +171,12 @@ class MatVariableCheck {
     require(sizes.size() >= 2);
     double count = 1;
     for (const Index size : sizes) count *= static_cast<double>(size);
-    pass();  // The name.
+    pass_names();
     if (kind == MAT_C_CELL || kind == MAT_C_FUNCTION) {
       check_members(count);
     } else if (kind == MAT_C_STRUCT) {
       const Index name_length = words()[0];
-      const Index fields = pass().bytes / std::max<Index>(1, name_length);
+      const Index fields = pass_names() / std::max<Index>(1, name_length);
       check_members(count * static_cast<double>(fields));
     } else if (kind == MAT_C_CHAR) {
       // Some writers give a few blanks no data.

@@ -155,6 +155,13 @@ def test_bad_matrices(text, words):
     expect_refusal(run(write_deck(job="solve", system={"matrix": "a"}), status=3), words)
 
 
+@pytest.mark.parametrize("tag, words", [(b"\x01\x3f", "unknown type"), (b"\x02\0", "not text")])
+def test_a_matlab_name_of_another_type(tag, words):
+    scipy.io.savemat("a.mat", {"A": scipy.sparse.eye(3)})
+    Path("a.mat").write_bytes(Path("a.mat").read_bytes().replace(b"\1\0\1\0A", tag + b"\1\0A"))
+    expect_refusal(recko("info", "a.mat", status=3), words)
+
+
 def test_a_matlab_file_that_is_cut_off():
     scipy.io.savemat("a.mat", {"A": random_matrix()})
     Path("a.mat").write_bytes(Path("a.mat").read_bytes()[:-16])
