@@ -3,6 +3,7 @@ add_library(recko_app STATIC
   bench/command.cpp
   bench/machine.cpp
   bench/table.cpp
+  checkpoint_files.cpp
   checkpoints.cpp
   console.cpp
   convert.cpp
@@ -41,11 +42,13 @@ add_library(recko_app STATIC
   jobs/pet/time_setup.cpp
   run.cpp
   run_keys.cpp
+  run_outputs.cpp
   selftest.cpp
+  standby.cpp
   stopping.cpp)
-target_link_libraries(recko_app PUBLIC recko_core recko_io PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(recko_app PUBLIC recko_core recko_io PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
-add_executable(recko cpu_check.cpp main.cpp jobs/table.cpp version.cpp)
+add_executable(recko cpu_check.cpp main.cpp jobs/table.cpp version.cpp wait_policy.cpp)
 target_link_libraries(recko PRIVATE recko_app CLI11::CLI11)
 set_target_properties(recko PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(jobs/table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,21 +1,16 @@
 #pragma once
 
-#include <optional>
-
-#include "app/job.hpp"
+#include "app/checkpoint_files.hpp"
+#include "app/standby.hpp"
 
 namespace recko {
 
-/// Records how a file was made: the resolved deck, the backend, the ranks and the phases' times.
-void write_provenance(io::Hdf5File& file, const Context& context);
-
-/// A run's checkpoint, and the one before it. All ranks call these; only the root touches the
-/// files.
+/// Saves and restores a job's state. All ranks call these, unless noted.
 class Checkpoints {
  public:
   Checkpoints(const Context& context, Job& job);
 
-  const io::Path& path() const { return path_; }
+  const CheckpointFiles& files() const { return files_; }
   bool periodic() const { return every_steps_ > 0 || every_seconds_ > 0; }
 
   /// Gives the job the state in a file, or with "auto" the newest valid one, if there is any.
@@ -27,21 +22,31 @@ class Checkpoints {
   /// Does nothing if this step is already saved.
   void write();
 
+  /// For the root alone. Returns false, and writes nothing, if the job has no state.
+  bool write_alone();
+
+  /// Before a step that may take this long: keeps a copy of the state, which a signal has written
+  /// at once. It does so only where that is needed, and cheap beside the work since the last copy.
+  void stand_by(double step_seconds);
+
  private:
-  std::optional<io::State> read_newest();
-  void check_identity(const io::State& state) const;
+  const std::map<std::string, std::string>& identity();
+  void check_identity(const io::State& state);
+  io::State present_state();
+  void store(const io::State& state, const Provenance& provenance);
 
   const Context& context_;
   Job& job_;
-  io::Path path_;
-  io::Path previous_;
+  CheckpointFiles files_;
   Index every_steps_;
   double every_seconds_;
   Stopwatch since_last_;
   Index saved_step_ = -1;
-  std::string source_;
-  bool newest_is_damaged_ = false;
+  Index stored_step_ = -1;  // On the root, also by the standby.
   std::map<std::string, std::string> identity_;
+  Stopwatch since_copy_;
+  double copy_seconds_ = 0;
+  Standby standby_;  // Last, so that it ends before what it uses.
 };
 
 }  // namespace recko

@@ -23,6 +23,7 @@ struct ConvertArguments {
   std::string like;
   std::vector<Index> shape;
   std::vector<double> voxel_size_mm;
+  bool force = false;
 };
 
 struct BenchArguments {

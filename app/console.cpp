@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
+
+#include "io/text.hpp"
 
 namespace recko {
 namespace {
@@ -33,8 +36,27 @@ void Console::end_bar() {
 
 void Console::print(std::FILE* stream, const std::string& line) {
   if (!speaks_) return;
+  const std::scoped_lock lock(output_);
   end_bar();
   put(stream, line + '\n');
+}
+
+void Console::note_warning(std::string text) {
+  print(stderr, "recko: warning: " + text);
+  std::ranges::replace(text, '\n', ' ');
+  if (speaks_) warnings_.push_back(std::move(text));
+}
+
+std::string Console::warnings() const {
+  constexpr std::string_view mark = "before the restart: ";
+  const std::set<std::string_view> again(warnings_.begin(), warnings_.end());
+  std::string text;
+  for (std::string_view line : io::split(inherited_, '\n')) {
+    if (line.starts_with(mark)) line.remove_prefix(mark.size());
+    if (!line.empty() && !again.contains(line)) text += fmt::format("{}{}\n", mark, line);
+  }
+  for (const std::string& line : warnings_) text += line + '\n';
+  return text;
 }
 
 void Console::progress(const std::string& step_name, Index done, Index total,
@@ -45,6 +67,7 @@ void Console::progress(const std::string& step_name, Index done, Index total,
   const Index width = std::clamp<Index>(columns_ - std::ssize(count) - 4, 5, 30);
   const std::string line =
       fmt::format("[{:<{}}] {}", std::string(width * done / total, '#'), width, count);
+  const std::scoped_lock lock(output_);
   put(stdout, fmt::format("\r{}\x1b[K", line.substr(0, columns_ - 1)));
   bar_open_ = true;
 }

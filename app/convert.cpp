@@ -6,6 +6,7 @@
 #include "core/base/error.hpp"
 #include "core/pet/scanners.hpp"
 #include "io/formats.hpp"
+#include "io/hdf5_output.hpp"
 
 namespace recko {
 namespace {
@@ -72,29 +73,38 @@ void convert_events(const ConvertArguments& arguments, io::Outputs& outputs) {
                    io::read_events(arguments.from, table.size() > 0 ? &table : nullptr), geometry);
 }
 
-}  // namespace
-
-void convert_command(const ConvertArguments& arguments) {
-  const io::Path target = io::Location(arguments.to).path;
-  std::error_code ignored;
-  if (std::filesystem::equivalent(io::Location(arguments.from).path, target, ignored))
-    fail(Status::usage, "{}: the output would replace the input", arguments.to);
+void convert_any(const ConvertArguments& arguments, io::Outputs& outputs) {
   for (const JobKind& kind : job_kinds()) {
-    if (kind.convert != nullptr && kind.convert(arguments))
-      return fmt::print("wrote {}\n", arguments.to);
+    if (kind.convert != nullptr && kind.convert(arguments, outputs)) return;
   }
   const io::Content content = io::content_of(arguments.from);
   if (content == io::Content::scanner)
     fail(Status::usage,
          "{}: a scanner is not converted by itself; give it as --like with its events",
          arguments.from);
-  io::format_to_write(target, content);
-  io::Outputs outputs;
+  io::format_to_write(io::Location(arguments.to).path, content);
   if (content == io::Content::image) convert_image(arguments, outputs);
   if (content == io::Content::bins) convert_bins(arguments, outputs);
   if (content == io::Content::matrix) convert_matrix(arguments, outputs);
   if (content == io::Content::events) convert_events(arguments, outputs);
+}
+
+}  // namespace
+
+void convert_command(const ConvertArguments& arguments) {
+  using enum io::Outputs::Existing;
+  io::Outputs outputs(arguments.force ? replace : refuse);
+  const io::Location target(arguments.to);
+  io::note_as_input(arguments.from);
+  if (!arguments.like.empty()) io::note_as_input(arguments.like);
+  io::require_writable(target.path);
+  io::require_addable(target);
+  const io::Claim claim(target.path);
+  if (target.object.empty() && io::is_present(target.path))
+    outputs.require_replaceable(arguments.to);
+  convert_any(arguments, outputs);
   outputs.commit();
+  if (!outputs.retirement().empty()) Console(true).warn("{}", outputs.retirement());
   fmt::print("wrote {}\n", arguments.to);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/job.hpp"
-#include "app/stopping.hpp"
 #include "core/parallel/task_farm.hpp"
 
 namespace recko {
@@ -9,7 +8,7 @@ namespace recko {
 /// A job whose steps are independent tasks, one for each seed. It gives its seeds and its work, and
 /// merges the harvest when it writes its results. Progress, failures, checkpoints, extending a run
 /// and taking in other runs are done here.
-class FarmedJob : public Job, public BackgroundWork {
+class FarmedJob : public Job {
  public:
   Index steps() const final { return steps_; }
   Index steps_done() const final { return steps_done_; }
@@ -17,6 +16,7 @@ class FarmedJob : public Job, public BackgroundWork {
   std::string step() final;
   io::State save() const final;
 
+  bool works_in_background() const final { return true; }
   double longest_task() const final { return farm_ ? farm_->longest_task() : 0; }
   void wind_down() final;
 

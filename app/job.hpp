@@ -48,11 +48,30 @@ class Job {
   /// Returns a few words on the step.
   virtual std::string step() = 0;
 
-  /// On the root only. The run loop fills in the identity and the step count.
+  /// On the root only, as are those below. The run loop fills in the identity and the step count.
   virtual io::State save() const = 0;
 
-  /// On the root only. `file` is output.file, or null if that is not HDF5.
-  virtual void write_results(io::Hdf5File* file, io::Outputs& outputs) = 0;
+  /// Makes safe any file that the saved state refers to. It may be called during a later step.
+  virtual void secure_saved() {}
+
+  /// Fills output.file, if that is HDF5.
+  virtual void write_results(io::Hdf5File& file) = 0;
+
+  /// Then, for each other output that the deck names.
+  virtual void write_export(const std::string& /*name*/, io::Outputs& /*outputs*/) {}
+
+  /// The files that write_export() will write. It is asked after read().
+  virtual io::OutputFiles files_of(const io::Path& export_path) const { return {{export_path}}; }
+
+  /// For a job whose tasks go on between its steps. A step then counts any number of them, even
+  /// none, and only the root holds the job's state.
+  virtual bool works_in_background() const { return false; }
+
+  /// In seconds: how long wind_down() may take.
+  virtual double longest_task() const { return 0; }
+
+  /// Starts nothing more, and counts what was running among the steps done. All ranks call it.
+  virtual void wind_down() {}
 };
 
 template <class Kind>
@@ -81,7 +100,7 @@ struct JobKind {
 
   /// `recko info` and `recko convert` for the job's own formats. They return false for any other.
   bool (*describe)(const std::string& file) = nullptr;
-  bool (*convert)(const ConvertArguments& arguments) = nullptr;
+  bool (*convert)(const ConvertArguments& arguments, io::Outputs& outputs) = nullptr;
 };
 
 const std::vector<JobKind>& job_kinds();

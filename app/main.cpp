@@ -8,6 +8,8 @@
 #include "app/stopping.hpp"
 #include "app/version.hpp"
 #include "core/base/error.hpp"
+#include "core/parallel/launcher.hpp"
+#include "io/input_ledger.hpp"
 
 namespace recko {
 namespace {
@@ -40,9 +42,10 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   run->add_option("--restart", arguments.run.restart,
                   "Go on from a checkpoint; auto takes the newest valid one, if any")
       ->type_name("FILE|auto");
-  run->add_option("--walltime", arguments.run.walltime,
-                  "Stop with a checkpoint before this much time has passed")
-      ->type_name("[HH:]MM:SS");
+  run->add_option(
+         "--walltime", arguments.run.walltime,
+         "Stop with a checkpoint before this much time has passed, in any of Slurm's forms")
+      ->type_name("TIME");
   run->footer([] { return deck_reference(false); });
   add_deck_command(app, "check", "Validate a deck; print it resolved, with its memory plan",
                    arguments.run, true)
@@ -59,6 +62,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   convert->add_option("IN", arguments.convert.from, "Its format is recognised by its content")
       ->required();
   convert->add_option("OUT", arguments.convert.to, "Its ending chooses the format")->required();
+  convert->add_flag("--force", arguments.convert.force, "Replace OUT if it exists");
   auto* like = convert->add_option("--like", arguments.convert.like,
                                    "A file with the grid or the geometry that IN lacks");
   auto* shape = convert->add_option("--shape", arguments.convert.shape, "Voxels along x, y and z")
@@ -95,7 +99,25 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_overrides(*selftest, "Override a key of every case's deck", arguments.run.overrides);
 }
 
-Status dispatch(const Communicator& world, int argc, char** argv, const Stopwatch& since_start) {
+/// A launcher lets each process start MPI only once, so other commands must leave it alone.
+bool needs_ranks(std::string_view command) {
+  constexpr std::array names{"run", "check", "devices", "selftest", "bench"};
+  return std::ranges::count(names, command) > 0;
+}
+
+Status run_on_ranks(const Communicator& world, const std::string& command,
+                    const Arguments& arguments, const Stopwatch& since_start) {
+  if (command == "run" || command == "bench") refuse_lone_copies(world);
+  if (command == "run") return run_command(world, arguments.run, since_start);
+  if (command == "check") check_command(world, arguments.run);
+  if (command == "devices") devices_command(world, arguments.run);
+  if (command == "selftest") selftest_command(world, arguments.jobs, arguments.run.overrides);
+  if (command == "bench") bench_command(world, arguments.bench);
+  return Status::finished;
+}
+
+Status dispatch(std::optional<MpiSession>& mpi, int argc, char** argv,
+                const Stopwatch& since_start) {
   CLI::App app("Reconstructs PET images. `recko keys` lists the keys of a deck.", "recko");
   app.set_version_flag("--version", version_text());
   app.require_subcommand(0, 1);
@@ -104,24 +126,24 @@ Status dispatch(const Communicator& world, int argc, char** argv, const Stopwatc
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    if (world.is_root()) app.exit(request);
+    if (launched_rank() == 0) app.exit(request);
     return Status::finished;
   } catch (const CLI::ParseError& error) {
+    if (argc > 1 && needs_ranks(argv[1])) mpi.emplace();  // So that only one rank reports it.
     fail(Status::usage, "{}; see recko --help", error.what());
   }
   if (app.get_subcommands().empty()) fail(Status::usage, "a command is needed; see recko --help");
 
   const std::string command = app.get_subcommands().front()->get_name();
-  if (command == "run") return run_command(world, arguments.run, since_start);
-  if (command == "check") check_command(world, arguments.run);
-  if (command == "devices") devices_command(world, arguments.run);
-  if (command == "selftest") selftest_command(world, arguments.jobs, arguments.run.overrides);
-  if (command == "bench") bench_command(world, arguments.bench);
-  if (world.is_root()) {
-    if (command == "keys") fmt::print("{}", deck_reference(arguments.markdown));
-    if (command == "info") info_command(arguments.file);
-    if (command == "convert") convert_command(arguments.convert);
+  if (needs_ranks(command))
+    return run_on_ranks(mpi.emplace().world(), command, arguments, since_start);
+  if (launched_rank() > 0) {
+    if (command == "convert") fmt::print("rank {} leaves converting to rank 0\n", launched_rank());
+    return Status::finished;
   }
+  if (command == "keys") fmt::print("{}", deck_reference(arguments.markdown));
+  if (command == "info") info_command(arguments.file);
+  if (command == "convert") convert_command(arguments.convert);
   return Status::finished;
 }
 
@@ -152,9 +174,10 @@ int main(int argc, char** argv) {
   const recko::Stopwatch since_start;
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes then gives an error, as a full disk does.
   if (argc > 1 && std::string_view(argv[1]) == "run") recko::catch_stop_signals();
+  const recko::io::InputLedger inputs;
   std::optional<recko::MpiSession> mpi;
   try {
-    return static_cast<int>(recko::dispatch(mpi.emplace().world(), argc, argv, since_start));
+    return static_cast<int>(recko::dispatch(mpi, argc, argv, since_start));
   } catch (...) {
     const recko::Error error = recko::current_error();
     const int status = static_cast<int>(error.status());

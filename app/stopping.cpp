@@ -1,5 +1,6 @@
 #include "app/stopping.hpp"
 
+#include <array>
 #include <atomic>
 #include <csignal>
 
@@ -9,6 +10,14 @@
 namespace recko {
 namespace {
 
+constexpr std::array<std::pair<int, const char*>, 7> stop_signals{{{SIGTERM, "SIGTERM"},
+                                                                   {SIGINT, "SIGINT"},
+                                                                   {SIGHUP, "SIGHUP"},
+                                                                   {SIGUSR1, "SIGUSR1"},
+                                                                   {SIGUSR2, "SIGUSR2"},
+                                                                   {SIGXCPU, "SIGXCPU"},
+                                                                   {SIGPIPE, "SIGPIPE"}}};
+
 std::atomic<int> received = 0;
 
 extern "C" void note_signal(int signal) { received = signal; }
@@ -16,28 +25,42 @@ extern "C" void note_signal(int signal) { received = signal; }
 }  // namespace
 
 void catch_stop_signals() {
-  for (const int signal : {SIGTERM, SIGUSR1, SIGINT}) {
+  for (const auto& [signal, name] : stop_signals) {
     struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // As nohup asks.
     action.sa_handler = note_signal;
     action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
     sigaction(signal, &action, nullptr);
   }
 }
 
-double parse_walltime(const std::string& text) {
+bool stop_signalled() { return received != 0; }
+
+std::optional<double> parse_walltime(const std::string& text) {
+  const std::string word = io::lower_case(text);
+  if (word.empty() || word == "0" || word == "-1" || word == "unlimited" || word == "infinite")
+    return std::nullopt;
   const auto days = io::split(text, '-');
   auto fields = io::split(days.back(), ':');
-  bool good = fields.size() == 3 ? days.size() <= 2 : fields.size() == 2 && days.size() == 1;
+  // With days, the clock starts at the hours. Without them it does so only if it has three fields.
+  constexpr std::array<double, 4> seconds_in{86400, 3600, 60, 1};
+  std::size_t unit = days.size() == 2 ? 0 : fields.size() == 3 ? 1 : 2;
+  bool good = days.size() <= 2 && fields.size() <= 3;
   if (days.size() == 2) fields.insert(fields.begin(), days[0]);
   double seconds = 0;
-  for (std::size_t i = 0; good && i < fields.size(); ++i) {
-    const Index base = fields.size() == 4 && i == 1 ? 24 : 60;
-    const Index value = io::parse_integer(fields[i]).value_or(-1);
-    good = value >= 0 && (i == 0 || value < base);
-    seconds = seconds * static_cast<double>(base) + static_cast<double>(value);
+  for (const std::string_view field : fields) {
+    const Index value = io::parse_integer(field).value_or(-1);
+    good = good && value >= 0;
+    if (good) seconds += static_cast<double>(value) * seconds_in.at(unit++);
   }
-  if (!good || seconds == 0)
-    fail(Status::usage, "--walltime {}: the form is [HH:]MM:SS, and more than zero", text);
+  if (!good || seconds == 0) {
+    fail(
+        Status::usage,
+        "--walltime {}: the forms are MM, [HH:]MM:SS, D-HH[:MM[:SS]] and UNLIMITED, with some time "
+        "to run",
+        text);
+  }
   return seconds;
 }
 
@@ -50,18 +73,11 @@ std::optional<std::string> StopRule::reason(const Communicator& world) const {
     if (clock_.seconds() + 1.5 * longest_step_ + 2 * longest_checkpoint_ + spare > *walltime_)
       cause = out_of_time;
   }
-  switch (world.max(cause)) {
-    case 0:
-      return std::nullopt;
-    case SIGTERM:
-      return "SIGTERM";
-    case SIGUSR1:
-      return "SIGUSR1";
-    case SIGINT:
-      return "SIGINT";
-    default:
-      return "the wall time drawing near";
+  cause = world.max(cause);
+  for (const auto& [signal, name] : stop_signals) {
+    if (signal == cause) return name;
   }
+  return cause == 0 ? std::nullopt : std::optional("the wall time drawing near");
 }
 
 }  // namespace recko

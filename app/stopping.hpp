@@ -8,24 +8,14 @@
 
 namespace recko {
 
-/// From now on SIGTERM, SIGUSR1 and SIGINT only set a flag. A second SIGINT ends the process.
+/// From now on the signals that ask a program to end only set a flag. A second SIGINT ends it.
 void catch_stop_signals();
 
-/// Seconds from "[HH:]MM:SS", or Slurm's "D-HH:MM:SS".
-double parse_walltime(const std::string& text);
+/// Whether one has come to this rank.
+bool stop_signalled();
 
-/// For a job whose tasks go on between its steps. A step then counts any number of them, even none,
-/// and only the root holds the job's state.
-class BackgroundWork {
- public:
-  virtual ~BackgroundWork() = default;
-
-  /// In seconds: how long wind_down() may take.
-  virtual double longest_task() const = 0;
-
-  /// Starts nothing more, and counts what was running among the steps done. All ranks call it.
-  virtual void wind_down() = 0;
-};
+/// Seconds from any of Slurm's forms; nothing for no limit.
+std::optional<double> parse_walltime(const std::string& text);
 
 /// Decides, between steps, whether the run must stop.
 class StopRule {

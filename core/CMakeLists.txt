@@ -1,5 +1,5 @@
-add_library(recko_base STATIC base/format.cpp base/large_vector.cpp)
-target_link_libraries(recko_base PUBLIC recko_options fmt::fmt)
+add_library(recko_base STATIC base/format.cpp base/large_vector.cpp device/gpu_status.cpp)
+target_link_libraries(recko_base PUBLIC recko_options fmt::fmt PRIVATE ${CMAKE_DL_LIBS})
 
 # The files that include Kokkos.
 add_library(recko_kernels STATIC
@@ -21,10 +21,10 @@ recko_launch_kokkos_compiler(recko_kernels)
 
 add_library(recko_core STATIC
   device/blas.cpp
-  device/gpu_status.cpp
   device/random.cpp
   parallel/communicator.cpp
   parallel/harvest.cpp
+  parallel/launcher.cpp
   parallel/mailbox.cpp
   parallel/partition.cpp
   parallel/sharing.cpp

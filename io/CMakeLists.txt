@@ -10,9 +10,14 @@ add_library(recko_io STATIC
   events_hdf5.cpp
   file.cpp
   formats.cpp
+  frame_files.cpp
   geometry_hdf5.cpp
   hdf5.cpp
+  hdf5_attributes.cpp
+  hdf5_output.cpp
+  hdf5_storage.cpp
   html.cpp
+  input_ledger.cpp
   interfile.cpp
   interfile_header.cpp
   keyed_header.cpp
@@ -23,6 +28,7 @@ add_library(recko_io STATIC
   memory.cpp
   nifti.cpp
   numbers.cpp
+  outputs.cpp
   picture.cpp
   read_any.cpp
   read_events.cpp

@@ -16,6 +16,7 @@ std::string checksum(const State& state) {
   for (const auto& [name, value] : state.identity) hash.add(name).add(value);
   for (const auto& [name, values] : state.floats) hash.add(name).add(values);
   for (const auto& [name, values] : state.doubles) hash.add(name).add(values);
+  if (!state.warnings.empty()) hash.add(state.warnings);
   return to_text(hash);
 }
 
@@ -29,12 +30,15 @@ void write_state(Hdf5File& file, const State& state) {
   // As character codes: HDF5 keeps strings in a heap that it does not check when reading.
   const std::string seal = identity + "checksum=" + checksum(state);
   file.write("/seal", std::vector<std::int32_t>(seal.begin(), seal.end()));
+  if (!state.warnings.empty())
+    file.write("/warnings",
+               std::vector<std::uint8_t>(state.warnings.begin(), state.warnings.end()));
   for (const auto& [name, values] : state.floats) file.write("/state/" + name, values);
   for (const auto& [name, values] : state.doubles) file.write("/state/" + name, values);
 }
 
 State read_state(const Path& path) {
-  const Hdf5File file(InputFile(path).name(), Hdf5File::Mode::read);
+  const Hdf5File file(path, Hdf5File::Mode::read);
   if (!file.has("/seal"))
     fail(Status::data, "{}: it is not a checkpoint, or is damaged", file.name());
   const Index version = read_integers(file, "/", "format_version", 1)[0];
@@ -58,6 +62,11 @@ State read_state(const Path& path) {
       state.doubles[dataset.substr(7)] = file.read<double>(dataset);
     }
   }
+  if (file.has("/warnings")) {
+    const auto letters = file.read<std::uint8_t>("/warnings");
+    state.warnings.assign(letters.begin(), letters.end());
+  }
+  state.source = path;
   if (stored != checksum(state))
     fail(Status::data, "{}: it is damaged: its checksum is wrong", file.name());
   return state;

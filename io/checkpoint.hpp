@@ -15,7 +15,12 @@ struct State {
   std::map<std::string, std::vector<float>> floats;
   std::map<std::string, std::vector<double>> doubles;
   Index steps = 0;
+  std::string warnings{};  ///< Of the run so far, a line each.
+  Path source{};           ///< The file that it was read from.
 };
+
+/// The file in which a job may keep what is too large for each checkpoint to repeat.
+inline Path rows_beside(const Path& checkpoint) { return checkpoint.string() + ".rows"; }
 
 /// Writes the state, with a checksum, into a new file.
 void write_state(Hdf5File& file, const State& state);

@@ -12,6 +12,11 @@ namespace recko::io {
 
 using Path = std::filesystem::path;
 
+inline bool is_present(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
 /// A file that any number of threads may read at once.
 class InputFile {
  public:
@@ -30,6 +35,9 @@ class InputFile {
 
   /// Up to `limit` bytes from the start.
   std::string head(Index limit) const;
+
+  /// Whether another program holds the lock that HDF5's writers take.
+  bool is_locked() const;
 
   /// Fails unless the file has `bytes`, which is what `source` calls for.
   void require_size(double bytes, std::string_view source, bool exactly) const;
@@ -71,32 +79,9 @@ class OutputFile {
   Index offset_ = 0;
 };
 
-/// Files that appear together, and only when all are complete. Until commit() they have temporary
-/// names, which are removed if it never comes.
-class Outputs {
- public:
-  Outputs() = default;
-  ~Outputs();
-  Outputs(const Outputs&) = delete;
-  Outputs& operator=(const Outputs&) = delete;
+class Outputs;
 
-  /// Creates the folders above `path`, and returns the temporary name to write to.
-  Path add(const Path& path);
-
-  /// Flushes all files to disk. With `before`, the first one's old version moves there.
-  void commit(const Path& before = {});
-
-  /// The name that a temporary file will get.
-  static std::string final_name(const Path& temporary);
-
- private:
-  std::vector<std::pair<Path, Path>> files_;  // Temporary and final names.
-};
-
-/// Returns when what was written to the file is on the disk.
-void require_flushed(const Path& path);
-
-/// Fails now if `path` could not be written later.
-void require_writable(const Path& path);
+/// Fails with "name: cannot action: " and the system's words for the error.
+[[noreturn]] void fail_on(const std::string& name, const char* action, int error);
 
 }  // namespace recko::io

@@ -1,37 +1,23 @@
 #include "io/hdf5.hpp"
 
-#include <hdf5.h>
-
 #include <system_error>
 
 #include "core/base/error.hpp"
-#include "core/base/format.hpp"
+#include "io/hdf5_library.hpp"
 #include "io/lzf.hpp"
 #include "io/memory.hpp"
 #include "io/text.hpp"
 
 namespace recko::io {
 
-class Hdf5File::Handle {
- public:
-  explicit Handle(hid_t id) : id_(id) {}
-  ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-  operator hid_t() const { return id_; }
-
- private:
-  hid_t id_;
-};
-
 namespace {
 
-void prepare_library() {
-  // A file that could not be closed, on a full disk, would crash the library's exit handler.
-  [[maybe_unused]] static const bool once = (H5dont_atexit(), register_lzf_filter(), true);
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+/// It also enters the file in the ledger of inputs.
+void refuse_if_being_written(const Path& path) {
+  if (InputFile(path).is_locked()) {
+    fail(Status::data, "{}: another program has it open for writing; close it there first",
+         path.string());
+  }
 }
 
 /// The library's innermost complaint, or the system's if it quotes one.
@@ -100,54 +86,36 @@ std::optional<std::string> missing_filter(hid_t properties) {
   return std::nullopt;
 }
 
-/// One string of any length, padding and character set. read(to) gets it from the file.
-template <class Read>
-std::optional<std::string> read_string(hid_t type, hid_t space, const Read& read) {
-  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1)
-    return std::nullopt;
-  if (H5Tis_variable_str(type) > 0) {
-    char* stored = nullptr;
-    read(static_cast<void*>(&stored));
-    std::string value = stored != nullptr ? stored : "";
-    H5free_memory(stored);
-    return value;
-  }
-  if (H5Tget_size(type) > longest_line) return std::nullopt;
-  std::string value(H5Tget_size(type), '\0');
-  read(value.data());
-  value.erase(std::min(value.find('\0'), value.size()));
-  if (H5Tget_strpad(type) == H5T_STR_SPACEPAD) value.erase(value.find_last_not_of(' ') + 1);
-  return value;
-}
-
-/// h5py stores booleans as an enumeration.
-bool is_number(hid_t type) {
-  return H5Tget_class(type) == H5T_ENUM || H5Tget_class(type) == H5T_INTEGER ||
-         H5Tget_class(type) == H5T_FLOAT;
-}
-
 }  // namespace
 
 Hdf5File::Hdf5File(const Path& path, Mode mode)
     : name_(mode == Mode::read ? path.string() : Outputs::final_name(path)), mode_(mode) {
-  prepare_library();
+  const auto turn = hdf5_turn();
+  [[maybe_unused]] static const bool once = (register_lzf_filter(), true);
+  if (mode == Mode::read) refuse_if_being_written(path);
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
-  // Files are renamed into place whole, and many cluster file systems have no locks.
+  // The library's own locking fails on the many cluster file systems that have no locks.
   H5Pset_file_locking(access, false, true);
 #endif
   H5Pset_cache(access, 0, 521, std::size_t{64} << 20U, 1);
   if (mode == Mode::create) H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
-  file_ = check(mode == Mode::read ? H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)
-                                   : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access),
-                "it as HDF5");
+  file_ =
+      check(mode == Mode::create
+                ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                : H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access),
+            "it as HDF5");
 }
 
 Hdf5File::~Hdf5File() {
+  const auto turn = hdf5_turn();
   if (file_ >= 0) H5Fclose(file_);
 }
 
-void Hdf5File::close() { check(H5Fclose(std::exchange(file_, -1)), "the file"); }
+void Hdf5File::close() {
+  const auto turn = hdf5_turn();
+  check(H5Fclose(std::exchange(file_, -1)), "the file");
+}
 
 std::int64_t Hdf5File::check(std::int64_t result, const std::string& object) const {
   if (result < 0) {
@@ -158,14 +126,35 @@ std::int64_t Hdf5File::check(std::int64_t result, const std::string& object) con
 }
 
 bool Hdf5File::has(const std::string& object) const {
-  return Handle(H5Oopen(file_, object.c_str(), H5P_DEFAULT)) >= 0;
+  const auto turn = hdf5_turn();
+  const Handle found(H5Oopen(file_, object.c_str(), H5P_DEFAULT));
+  if (found < 0 && H5Lexists(file_, object.c_str(), H5P_DEFAULT) > 0) {
+    fail(Status::data, "{}: {} is damaged, or is a link to something that is missing", name_,
+         object);
+  }
+  if (found < 0 || Handle(H5Iget_file_id(found)) == file_) return found >= 0;
+  if (mode_ != Mode::read)
+    fail(Status::data, "{}: {} is a link into another file; write to that one", name_, object);
+  refuse_if_being_written(file_of(found));
+  return true;
+}
+
+std::string Hdf5File::file_of(const Handle& object) {
+  return hdf5_name([&](char* to, std::size_t size) { return H5Fget_name(object, to, size); });
+}
+
+void Hdf5File::remove(const std::string& object) {
+  const auto turn = hdf5_turn();
+  check(H5Ldelete(file_, object.c_str(), H5P_DEFAULT), object);
 }
 
 bool Hdf5File::is_group(const std::string& object) const {
+  const auto turn = hdf5_turn();
   return H5Iget_type(Handle(H5Oopen(file_, object.c_str(), H5P_DEFAULT))) == H5I_GROUP;
 }
 
 std::vector<std::string> Hdf5File::datasets() const {
+  const auto turn = hdf5_turn();
   std::vector<std::string> names;
   const auto add = [](hid_t, const char* name, const H5L_info_t*, void* out) -> herr_t {
     static_cast<std::vector<std::string>*>(out)->push_back(fmt::format("/{}", name));
@@ -191,6 +180,7 @@ Hdf5File::Handle Hdf5File::open_dataset(const std::string& dataset) const {
 }
 
 Dimensions Hdf5File::dimensions(const std::string& dataset) const {
+  const auto turn = hdf5_turn();
   const Handle handle = open_dataset(dataset);
   const Handle space(check(H5Dget_space(handle), dataset));
   if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
@@ -206,24 +196,6 @@ Dimensions Hdf5File::dimensions(const std::string& dataset) const {
   return result;
 }
 
-/// What was never written reads as its fill value, so a small file can call for any size.
-void Hdf5File::require_stored(const Handle& handle, const std::string& dataset,
-                              double elements) const {
-  constexpr double always_allowed = 1 << 24;
-  constexpr double best_packing = 4096;  // Four times deflate's.
-  if (elements <= always_allowed) return;
-  const Handle properties(check(H5Dget_create_plist(handle), dataset));
-  const H5D_layout_t layout = H5Pget_layout(properties);
-  if (layout == H5D_VIRTUAL || H5Pget_external_count(properties) > 0) return;
-  hsize_t length = 0;
-  check(H5Fget_filesize(Handle(H5Iget_file_id(handle)), &length), dataset);
-  const double bytes = elements * static_cast<double>(H5Tget_size(Handle(H5Dget_type(handle))));
-  if (bytes > static_cast<double>(length) * (layout == H5D_CHUNKED ? best_packing : 1)) {
-    fail(Status::data, "{}: {} calls for {}, but the file has only {}; its values were not written",
-         name_, dataset, format_bytes(bytes), format_bytes(static_cast<double>(length)));
-  }
-}
-
 Index Hdf5File::checked_size(const std::string& dataset, Index element_bytes) const {
   double size = 1;
   for (const Index extent : dimensions(dataset)) size *= static_cast<double>(extent);
@@ -232,6 +204,7 @@ Index Hdf5File::checked_size(const std::string& dataset, Index element_bytes) co
 }
 
 std::optional<NumberType> Hdf5File::number_type(const std::string& dataset) const {
+  const auto turn = hdf5_turn();
   const Handle stored(check(H5Dget_type(open_dataset(dataset)), dataset));
   if (!is_number(stored) || H5Tget_class(stored) == H5T_ENUM) return std::nullopt;
   using Kind = NumberType::Kind;
@@ -245,11 +218,14 @@ std::optional<NumberType> Hdf5File::number_type(const std::string& dataset) cons
 }
 
 bool Hdf5File::is_complex(const std::string& dataset) const {
+  const auto turn = hdf5_turn();
   return complex_parts_of(Handle(check(H5Dget_type(open_dataset(dataset)), dataset))) != nullptr;
 }
 
 std::optional<Index> Hdf5File::contiguous_offset(const std::string& dataset) const {
+  const auto turn = hdf5_turn();
   const Handle handle = open_dataset(dataset);
+  require_written(handle, dataset);
   const Handle owner(H5Iget_file_id(handle));  // A link can lead into another file.
   const haddr_t offset = H5Dget_offset(handle);
   if (offset == HADDR_UNDEF || owner != file_ || H5Dget_storage_size(handle) == 0)
@@ -259,7 +235,7 @@ std::optional<Index> Hdf5File::contiguous_offset(const std::string& dataset) con
 
 void Hdf5File::transfer(const std::string& dataset, Index first, const NumberType& type,
                         std::size_t count, void* to, const void* from) const {
-  prepare_library();  // Each thread has its own error handler.
+  const auto turn = hdf5_turn();
   const Handle handle = open_dataset(dataset);
   const Handle stored_type(H5Dget_type(handle));
   const bool complex = type.kind == NumberType::Kind::complex;
@@ -270,6 +246,7 @@ void Hdf5File::transfer(const std::string& dataset, Index first, const NumberTyp
   }
   const Handle own_type(parts != nullptr ? complex_type(*parts) : H5Tcopy(native_type(type)));
   if (count == 0) return;
+  require_written(handle, dataset);
   const hsize_t size = count;
   const Handle memory(H5Screate_simple(1, &size, nullptr));
   const Handle stored(H5Dget_space(handle));
@@ -310,6 +287,7 @@ void Hdf5File::transfer(const std::string& dataset, Index first, const NumberTyp
 
 void Hdf5File::create(const std::string& dataset, const NumberType& type,
                       const Dimensions& dimensions) {
+  const auto turn = hdf5_turn();
   create_group(Path(dataset).parent_path());
   const std::vector<hsize_t> sizes(dimensions.begin(), dimensions.end());
   const Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr));
@@ -319,84 +297,11 @@ void Hdf5File::create(const std::string& dataset, const NumberType& type,
 }
 
 void Hdf5File::create_group(const std::string& group) {
-  if (has(group)) return;
-  const Handle links(H5Pcreate(H5P_LINK_CREATE));
-  H5Pset_create_intermediate_group(links, 1);
+  const auto turn = hdf5_turn();
+  if (group.empty() || has(group)) return;
+  create_group(Path(group).parent_path());
   const Handle created(
-      check(H5Gcreate2(file_, group.c_str(), links, H5P_DEFAULT, H5P_DEFAULT), group));
-}
-
-std::optional<std::vector<double>> Hdf5File::numbers(const std::string& object,
-                                                     const std::string& name) const {
-  const Handle attribute(
-      H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
-  if (attribute < 0 || !is_number(Handle(H5Aget_type(attribute)))) return std::nullopt;
-  std::vector<double> values(
-      check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))), name));
-  if (!values.empty()) check(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()), name);
-  return values;
-}
-
-std::optional<std::string> Hdf5File::text(const std::string& object,
-                                          const std::string& name) const {
-  const Handle attribute(
-      H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
-  if (attribute < 0) return std::nullopt;
-  const Handle type(H5Aget_type(attribute));
-  return read_string(type, Handle(H5Aget_space(attribute)),
-                     [&](void* to) { check(H5Aread(attribute, type, to), name); });
-}
-
-std::optional<std::string> Hdf5File::text_in(const std::string& dataset) const {
-  if (!has(dataset) || is_group(dataset)) return std::nullopt;
-  if (text(dataset, "MATLAB_class") == "char") {
-    const auto codes = read<std::uint16_t>(dataset);
-    return without_mark("\xff\xfe" +
-                        std::string(reinterpret_cast<const char*>(codes.data()), 2 * codes.size()));
-  }
-  const Handle handle = open_dataset(dataset);
-  const Handle type(H5Dget_type(handle));
-  return read_string(type, Handle(H5Dget_space(handle)), [&](void* to) {
-    check(H5Dread(handle, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to), dataset);
-  });
-}
-
-/// A `count` of -1 makes a scalar.
-void Hdf5File::set_attribute(const std::string& object, const std::string& name, std::int64_t type,
-                             Index count, const void* values) {
-  create_group(object);
-  const auto size = static_cast<hsize_t>(count);
-  const Handle space(count < 0 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &size, nullptr));
-  const Handle attribute(check(H5Acreate_by_name(file_, object.c_str(), name.c_str(), type, space,
-                                                 H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-                               name));
-  if (count != 0) check(H5Awrite(attribute, type, values), name);
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name, const std::string& value) {
-  const Handle type(H5Tcopy(H5T_C_S1));
-  H5Tset_size(type, H5T_VARIABLE);
-  H5Tset_cset(type, H5T_CSET_UTF8);
-  const char* characters = value.c_str();
-  set_attribute(object, name, type, -1, static_cast<const void*>(&characters));
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name, Index value) {
-  set_attribute(object, name, H5T_NATIVE_INT64, -1, &value);
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name, double value) {
-  set_attribute(object, name, H5T_NATIVE_DOUBLE, -1, &value);
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name,
-                   std::span<const double> values) {
-  set_attribute(object, name, H5T_NATIVE_DOUBLE, std::ssize(values), values.data());
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name,
-                   std::span<const Index> values) {
-  set_attribute(object, name, H5T_NATIVE_INT64, std::ssize(values), values.data());
+      check(H5Gcreate2(file_, group.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), group));
 }
 
 std::string hdf5_version() {

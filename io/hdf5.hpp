@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "io/numbers.hpp"
+#include "io/outputs.hpp"
 
 namespace recko::io {
 
@@ -13,10 +15,10 @@ using Dimensions = std::vector<Index>;
 
 /// An open HDF5 file. Objects have full names such as "/matrix/data", and numbers convert from
 /// whatever type they are stored in; an integer type refuses a value that it cannot hold exactly.
-/// Only one thread may use HDF5 at a time.
+/// Values that were never written are refused, and so is a file that is open for writing.
 class Hdf5File {
  public:
-  enum class Mode { read, create };
+  enum class Mode { read, create, update };
 
   Hdf5File(const Path& path, Mode mode);
   ~Hdf5File();
@@ -74,6 +76,7 @@ class Hdf5File {
 
   void create(const std::string& dataset, const NumberType& type, const Dimensions& dimensions);
   void create_group(const std::string& group);
+  void remove(const std::string& object);
 
   /// What a dataset holds if that is one string, or MATLAB's row of characters.
   std::optional<std::string> text_in(const std::string& dataset) const;
@@ -93,6 +96,10 @@ class Hdf5File {
 
   Handle open_dataset(const std::string& dataset) const;
   void require_stored(const Handle& handle, const std::string& dataset, double elements) const;
+  void require_written(const Handle& handle, const std::string& dataset, int depth = 0) const;
+  std::string missing_sources(const Handle& handle, const Handle& properties, Index points,
+                              int depth) const;
+  static std::string file_of(const Handle& object);
   Index checked_size(const std::string& dataset, Index element_bytes) const;
   void transfer(const std::string& dataset, Index first, const NumberType& type, std::size_t count,
                 void* to, const void* from) const;
@@ -103,6 +110,7 @@ class Hdf5File {
   std::string name_;
   Mode mode_;
   std::int64_t file_ = -1;
+  mutable std::set<std::string> written_;  // The datasets that were found complete.
 };
 
 std::string hdf5_version();

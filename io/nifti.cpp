@@ -11,6 +11,7 @@
 #include "core/base/error.hpp"
 #include "io/memory.hpp"
 #include "io/numbers.hpp"
+#include "io/outputs.hpp"
 #include "io/recko_file.hpp"
 #include "io/text.hpp"
 

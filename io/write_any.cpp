@@ -1,6 +1,8 @@
 #include "core/base/error.hpp"
 #include "io/event_formats.hpp"
 #include "io/formats.hpp"
+#include "io/frame_files.hpp"
+#include "io/hdf5_output.hpp"
 #include "io/interfile.hpp"
 #include "io/matrix_formats.hpp"
 #include "io/nifti.hpp"
@@ -11,24 +13,14 @@
 namespace recko::io {
 namespace {
 
-template <class Write>
-void write_hdf5(Outputs& outputs, const Path& path, const char* content, const Write& write) {
-  Hdf5File file(outputs.add(path), Hdf5File::Mode::create);
-  stamp(file, content);
-  write(file);
-  file.close();
-}
-
 /// Calls write(path, values) for each frame.
 template <class Write>
-void for_each_frame(const Path& path, std::span<const float> values, Index frames,
+void for_each_frame(Outputs& outputs, const Path& path, std::span<const float> values, Index frames,
                     const Write& write) {
   const Index size = std::ssize(values) / frames;
-  for (Index frame = 0; frame < frames; ++frame) {
-    const std::string name =
-        fmt::format("{}-{:03}{}", path.stem().string(), frame, path.extension().string());
-    write(frames == 1 ? path : path.parent_path() / name, values.subspan(frame * size, size));
-  }
+  for (Index frame = 0; frame < frames; ++frame)
+    write(frame_file(path, frame, frames), values.subspan(frame * size, size));
+  outputs.retire(path, files_of_frames(path, frames).outdated);
 }
 
 void write_lmsino(const Path& path, std::span<const float> values) {
@@ -63,8 +55,9 @@ void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins) {
 void write_image(Outputs& outputs, const Location& location, const Image& image) {
   const Format format = format_to_write(location.path, Content::image);
   if (format == Format::hdf5) {
-    write_hdf5(outputs, location.path, "image",
-               [&](Hdf5File& file) { write_image(file, location.object_or("/image"), image); });
+    write_hdf5_output(outputs, location, "image", {}, [&](Hdf5File& file) {
+      write_image(file, location.object_or("/image"), image);
+    });
   } else if (format == Format::nifti) {
     write_nifti(outputs.add(location.path), image,
                 lower_case(location.path.extension().string()) == ".gz");
@@ -72,7 +65,7 @@ void write_image(Outputs& outputs, const Location& location, const Image& image)
     OutputFile(outputs.add(location.path)).write(image.values);
   } else {
     for_each_frame(
-        location.path, image.values, image.frames(),
+        outputs, location.path, image.values, image.frames(),
         [&](const Path& path, std::span<const float> values) {
           if (format == Format::png)
             return OutputFile(outputs.add(path)).write(draw_slices(image.grid, values).png);
@@ -84,8 +77,9 @@ void write_image(Outputs& outputs, const Location& location, const Image& image)
 void write_bins(Outputs& outputs, const Location& location, const Bins& bins) {
   const Format format = format_to_write(location.path, Content::bins);
   if (format == Format::hdf5) {
-    write_hdf5(outputs, location.path, "measurement",
-               [&](Hdf5File& file) { write_bins(file, location.object_or("/counts"), bins); });
+    write_hdf5_output(outputs, location, "measurement", bins.geometry, [&](Hdf5File& file) {
+      write_bins(file, location.object_or("/counts"), bins);
+    });
     return;
   }
   const auto* sinogram = std::get_if<pet::Sinogram>(&bins.geometry);
@@ -95,7 +89,7 @@ void write_bins(Outputs& outputs, const Location& location, const Bins& bins) {
         "{}: these counts are not known to be a sinogram; recko convert takes a header with --like",
         location.text());
   }
-  for_each_frame(location.path, bins.values, bins.frames,
+  for_each_frame(outputs, location.path, bins.values, bins.frames,
                  [&](const Path& path, std::span<const float> values) {
                    if (format == Format::lmsino) return write_lmsino(outputs.add(path), values);
                    write_interfile_sinogram(outputs, path, *sinogram, values);
@@ -105,7 +99,7 @@ void write_bins(Outputs& outputs, const Location& location, const Bins& bins) {
 void write_events(Outputs& outputs, const Location& location, const pet::Events& events,
                   const pet::Geometry& geometry) {
   format_to_write(location.path, Content::events);
-  write_hdf5(outputs, location.path, "events", [&](Hdf5File& file) {
+  write_hdf5_output(outputs, location, "events", geometry, [&](Hdf5File& file) {
     write_hdf5_events(file, location.object_or("/events"), events);
     write_geometry(file, geometry);
   });
@@ -116,7 +110,7 @@ void write_matrix(Outputs& outputs, const Location& location, const Matrix& matr
   if (format == Format::csr4) return write_csr4(outputs.add(location.path), matrix);
   if (format == Format::matrix_market)
     return write_matrix_market(outputs.add(location.path), matrix);
-  write_hdf5(outputs, location.path, "matrix", [&](Hdf5File& file) {
+  write_hdf5_output(outputs, location, "matrix", matrix.geometry, [&](Hdf5File& file) {
     write_hdf5_matrix(file, location.object_or("/matrix"), matrix);
   });
 }

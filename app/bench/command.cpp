@@ -15,7 +15,11 @@ void bench_command(const Communicator& world, const BenchArguments& arguments) {
     fail(Status::usage, "recko bench {} runs on one rank", arguments.name);
   const bool full = arguments.size == "full";
   const bool writes = !arguments.json.empty() && world.is_root();
-  if (writes) io::require_writable(arguments.json);
+  std::optional<io::Claim> claim;
+  if (writes) {
+    io::require_writable(arguments.json);
+    claim.emplace(arguments.json);
+  }
   io::require_memory(full ? benchmark.full_bytes : benchmark.small_bytes,
                      fmt::format("recko bench {} --size {}", arguments.name, arguments.size));
   HardwareOptions options;

@@ -19,20 +19,35 @@ bool call(void* library, const char* name, Args... args) {
 
 }  // namespace
 
-std::optional<GpuStatus> read_gpu_status(const std::string& bus_id, const char* library) {
+std::string gpu_identity(const std::string& product, const std::string& address,
+                         std::span<const std::byte> uuid) {
+  if (product.find(" MIG ") == std::string::npos) return address;
+  std::string name = "MIG";
+  for (std::size_t i = 0; i < uuid.size(); ++i) {
+    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    name += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned>(uuid[i]));
+  }
+  return name;
+}
+
+std::optional<GpuStatus> read_gpu_status(const std::string& identity, const char* library) {
   const std::unique_ptr<void, int (*)(void*)> loaded(dlopen(library, RTLD_NOW | RTLD_NODELETE),
                                                      dlclose);
   void* nvml = loaded.get();
   if (nvml == nullptr || !call(nvml, "nvmlInit_v2")) return std::nullopt;
   std::optional<GpuStatus> result;
   void* device = nullptr;
-  if (call(nvml, "nvmlDeviceGetHandleByPciBusId_v2", bus_id.c_str(), &device)) {
+  const bool is_slice = identity.starts_with("MIG-");
+  if (call(nvml, is_slice ? "nvmlDeviceGetHandleByUUID" : "nvmlDeviceGetHandleByPciBusId_v2",
+           identity.c_str(), &device)) {
+    void* board = device;  // A slice has memory of its own, but no temperature.
+    if (is_slice) call(nvml, "nvmlDeviceGetDeviceHandleFromMigDeviceHandle", device, &board);
     GpuStatus& status = result.emplace();
     std::array<char, 96> name{};
     if (call(nvml, "nvmlDeviceGetName", device, name.data(), unsigned{name.size()}))
       status.name = name.data();
     unsigned degrees = 0;
-    if (call(nvml, "nvmlDeviceGetTemperature", device, 0, &degrees)) status.temperature_c = degrees;
+    if (call(nvml, "nvmlDeviceGetTemperature", board, 0, &degrees)) status.temperature_c = degrees;
     std::array<std::uint64_t, 3> memory{};  // Total, free and used.
     if (call(nvml, "nvmlDeviceGetMemoryInfo", device, static_cast<void*>(&memory))) {
       status.free_mb = static_cast<double>(memory[1]) / 1e6;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,14 @@ struct GpuStatus {
   std::optional<double> busy_percent;
 };
 
-/// Asks NVML, which is loaded at run time, about the GPU at a PCI address. Addresses are the one
-/// name that CUDA and NVML share: they number GPUs differently. Nothing if NVML cannot answer.
-std::optional<GpuStatus> read_gpu_status(const std::string& bus_id,
+/// The name that tells a GPU from all others on its host, and that NVML knows too, although it
+/// numbers GPUs differently: its PCI address. MIG slices share that, so theirs is "MIG-" and a
+/// UUID.
+std::string gpu_identity(const std::string& product, const std::string& address,
+                         std::span<const std::byte> uuid);
+
+/// Asks NVML, which is loaded at run time. Nothing if it cannot answer.
+std::optional<GpuStatus> read_gpu_status(const std::string& identity,
                                          const char* library = "libnvidia-ml.so.1");
 
 struct GpuLimits {

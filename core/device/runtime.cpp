@@ -7,7 +7,12 @@
 #include <vector>
 
 #include "core/base/status.hpp"
+#include "core/device/gpu_status.hpp"
 #include "core/device/kokkos.hpp"
+
+#if defined(KOKKOS_ENABLE_CUDA)
+#include <cuda.h>
+#endif
 
 namespace recko {
 namespace {
@@ -70,7 +75,14 @@ std::vector<std::string> visible_gpus() {
   for (int gpu = 0; gpu < count; ++gpu) {
     std::array<char, 32> address{};
     cudaDeviceGetPCIBusId(address.data(), address.size(), gpu);
-    addresses.emplace_back(address.data());
+    std::array<char, 256> product{};
+    CUdevice device = 0;
+    CUuuid uuid{};
+    cuDeviceGet(&device, gpu);
+    cuDeviceGetName(product.data(), product.size(), device);
+    cuDeviceGetUuid_v2(&uuid, device);  // Only this version gives that of a MIG slice.
+    addresses.push_back(
+        gpu_identity(product.data(), address.data(), std::as_bytes(std::span(uuid.bytes))));
   }
 #endif
   return addresses;

@@ -25,16 +25,6 @@ bool launched() {
   return std::ranges::any_of(names, [](const char* name) { return std::getenv(name) != nullptr; });
 }
 
-/// Several copies that srun starts without MPI would all do, and overwrite, the same work.
-void refuse_lone_copies(int ranks) {
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  const long count = tasks == nullptr ? 1 : std::strtol(tasks, nullptr, 10);
-  if (ranks == 1 && count > 1 && std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) {
-    fail(Status::usage, "srun started {} tasks that MPI does not connect; use srun --mpi=pmix",
-         count);
-  }
-}
-
 template <class T, class Send>
 void in_parts(std::span<T> values, Index longest, const Send& send) {
   for (Index at = 0; at < std::ssize(values); at += longest) {
@@ -120,7 +110,6 @@ MpiSession::MpiSession() {
     MPI_Comm_dup(MPI_COMM_WORLD, &failures);
     world_.started_ = true;
   }
-  refuse_lone_copies(world_.size_);
 }
 
 MpiSession::~MpiSession() {

@@ -1,6 +1,7 @@
 #include "io/systems/systems.hpp"
 
 #include "core/base/error.hpp"
+#include "io/hdf5_output.hpp"
 #include "io/memory.hpp"
 #include "io/recko_file.hpp"
 #include "io/systems/system_formats.hpp"
@@ -118,14 +119,12 @@ SparseMatrix read_right_sides(const Location& location, Index length) {
 
 void write_sparse(Outputs& outputs, const Location& location, const SparseMatrix& matrix) {
   const SystemFormat format = system_format_to_write(location.path);
-  const Path path = outputs.add(location.path);
-  if (format == SystemFormat::market) return write_market(path, matrix);
-  if (format == SystemFormat::boeing) return write_boeing(path, matrix);
-  if (format == SystemFormat::mat) return write_mat(path, matrix);
-  Hdf5File file(path, Hdf5File::Mode::create);
-  stamp(file, "matrix");
-  write_hdf5_sparse(file, location.object_or("/matrix"), matrix);
-  file.close();
+  if (format == SystemFormat::market) return write_market(outputs.add(location.path), matrix);
+  if (format == SystemFormat::boeing) return write_boeing(outputs.add(location.path), matrix);
+  if (format == SystemFormat::mat) return write_mat(outputs.add(location.path), matrix);
+  write_hdf5_output(outputs, location, "matrix", {}, [&](Hdf5File& file) {
+    write_hdf5_sparse(file, location.object_or("/matrix"), matrix);
+  });
 }
 
 }  // namespace recko::io

@@ -126,11 +126,11 @@ void RowFile::append(std::string_view packed) {
   });
 }
 
-RowFile::Mark RowFile::keep() {
+void RowFile::keep() {
+  InputLedger::release(path_);  // What resume() read from it is in the new file too.
   outputs_.commit();
   present_ = path_;
   require_flushed(path_);
-  return {bytes_, hash_.value()};
 }
 
 bool RowFile::resume(const Path& earlier, const Mark& mark) {

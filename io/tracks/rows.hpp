@@ -57,8 +57,10 @@ class RowFile {
   const Path& path() const { return path_; }
   void append(std::string_view packed);
 
-  /// Makes all rows so far safe under the file's own name.
-  Mark keep();
+  Mark mark() const { return {bytes_, hash_.value()}; }
+
+  /// Makes all rows so far safe under the file's own name. Another thread may be appending.
+  void keep();
 
   /// Starts with what a file held at `mark`. False, and nothing is done, if it no longer holds
   /// that.

@@ -62,7 +62,8 @@ RowBlock block_of(const Events& events, const tracks::Contents& contents) {
 
 }  // namespace
 
-void write_hit_hdf5(const Path& path, EventFiles& events) {
+void write_hit_hdf5(Outputs& outputs, const Path& path, EventFiles& events) {
+  const Path temporary = outputs.add(path);
   RowFile rows(path.string() + ".rows");
   Events batch;
   std::size_t size = 0;
@@ -76,13 +77,11 @@ void write_hit_hdf5(const Path& path, EventFiles& events) {
     batch.clear();
     size = 0;
   }
-  Outputs outputs;
-  Hdf5File file(outputs.add(path), Hdf5File::Mode::create);
+  Hdf5File file(temporary, Hdf5File::Mode::create);
   stamp(file, "hits");
   file.set("/", "detector", events.contents().curved ? "barrel" : "velo");
   rows.write_hdf5(file);
   file.close();
-  outputs.commit();
 }
 
 }  // namespace recko::io

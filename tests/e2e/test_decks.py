@@ -39,7 +39,7 @@ def test_mistakes_are_named(stored, text, words):
     (["run", "deck.toml", "--set", "job=pit"], 'did you mean "pet"?'),
     (["run", "deck.toml", "--set", "solver.subset_rule=views"], "needs sinogram data"),
     (["run", "deck.toml", "--set", "parallel.gpu_aware_mpi=true"], "CUDA support"),
-    (["run", "deck.toml", "--walltime", "90"], "[HH:]MM:SS"),
+    (["run", "deck.toml", "--walltime", "90s"], "[HH:]MM:SS"),
     (["convert", "a.h5", "a.png"], "a matrix can be written as"),
 ])
 def test_bad_command_lines(stored, arguments, words):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import h5py
 import pytest
-from support import (distance, environment, expect_refusal, full_speed, mpirun, read, recko, run,
-                     save_matrix)
+from support import (BINARY, distance, environment, expect_refusal, full_speed, mpirun, read, recko,
+                     run, save_matrix)
 
 
 @pytest.mark.parametrize("ranks, weights", [(1, ""), (2, ""), (3, ""), (3, "[2, 0, 1]"),
@@ -74,6 +74,38 @@ def test_oversubscribed_cores_are_reported():
 
 def test_tasks_that_mpi_does_not_connect_are_refused(stored):
     expect_refusal(run(stored.deck, env={"SLURM_STEP_NUM_TASKS": "2"}, status=2), "--mpi=pmix")
+
+
+def test_commands_without_ranks_leave_the_launcher_alone(stored):
+    words = '"$0" --version; "$0" info a.h5; "$0" convert a.h5 a.mtx; "$0" run deck.toml'
+    done = subprocess.run(mpirun(2) + ["sh", "-ec", words, BINARY], env=environment(2),
+                          capture_output=True, text=True, timeout=100)
+    assert done.returncode == 0 and done.stdout.count("licence:") == 1, done.stderr
+    assert Path("a.mtx").exists() and Path("result.h5").exists()
+
+
+def test_a_shell_from_srun_can_use_every_command(stored):
+    shell = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_WIN_COL": "80"}
+    for words in (["--version"], ["keys"], ["info", "a.h5"], ["check", stored.deck], ["devices"]):
+        recko(*words, env=shell)
+    ends = os.openpty()
+    run(stored.deck, env=shell, stdin=ends[1])
+    for end in ends:
+        os.close(end)
+    # A further srun in that shell inherits its variables, but not its terminal.
+    expect_refusal(run(stored.deck, env=shell, stdin=subprocess.DEVNULL, status=2), "--mpi=pmix")
+
+
+@pytest.mark.skipif("OpenMP" not in recko("--version").stdout, reason="needs the OpenMP backend")
+def test_idle_threads_soon_sleep_unless_the_user_says_otherwise():
+    def shown(**variables):
+        plain = {k: v for k, v in os.environ.items() if "OMP_" not in k}
+        return subprocess.run([BINARY, "devices"], capture_output=True, text=True, check=True,
+                              env={**plain, "OMP_DISPLAY_ENV": "true", **variables})
+    assert "ACTIVE" in shown(OMP_WAIT_POLICY="active").stderr
+    assert "GOMP_SPINCOUNT = '1000'" in shown(OMP_DISPLAY_ENV="verbose").stderr
+    # Binding must not leave the restarted program with the first core alone.
+    assert shown(OMP_PROC_BIND="true").stdout == shown().stdout
 
 
 @pytest.mark.skipif("RECKO_UNIT_TESTS" not in os.environ, reason="run this through ctest")

@@ -8,19 +8,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import (BINARY, SANITIZED, environment, expect_refusal, mpirun, overrides, read, recko,
-                     run, save, save_matrix)
+from support import (BINARY, SANITIZED, environment, expect_refusal, full_speed, mpirun, overrides,
+                     read, recko, run, save, save_matrix)
 
 NEWEST = Path("result.checkpoint.h5")
 PREVIOUS = Path("result.checkpoint.previous.h5")
 ENDLESS = "solver.iterations=100000000"
 
 
-def start(deck, *settings, ranks=0, arguments=()):
+def start(deck, *settings, ranks=0, arguments=(), hangup=signal.SIG_DFL):
     """Returns the process once it has done an iteration."""
     command = (mpirun(ranks) if ranks else []) + [BINARY, "run", deck, *overrides(settings)]
     process = subprocess.Popen(command + list(arguments), stdout=subprocess.PIPE, text=True,
-                               env=environment(ranks))
+                               env=environment(ranks),
+                               preexec_fn=lambda: signal.signal(signal.SIGHUP, hangup))
     for line in process.stdout:
         if line.startswith("iteration"):
             break
@@ -31,22 +32,54 @@ def steps_saved(file=NEWEST):
     return int(recko("info", file).stdout.split("steps done: ")[1].split()[0])
 
 
-def expect_unbroken(deck, *settings, **options):
-    """Resumes for three more iterations, and compares with a run that never stopped."""
-    settings = [*settings, f"solver.iterations={steps_saved() + 3}"]
+def expect_unbroken(deck, *settings, more=3, **options):
+    """Resumes for some more iterations, and compares with a run that never stopped."""
+    settings = [*settings, f"solver.iterations={steps_saved() + more}"]
     assert "resuming" in run(deck, *settings, restart="auto", **options).stdout
     run(deck, *settings, "output.file=unbroken.h5", **options)
     for name in ("image", "history/log_likelihood"):
         assert read(name).tobytes() == read(name, "unbroken.h5").tobytes()
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2, signal.SIGINT,
+                                    signal.SIGHUP, signal.SIGXCPU])
 def test_a_signal_stops_with_a_checkpoint(scanner_deck, number):
     process = start(scanner_deck, ENDLESS)
     process.send_signal(number)
     assert f"stopped by {number.name}" in process.communicate()[0]
     assert process.returncode == 75 and not Path("result.h5").exists()
     expect_unbroken(scanner_deck)
+
+
+def test_a_closed_pipe_stops_with_a_checkpoint(scanner_deck):
+    process = start(scanner_deck, ENDLESS)
+    process.stdout.close()
+    assert process.wait() == 75
+    expect_unbroken(scanner_deck)
+
+
+def test_under_nohup_a_hangup_changes_nothing(scanner_deck):
+    process = start(scanner_deck, ENDLESS, hangup=signal.SIG_IGN)
+    process.send_signal(signal.SIGHUP)
+    for _ in range(2000):  # More lines than the pipe can have held.
+        assert process.stdout.readline().startswith("iteration")
+    process.terminate()
+    assert "stopped by SIGTERM" in process.communicate()[0]
+
+
+@full_speed
+def test_a_signal_has_the_last_finished_state_written_within_the_step(scanner_deck):
+    """As under mpirun, which kills a second after its SIGTERM. Thousands of blurs slow a step."""
+    slow = ["image.shape=[64,64,16]", "image.voxel_size_mm=[0.4,0.4,0.4]", "solver.subsets=400",
+            "image.resolution_fwhm_mm=4", "parallel.threads=1"]
+    process = start(scanner_deck, ENDLESS, *slow)
+    time.sleep(0.1)
+    process.terminate()
+    while process.poll() is None and not NEWEST.exists():
+        time.sleep(0.002)
+    process.kill()
+    assert "iteration" not in process.communicate()[0] and steps_saved() == 1
+    expect_unbroken(scanner_deck, *slow, more=1)
 
 
 def test_a_signal_to_one_rank_stops_them_all(scanner_deck):
@@ -62,6 +95,50 @@ def test_wall_time_and_timed_checkpoints(stored):
     done = recko("run", stored.deck, "--walltime", "00:03", status=75,
                  *overrides([ENDLESS, "checkpoint.every_seconds=0.1"]))
     assert "wall time" in done.stdout and steps_saved(PREVIOUS) < steps_saved()
+
+
+@pytest.mark.parametrize("limit", ["0", "UNLIMITED"])
+def test_slurms_words_for_no_limit(stored, limit):
+    assert "wall time" not in recko("run", stored.deck, "--walltime", limit).stdout
+
+
+@pytest.mark.parametrize("limit, seconds", [
+    ("90", 5400), ("2:03", 123), ("1:02:03", 3723), ("2-3", 183600), ("2-3:04", 183840),
+    ("2-3:04:05", 183845)])
+def test_slurms_forms_have_their_meaning(stored, limit, seconds):
+    assert f"wall time: {seconds} s" in recko("run", stored.deck, "--walltime", limit).stdout
+
+
+def test_a_run_that_did_not_resume_keeps_the_checkpoint_that_was_there(stored):
+    kept = Path("result.checkpoint.kept-1.h5")
+    run(stored.deck, "solver.iterations=9", "checkpoint.every_iterations=9")
+    before = NEWEST.read_bytes()
+    assert kept.name in run(stored.deck, "checkpoint.every_iterations=1").stdout
+    assert kept.read_bytes() == before and steps_saved() == 6
+    # Another run's checkpoint is kept even if it has fewer steps.
+    run(stored.deck, "solver.subsets=2", "checkpoint.every_iterations=6")
+    assert steps_saved("result.checkpoint.kept-2.h5") == 6 and kept.read_bytes() == before
+    # A run that catches up with its own has no need of it.
+    run(stored.deck, "solver.subsets=2", "checkpoint.every_iterations=1")
+    assert len(list(Path().glob("*kept*"))) == 2
+
+
+def test_results_with_like_names_have_their_own_checkpoints(stored):
+    for name in ("beta0.1", "beta0.2", "a.h5.h5", "a.hdf5"):
+        run(stored.deck, f"output.file={name}", "checkpoint.every_iterations=6")
+    assert len(list(Path().glob("*.checkpoint.h5"))) == 4 and not list(Path().glob("*kept*"))
+
+
+@pytest.mark.parametrize("settings", [
+    [], ["output.file=b.h5", f"checkpoint.file={NEWEST}"],
+    ["output.file=b.h5", "output.export=x/../a.png"]])
+def test_two_runs_cannot_share_a_name(scanner_deck, settings):
+    Path("x").mkdir()
+    process = start(scanner_deck, ENDLESS, "output.export=a.png")
+    expect_refusal(run(scanner_deck, *settings, status=3), "another run")
+    process.kill()
+    process.communicate()
+    run(scanner_deck, *settings)
 
 
 def test_saved_iterates_survive_a_restart(stored):

@@ -1,4 +1,5 @@
-// Stands in for NVML, with a busy GPU and an idle one that does not report its temperature.
+// Stands in for NVML, with a busy GPU, an idle one that does not report its temperature, and a MIG
+// slice of the first.
 
 #include <array>
 #include <cstdint>
@@ -14,9 +15,10 @@ struct Gpu {
   std::array<unsigned, 2> busy;
 };
 
-constexpr std::array<Gpu, 2> gpus{
+constexpr std::array<Gpu, 3> gpus{
     {{"0000:0A:00.0", 85, {8000000000, 1000000000, 7000000000}, {90, 40}},
-     {"0000:0B:00.0", 0, {8000000000, 8000000000, 0}, {0, 0}}}};
+     {"0000:0B:00.0", 0, {8000000000, 8000000000, 0}, {0, 0}},
+     {"MIG-00010203-0405-0607-0809-0a0b0c0d0e0f", 0, {2000000000, 500000000, 1500000000}, {0, 0}}}};
 
 }  // namespace
 
@@ -27,11 +29,18 @@ int nvmlInit_v2() { return 0; }
 int nvmlShutdown() { return 0; }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char* address, const Gpu** device) {
-  for (const Gpu& gpu : gpus) {
-    *device = &gpu;
-    if (gpu.address == address) return 0;
-  }
-  return 6;
+  *device = gpus[0].address == address ? gpus.data() : &gpus[1];
+  return (*device)->address == address ? 0 : 6;
+}
+
+int nvmlDeviceGetHandleByUUID(const char* uuid, const Gpu** device) {
+  *device = &gpus[2];
+  return gpus[2].address == uuid ? 0 : 6;
+}
+
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(const Gpu* /*slice*/, const Gpu** board) {
+  *board = gpus.data();
+  return 0;
 }
 
 int nvmlDeviceGetTemperature(const Gpu* gpu, int /*sensor*/, unsigned* degrees) {

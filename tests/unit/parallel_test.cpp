@@ -86,5 +86,25 @@ TEST(Parallel, GpusArePassedOverByWhatNvmlSays) {
   EXPECT_FALSE(objection({}, {}));
 }
 
+TEST(Parallel, MigSlicesOfOneBoardAreDifferentGpus) {
+  std::array<std::byte, 16> uuid{};
+  for (std::size_t i = 0; i < uuid.size(); ++i) uuid[i] = static_cast<std::byte>(i);
+  const std::string board = "0000:0A:00.0";
+  const std::string product = "NVIDIA A100-SXM4-40GB MIG 1g.5gb";
+  EXPECT_EQ(gpu_identity("NVIDIA A100-SXM4-40GB", board, uuid), board);
+  const std::string first = gpu_identity(product, board, uuid);
+  EXPECT_EQ(first, "MIG-00010203-0405-0607-0809-0a0b0c0d0e0f");
+  uuid[15] = std::byte{0xff};
+  const std::string second = gpu_identity(product, board, uuid);
+  for (const Allotment& share : share_out({{"a", {0}, {first}}, {"a", {1}, {second}}}, 8))
+    EXPECT_EQ(share.ranks_on_gpu, 1);
+
+  const char* library = std::getenv("RECKO_FAKE_NVML");
+  if (library == nullptr) GTEST_SKIP() << "RECKO_FAKE_NVML is not set; run this through ctest";
+  const GpuStatus slice = read_gpu_status(first, library).value_or(GpuStatus());
+  EXPECT_EQ(slice.free_mb, 500);
+  EXPECT_EQ(slice.temperature_c, 85);
+}
+
 }  // namespace
 }  // namespace recko

@@ -106,21 +106,22 @@ class EnsembleJob final : public FarmedJob {
 
   std::string step_name() const override { return "realisation"; }
 
-  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
+  void write_results(io::Hdf5File& file) override {
     if (harvest().size() == 0) {
       fail(Status::numerical, "no realisation succeeded{}",
            failures().empty() ? "" : "; the first failed because " + failures()[0].cause);
     }
     const Stopwatch watch;
-    const Findings findings = summarise(context_.console, settings_, harvest(), failures());
+    findings_ = summarise(context_.console, settings_, harvest(), failures());
     context_.times[Phase::analyse] += watch.seconds();
     context_.times[Phase::write] -= watch.seconds();  // The run loop counts all this as writing.
-    io::write_findings(*file, findings);
-    write_harvest(*file);
-    for (const io::Path& path : exports_with(context_.deck, ".png"))
-      io::draw_findings(outputs.add(path), findings);
-    for (const io::Path& path : exports_with(context_.deck, ".csv"))
-      io::write_findings_as_csv(outputs.add(path), findings);
+    io::write_findings(file, findings_);
+    write_harvest(file);
+  }
+
+  void write_export(const std::string& name, io::Outputs& outputs) override {
+    if (has_ending(name, ".png")) return io::draw_findings(outputs.add(name), findings_);
+    io::write_findings_as_csv(outputs.add(name), findings_);
   }
 
  private:
@@ -150,6 +151,7 @@ class EnsembleJob final : public FarmedJob {
   }
 
   Settings settings_;
+  Findings findings_;
   Crew crew_;
 };
 

@@ -87,8 +87,8 @@ class InversionJob final : public Job {
     return state;
   }
 
-  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
-    Findings found = findings_of(domain_, inversion_->contrast());
+  void write_results(io::Hdf5File& file) override {
+    Findings& found = found_ = findings_of(domain_, inversion_->contrast());
     found.data_cost = data_cost_;
     found.state_cost = state_cost_;
     context_.console.say(
@@ -96,9 +96,11 @@ class InversionJob final : public Job {
         "that contrast is centred at ({:.1f}) mm",
         found.permittivity[found.peak].real(), found.permittivity[found.peak].imag(),
         fmt::join(std::span(found.centroid_mm).first(found.grid.shape[2] > 1 ? 3 : 2), ", "));
-    io::write_findings(*file, found);
-    for (const io::Path& path : exports_with(context_.deck, ".png"))
-      io::draw_findings(outputs.add(path), found);
+    io::write_findings(file, found);
+  }
+
+  void write_export(const std::string& name, io::Outputs& outputs) override {
+    io::draw_findings(outputs.add(name), found_);
   }
 
  private:
@@ -112,6 +114,7 @@ class InversionJob final : public Job {
   std::vector<double> restored_;
   std::vector<double> data_cost_;
   std::vector<double> state_cost_;
+  Findings found_;
 };
 
 KnownAnswer stroke_on_a_coarse_mesh() {

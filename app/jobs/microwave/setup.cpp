@@ -187,15 +187,15 @@ bool describe_measurement(const std::string& file) {
   return true;
 }
 
-bool convert_measurement(const ConvertArguments& arguments) {
+bool convert_measurement(const ConvertArguments& arguments, io::Outputs& outputs) {
   if (!is_table(io::Location(arguments.from).path)) return false;
+  if (!io::Location(arguments.to).object.empty())
+    fail(Status::usage, "{}: fields are converted to a whole file", arguments.to);
   io::format_to_write(arguments.to, io::Content::events);  // Only HDF5.
-  io::Outputs outputs;
   io::Hdf5File file(outputs.add(arguments.to), io::Hdf5File::Mode::create);
   io::stamp(file, "fields");
   io::write_hdf5_measurement(file, io::read_fresnel(arguments.from, {}));
   file.close();
-  outputs.commit();
   return true;
 }
 

@@ -19,6 +19,6 @@ Setup read_setup(const Context& context);
 
 /// `recko info` for Fresnel tables, and `recko convert` from those to HDF5.
 bool describe_measurement(const std::string& file);
-bool convert_measurement(const ConvertArguments& arguments);
+bool convert_measurement(const ConvertArguments& arguments, io::Outputs& outputs);
 
 }  // namespace recko::microwave

@@ -112,20 +112,20 @@ class BenchmarkJob final : public Job {
     return state;
   }
 
-  void write_results(io::Hdf5File* file, io::Outputs& /*outputs*/) override {
+  void write_results(io::Hdf5File& file) override {
     const char* verdict = problem_.official_value() ? "SUCCESSFUL" : "NOT PERFORMED";
     report(verdict);
     const auto write = [&](const char* name, double value) {
-      file->write<double>(name, std::span(&value, 1), {});
+      file.write<double>(name, std::span(&value, 1), {});
     };
     write("/value", values_.back());
     if (const auto official = problem_.official_value()) write("/official_value", *official);
     write("/time", seconds());
     write("/mops", mops());
-    file->write("/history/value", values_);
-    file->write("/history/seconds", seconds_);
-    file->set("/", "benchmark", problem_.title());
-    file->set("/", "verification", verdict);
+    file.write("/history/value", values_);
+    file.write("/history/seconds", seconds_);
+    file.set("/", "benchmark", problem_.title());
+    file.set("/", "verification", verdict);
   }
 
  private:

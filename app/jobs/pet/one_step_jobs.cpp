@@ -7,6 +7,7 @@
 #include "core/base/format.hpp"
 #include "core/sparse/sorted_rows.hpp"
 #include "io/event_formats.hpp"
+#include "io/frame_files.hpp"
 #include "io/matrix_formats.hpp"
 #include "io/recko_file.hpp"
 
@@ -33,13 +34,6 @@ class OneStepJob : public Job {
     context_.console.say("memory plan: {} on the host; the matrix passes through in pieces",
                          format_bytes(bytes));
     context_.hardware.require_memory(bytes, 0, "use a coarser image");
-  }
-
-  /// The exports, and output.file if it is not the HDF5 file.
-  std::vector<std::string> other_outputs(const io::Hdf5File* file) const {
-    auto names = context_.deck.get<std::vector<std::string>>("output.export");
-    if (file == nullptr) names.push_back(context_.deck.get<std::string>("output.file"));
-    return names;
   }
 
   const Context& context_;
@@ -77,9 +71,12 @@ class MatrixJob final : public OneStepJob {
     return format_count(entries) + " entries";
   }
 
-  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
-    if (file != nullptr) io::write_hdf5_matrix(*file, "/matrix", sorted_);
-    for (const std::string& name : other_outputs(file)) io::write_matrix(outputs, name, sorted_);
+  void write_results(io::Hdf5File& file) override {
+    io::write_hdf5_matrix(file, "/matrix", sorted_);
+  }
+
+  void write_export(const std::string& name, io::Outputs& outputs) override {
+    io::write_matrix(outputs, name, sorted_);
   }
 
  private:
@@ -106,34 +103,40 @@ class SimulationJob final : public OneStepJob {
     inputs_->data().complete(context_);
     simulation_->run(context_, *inputs_);
     done_ = true;
-    const auto& counts = inputs_->data().measurement.counts.values;
-    return fmt::format("{:.10g} counts", std::accumulate(counts.begin(), counts.end(), 0.0));
+    auto& counts = inputs_->data().measurement.counts.values;
+    const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
+    if (!as_events(context_.deck)) {
+      bins_ = {std::move(counts), simulation_->frames(), inputs_->data().framed, geometry()};
+    } else if (context_.world.is_root()) {
+      events_ = simulation_->events(*inputs_);
+    }
+    return fmt::format("{:.10g} counts", total);
   }
 
-  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
-    const Geometry& geometry = inputs_->scan().matrix.geometry;
-    if (file != nullptr) {
-      io::write_geometry(*file, geometry);
-      io::write_image(*file, "/phantom", simulation_->phantom());
-      write_corrections(context_.deck, *inputs_, *file);
-    }
-    if (as_events(context_.deck)) {
-      const Events events = simulation_->events(*inputs_);
-      if (file != nullptr) io::write_hdf5_events(*file, "/events", events);
-      for (const std::string& name : other_outputs(file))
-        io::write_events(outputs, name, events, geometry);
-      return;
-    }
-    const io::Bins bins{std::move(inputs_->data().measurement.counts.values), simulation_->frames(),
-                        inputs_->data().framed, geometry};
-    if (file != nullptr) io::write_bins(*file, "/counts", bins);
-    for (const std::string& name : other_outputs(file)) io::write_bins(outputs, name, bins);
+  void write_results(io::Hdf5File& file) override {
+    io::write_geometry(file, geometry());
+    io::write_image(file, "/phantom", simulation_->phantom());
+    write_corrections(context_.deck, *inputs_, file);
+    if (as_events(context_.deck)) return io::write_hdf5_events(file, "/events", events_);
+    io::write_bins(file, "/counts", bins_);
+  }
+
+  void write_export(const std::string& name, io::Outputs& outputs) override {
+    if (as_events(context_.deck)) return io::write_events(outputs, name, events_, geometry());
+    io::write_bins(outputs, name, bins_);
+  }
+
+  io::OutputFiles files_of(const io::Path& path) const override {
+    return io::files_of_frames(path, simulation_->frames());
   }
 
  private:
   static bool as_events(const io::Deck& deck) { return deck.get<bool>("simulation.events"); }
+  const Geometry& geometry() const { return inputs_->scan().matrix.geometry; }
 
   std::unique_ptr<Simulation> simulation_;
+  Events events_;
+  io::Bins bins_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "core/base/error.hpp"
 #include "core/pet/pair_sensitivity.hpp"
 #include "core/pet/post_filter.hpp"
+#include "io/frame_files.hpp"
 
 namespace recko::pet {
 namespace {
@@ -176,7 +177,7 @@ class Reconstruction final : public Job {
     return state;
   }
 
-  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
+  void write_results(io::Hdf5File& file) override {
     const Data& data = inputs_->data();
     io::Image image{inputs_->grid(), finished_images(), data.framed, true, inputs_->units()};
     // A restart with other regions may have had nothing left to do.
@@ -187,13 +188,23 @@ class Reconstruction final : public Job {
     };
     if (!data.frames.empty() && std::ranges::all_of(data.frames, is_even))
       image.frame_s = data.frames[0].duration_s;
-    pet::write_results(
-        context_, *inputs_,
-        {std::move(image), sensitivity(), done_, history_, analysis_->table(history_), iterates_,
-         iterate_numbers_, total_counts(*system_)},
-        *file, outputs);
-    if (simulation_) io::write_image(*file, "/phantom", simulation_->phantom());
-    file->set("/", "rank_weights", planning_.weights);
+    results_ = std::make_unique<Results>(Results{std::move(image), sensitivity(), done_, history_,
+                                                 analysis_->table(history_), iterates_,
+                                                 iterate_numbers_, total_counts(*system_)});
+    pet::write_results(context_, *inputs_, *results_, file);
+    if (simulation_) io::write_image(file, "/phantom", simulation_->phantom());
+    file.set("/", "rank_weights", planning_.weights);
+  }
+
+  void write_export(const std::string& name, io::Outputs& outputs) override {
+    if (is_report(name)) return write_report(context_, *inputs_, *results_, outputs.add(name));
+    const bool nifti =
+        io::format_to_write(io::Location(name).path, io::Content::image) == io::Format::nifti;
+    io::write_image(outputs, name, turned_for(context_.deck, nifti, results_->image));
+  }
+
+  io::OutputFiles files_of(const io::Path& path) const override {
+    return io::files_of_frames(path, frames_);
   }
 
  private:
@@ -293,6 +304,7 @@ class Reconstruction final : public Job {
   std::vector<double> change_;
   std::vector<float> iterates_;
   std::vector<double> iterate_numbers_;
+  std::unique_ptr<Results> results_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "io/html.hpp"
 #include "io/picture.hpp"
 #include "io/recko_file.hpp"
+#include "io/text.hpp"
 
 namespace recko::pet {
 namespace {
@@ -84,6 +85,11 @@ void write_report(const Context& context, const Inputs& inputs, const Results& r
                     results.iterations, deck.get<Index>("solver.subsets"))},
        {"run", fmt::format("recko {} on {}; ranks: {}; threads: {}", io::program_version(),
                            backend_name(), context.world.size(), host_threads())}});
+  if (const std::string warnings = context.console.warnings(); !warnings.empty()) {
+    page.add_heading("Warnings");
+    for (const std::string_view line : io::split(io::trimmed(warnings), '\n'))
+      page.add_paragraph(std::string(line));
+  }
   page.add_heading("Slices");
   page.add_paragraph(
       "x-y at the top left, z-y to its right, and x-z below. Coordinates grow to the right and "

@@ -53,7 +53,7 @@ void print_table(Console& console, const std::vector<std::vector<std::string>>& 
 }  // namespace
 
 void write_results(const Context& context, const Inputs& inputs, const Results& results,
-                   io::Hdf5File& file, io::Outputs& outputs) {
+                   io::Hdf5File& file) {
   io::write_image(file, "/image", results.image);
   io::write_image(file, "/sensitivity", results.sensitivity);
   const auto identity = inputs.identity();
@@ -63,15 +63,6 @@ void write_results(const Context& context, const Inputs& inputs, const Results& 
   write_frames(inputs.data(), file);
   write_corrections(context.deck, inputs, file);
   print_table(context.console, results.regions);
-  for (const std::string& name : context.deck.get<std::vector<std::string>>("output.export")) {
-    if (is_report(name)) {
-      write_report(context, inputs, results, outputs.add(name));
-    } else {
-      const bool nifti =
-          io::format_to_write(io::Location(name).path, io::Content::image) == io::Format::nifti;
-      io::write_image(outputs, name, turned_for(context.deck, nifti, results.image));
-    }
-  }
 }
 
 std::vector<float> stored_sensitivity(const Context& context, const Inputs& inputs) {

@@ -17,9 +17,9 @@ struct Results {
   double counts;
 };
 
-/// Writes the result file and the exports, and prints the regions.
+/// Writes the result file, and prints the regions.
 void write_results(const Context& context, const Inputs& inputs, const Results& results,
-                   io::Hdf5File& file, io::Outputs& outputs);
+                   io::Hdf5File& file);
 
 void write_report(const Context& context, const Inputs& inputs, const Results& results,
                   const io::Path& path);

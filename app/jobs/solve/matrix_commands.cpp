@@ -53,7 +53,7 @@ bool describe_matrix(const std::string& file) {
   return true;
 }
 
-bool convert_matrix(const ConvertArguments& arguments) {
+bool convert_matrix(const ConvertArguments& arguments, io::Outputs& outputs) {
   const io::Location from(arguments.from);
   const io::Location to(arguments.to);
   const auto source = io::system_format_of(from.path);
@@ -69,9 +69,7 @@ bool convert_matrix(const ConvertArguments& arguments) {
   io::system_format_to_write(to.path);
   if (for_pet)
     throw Error(Status::usage, "--like and --shape are only for HDF5, .csr4 and .mtx matrices");
-  io::Outputs outputs;
   io::write_sparse(outputs, to, io::read_sparse(from));
-  outputs.commit();
   return true;
 }
 

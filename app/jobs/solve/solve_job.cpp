@@ -103,20 +103,22 @@ class SolveJob final : public Job {
     return state;
   }
 
-  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
-    io::write_hdf5_numbers(*file, "/solution", solution_, {count(), length()});
-    file->write("/residual", accuracy_.residuals);
-    file->write("/backward_error", accuracy_.backward_errors);
-    file->write("/iterations", std::vector<Index>(iterations_.begin(), iterations_.end()));
-    file->set("/solution", "method", solver_->description());
+  void write_results(io::Hdf5File& file) override {
+    io::write_hdf5_numbers(file, "/solution", solution_, {count(), length()});
+    file.write("/residual", accuracy_.residuals);
+    file.write("/backward_error", accuracy_.backward_errors);
+    file.write("/iterations", std::vector<Index>(iterations_.begin(), iterations_.end()));
+    file.set("/solution", "method", solver_->description());
     context_.console.say("true residual |b - A x| / |b|: {:.2e}\nbackward error: {:.2e}",
                          std::ranges::max(accuracy_.residuals),
                          std::ranges::max(accuracy_.backward_errors));
-    if (problem_.solution_is_ones) report_error(*file);
-    for (const io::Path& path : exports_with(context_.deck, ".mtx"))
-      io::write_market_columns(outputs.add(path), length(), solution_);
-    if (const auto name = context_.deck.find<std::string>("output.matrix"))
-      io::write_sparse(outputs, *name, problem_.system.matrix);
+    if (problem_.solution_is_ones) report_error(file);
+  }
+
+  void write_export(const std::string& name, io::Outputs& outputs) override {
+    if (name == context_.deck.find<std::string>("output.matrix"))
+      return io::write_sparse(outputs, name, problem_.system.matrix);
+    io::write_market_columns(outputs.add(name), length(), solution_);
   }
 
  private:

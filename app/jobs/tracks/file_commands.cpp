@@ -1,6 +1,7 @@
 #include "app/jobs/tracks/jobs.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
+#include "io/formats.hpp"
 #include "io/text.hpp"
 #include "io/tracks/write_events.hpp"
 
@@ -30,15 +31,16 @@ bool describe_hits(const std::string& file) {
   return true;
 }
 
-bool convert_hits(const ConvertArguments& arguments) {
+bool convert_hits(const ConvertArguments& arguments, io::Outputs& outputs) {
   if (!io::is_event_file(arguments.from)) return false;
   const std::string name = io::lower_case(arguments.to);
-  if (!name.ends_with(".h5") && !name.ends_with(".hdf5"))
-    fail(Status::usage, "{}: hits are converted only to .h5", arguments.to);
+  if ((!name.ends_with(".h5") && !name.ends_with(".hdf5")) ||
+      !io::Location(arguments.to).object.empty())
+    fail(Status::usage, "{}: hits are converted only to a whole .h5 file", arguments.to);
   if (!arguments.like.empty() || !arguments.shape.empty() || !arguments.voxel_size_mm.empty())
     fail(Status::usage, "{}: hits are converted without options", arguments.from);
   io::EventFiles files(arguments.from, {});
-  io::write_hit_hdf5(arguments.to, files);
+  io::write_hit_hdf5(outputs, arguments.to, files);
   return true;
 }
 

@@ -10,6 +10,6 @@ bench::Benchmark benchmark();
 
 /// `recko info` and `recko convert`. They return false unless the file is one of hits.
 bool describe_hits(const std::string& file);
-bool convert_hits(const ConvertArguments& arguments);
+bool convert_hits(const ConvertArguments& arguments, io::Outputs& outputs);
 
 }  // namespace recko::tracks

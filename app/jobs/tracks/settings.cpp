@@ -102,22 +102,6 @@ void open_generator(const Context& context, Settings& settings) {
                       format_count(options.tracks));
 }
 
-/// The run loop compares the outputs with data.file, but not with what a folder or wildcard holds.
-void protect_inputs(const io::Deck& deck, const std::vector<io::Path>& inputs) {
-  auto outputs = deck.get<std::vector<std::string>>("output.export");
-  outputs.push_back(deck.get<std::string>("output.file"));
-  for (const std::string& output : outputs) {
-    std::error_code ignored;
-    for (const io::Path& input : inputs) {
-      if (!std::filesystem::equivalent(input, output, ignored)) continue;
-      deck.refuse("data.file",
-                  fmt::format("takes in {}, which is also an output; write the results "
-                              "to another folder, or choose the hits with a wildcard",
-                              output));
-    }
-  }
-}
-
 void open_files(const Context& context, Settings& settings) {
   io::Deck& deck = context.deck;
   refuse_changed(deck, {"generator."}, "needs generator.events in place of data.file");
@@ -125,7 +109,6 @@ void open_files(const Context& context, Settings& settings) {
   const auto name = deck.get<std::string>("data.file");
   io::EventFiles files(name, {{volumes.begin(), volumes.end()}});
   const auto paths = files.paths();
-  protect_inputs(deck, paths);
   choose_detector(deck, files.contents().curved, settings);
   if (!settings.curved && !files.contents().lists) {
     fail(Status::data,

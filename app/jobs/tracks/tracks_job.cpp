@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "app/checkpoints.hpp"
+#include "app/checkpoint_files.hpp"
 #include "app/exports.hpp"
 #include "app/jobs/tracks/jobs.hpp"
 #include "app/jobs/tracks/stage.hpp"
@@ -43,7 +43,9 @@ class TracksJob final : public Job {
     std::string earlier(letters.size(), ' ');
     std::ranges::transform(letters, earlier.begin(), [](double c) { return static_cast<char>(c); });
     open_rows();
-    if (rows_->resume(rows_->path(), mark) || rows_->resume(earlier, mark)) return;
+    for (const io::Path& path : {io::rows_beside(state.source), rows_->path(), io::Path(earlier)}) {
+      if (rows_->resume(path, mark)) return;
+    }
     fail(
         Status::data,
         "{}: it is missing or damaged, and the checkpoint needs the tracks that it held; leave out "
@@ -109,7 +111,7 @@ class TracksJob final : public Job {
   }
 
   io::State save() const override {
-    const io::RowFile::Mark mark = rows_->keep();
+    const io::RowFile::Mark mark = rows_->mark();
     const std::string name = std::filesystem::absolute(rows_->path());
     io::State state;
     state.doubles["progress"] = {static_cast<double>(events_done_), static_cast<double>(tracks_),
@@ -120,32 +122,37 @@ class TracksJob final : public Job {
     return state;
   }
 
-  void write_results(io::Hdf5File* file, io::Outputs& outputs) override {
+  void secure_saved() override { rows_->keep(); }
+
+  void write_results(io::Hdf5File& file) override {
     Summary summary;
-    rows_->write_hdf5(*file, [&](const io::RowBlock& block) { summary.add(block); });
+    rows_->write_hdf5(file, [&](const io::RowBlock& block) { summary.add(block); });
     if (summary.first_good_event() < 0) fail(Status::data, "all {} events are malformed", events_);
     summary.print(context_.console);
-    summary.write(*file);
-    for (const io::Path& path : exports_with(context_.deck, ".csv"))
-      rows_->write_csv(outputs.add(path), "/tracks/");
+    summary.write(file);
 
-    const auto pictures = exports_with(context_.deck, ".png");
-    if (pictures.empty() && !settings_.curved) return;
+    const auto is_picture = [](const std::string& name) { return has_ending(name, ".png"); };
+    const auto exports = context_.deck.get<std::vector<std::string>>("output.export");
+    if (std::ranges::none_of(exports, is_picture) && !settings_.curved) return;
     const Index shown =
         context_.deck.find<Index>("output.event").value_or(summary.first_good_event());
     Event event;
     settings_.source->read(shown, std::span(&event, 1));
     if (!event.fault.empty())
       context_.console.warn("output.event is malformed, so it shows no hits");
-    auto charts = stage_->show(event, fmt::format("Event {}", shown), *file);
-    if (settings_.curved) file->set("/accumulator", "event", shown);
-    charts.push_back(summary.chart());
-    for (const io::Path& path : pictures) io::write_charts(outputs.add(path), charts);
+    charts_ = stage_->show(event, fmt::format("Event {}", shown), file);
+    if (settings_.curved) file.set("/accumulator", "event", shown);
+    charts_.push_back(summary.chart());
+  }
+
+  void write_export(const std::string& name, io::Outputs& outputs) override {
+    if (has_ending(name, ".png")) return io::write_charts(outputs.add(name), charts_);
+    rows_->write_csv(outputs.add(name), "/tracks/");
   }
 
  private:
   void open_rows() {
-    rows_ = std::make_unique<io::RowFile>(Checkpoints(context_, *this).path().string() + ".rows");
+    rows_ = std::make_unique<io::RowFile>(io::rows_beside(checkpoint_path(context_.deck)));
   }
 
   void warn_of_crowding(double hits) const {
@@ -194,6 +201,7 @@ class TracksJob final : public Job {
   Settings settings_;
   std::unique_ptr<Stage> stage_;
   std::unique_ptr<io::RowFile> rows_;  // On the root.
+  std::vector<io::Chart> charts_;
   std::vector<Event> batch_events_;
   Index events_ = 0, events_done_ = 0, tracks_ = 0;
   Index batch_ = 1;  // Until plan(), so that steps() is no less than those of any checkpoint.
