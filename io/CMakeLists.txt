@@ -20,6 +20,9 @@ add_library(recko_io STATIC
   input_ledger.cpp
   interfile.cpp
   interfile_header.cpp
+  interfile_image.cpp
+  interfile_sinogram.cpp
+  interfile_writer.cpp
   keyed_header.cpp
   lzf.cpp
   market_parser.cpp
@@ -27,6 +30,7 @@ add_library(recko_io STATIC
   matrix_market.cpp
   memory.cpp
   nifti.cpp
+  nifti_writer.cpp
   numbers.cpp
   outputs.cpp
   picture.cpp

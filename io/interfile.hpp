@@ -1,11 +1,15 @@
 #pragma once
 
-// Images and sinograms in Interfile, as STIR writes it.
+// Images and sinograms in Interfile, as STIR writes it, and images as CASToR does.
+
+#include <numbers>
 
 #include "io/contents.hpp"
 #include "io/interfile_header.hpp"
 
 namespace recko::io {
+
+inline constexpr double interfile_degree = std::numbers::pi / 180;
 
 bool is_sinogram(const InterfileHeader& header);
 

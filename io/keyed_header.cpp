@@ -83,6 +83,11 @@ void KeyedHeader::refuse(const std::string& key, const std::string& cause) const
        entry != nullptr ? fmt::format(":{}", entry->line) : "", key, cause);
 }
 
+std::string KeyedHeader::text(const std::string& key) const {
+  const Entry* entry = find(key);
+  return entry != nullptr ? entry->value : "";
+}
+
 std::string KeyedHeader::word(const std::string& key) const {
   const Entry* entry = find(key);
   std::string_view rest = entry != nullptr ? entry->value : std::string_view();

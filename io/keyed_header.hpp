@@ -22,7 +22,8 @@ class KeyedHeader {
   const std::string& name() const { return name_; }
   bool has(const std::string& key) const { return find(key) != nullptr; }
 
-  /// In lower case, and empty if the key is missing.
+  /// Empty if the key is missing. A word is in lower case.
+  std::string text(const std::string& key) const;
   std::string word(const std::string& key) const;
 
   /// A value or a {list}. These fail if the key is missing and has no default.

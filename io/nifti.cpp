@@ -11,8 +11,6 @@
 #include "core/base/error.hpp"
 #include "io/memory.hpp"
 #include "io/numbers.hpp"
-#include "io/outputs.hpp"
-#include "io/recko_file.hpp"
 #include "io/text.hpp"
 
 namespace recko::io {
@@ -62,12 +60,40 @@ struct Start {
       version = 2;
   }
 
+  Header header(const std::string& name) const {
+    nifti_set_debug_level(0);
+    Header made(version == 1 ? nifti_convert_n1hdr2nim(checked<nifti_1_header>(name), nullptr)
+                             : nifti_convert_n2hdr2nim(checked<nifti_2_header>(name), nullptr),
+                nifti_image_free);
+    if (!made) fail(Status::data, "{}: its NIfTI header is damaged", name);
+    return made;
+  }
+
+  /// A pixdim, or 0 if it is no spacing. The library would make that 1.
+  double spacing(int axis) const {
+    const double value = version == 1 ? in_native_order<nifti_1_header>().pixdim[axis]
+                                      : in_native_order<nifti_2_header>().pixdim[axis];
+    return std::isfinite(value) && value > 0 ? value : 0;
+  }
+
+ private:
   template <class Raw>
-  Raw as(const std::string& name) const {
+  Raw as_stored() const {
     Raw raw;
     std::memcpy(&raw, bytes.data(), sizeof(raw));
-    Raw native = raw;
-    if (native.sizeof_hdr != sizeof(Raw)) swap_nifti_header(&native, version);
+    return raw;
+  }
+
+  template <class Raw>
+  Raw in_native_order() const {
+    Raw raw = as_stored<Raw>();
+    if (raw.sizeof_hdr != sizeof(Raw)) swap_nifti_header(&raw, version);
+    return raw;
+  }
+
+  template <class Raw>
+  Raw checked(const std::string& name) const {
+    const Raw native = in_native_order<Raw>();
     bool sound = native.sizeof_hdr == sizeof(Raw) && native.dim[0] >= 1 && native.dim[0] <= 7 &&
                  native.vox_offset >= 0 && native.vox_offset < 1 << 30;
     double values = 1;
@@ -77,7 +103,7 @@ struct Start {
     }
     if (!sound || values > 0x1p50)
       fail(Status::data, "{}: its NIfTI header has impossible sizes", name);
-    return raw;
+    return as_stored<Raw>();
   }
 };
 
@@ -96,14 +122,31 @@ NumberType number_type(const nifti_image& header, const std::string& name) {
        nifti_datatype_string(header.datatype));
 }
 
+/// How far a code's space is from the scanner's: the same, aligned to another image, a standard
+/// one such as MNI's, or none at all.
+int remoteness(int code) { return code <= 0 ? 4 : std::min(code, NIFTI_XFORM_TALAIRACH); }
+
+/// Of the two, the one that is nearer to the scanner's space, or else the sform.
+const nifti_dmat44& affine_of(const Start& start, const nifti_image& header,
+                              const std::string& name) {
+  if (header.xyz_units > NIFTI_UNITS_MICRON)
+    fail(Status::data, "{}: its xyzt_units name no unit of length", name);
+  if (header.sform_code > 0 && remoteness(header.sform_code) <= remoteness(header.qform_code))
+    return header.sto_xyz;
+  for (int axis = 1; axis <= std::min<Index>(3, header.dim[0]); ++axis) {
+    if (header.dim[axis] > 1 && start.spacing(axis) == 0)
+      fail(Status::data, "{}: its pixdim[{}], a voxel's size, must be positive", name, axis);
+  }
+  return header.qto_xyz;
+}
+
 /// The grid, and where each of the file's voxels goes in it.
 struct Placing {
   Grid grid;
   Shape strides{};
   Index first = 0;
 
-  Placing(const nifti_image& header, const std::string& name) {
-    const nifti_dmat44& affine = header.sform_code > 0 ? header.sto_xyz : header.qto_xyz;
+  Placing(const nifti_image& header, const nifti_dmat44& affine, const std::string& name) {
     const double mm = header.xyz_units == NIFTI_UNITS_METER    ? 1e3
                       : header.xyz_units == NIFTI_UNITS_MICRON ? 1e-3
                                                                : 1;
@@ -150,50 +193,44 @@ struct Placing {
   }
 };
 
-std::vector<std::byte> gzipped(std::span<const std::byte> bytes) {
-  z_stream stream{};
-  if (deflateInit2(&stream, 1, Z_DEFLATED, 15 + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-  std::vector<std::byte> packed(deflateBound(&stream, bytes.size()));
-  stream.next_in = const_cast<Bytef*>(reinterpret_cast<const Bytef*>(bytes.data()));
-  stream.avail_in = static_cast<uInt>(bytes.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  const int status = deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  if (status != Z_STREAM_END) fail(Status::internal, "zlib failed with status {}", status);
-  return packed;
+/// Refuses values that are not one number for each voxel and time.
+void check_meaning(const nifti_image& header, const std::string& name) {
+  for (int axis = 5; axis <= header.dim[0]; ++axis) {
+    if (header.dim[axis] > 1)
+      fail(Status::data, "{}: its dim[{}] is {}, but an image has only x, y, z and time", name,
+           axis, header.dim[axis]);
+  }
+  if (header.intent_code >= NIFTI_INTENT_GENMATRIX && header.intent_code != NIFTI_INTENT_DIMLESS &&
+      header.intent_code != NIFTI_INTENT_TIME_SERIES) {
+    fail(Status::data, "{}: its intent_code, {}, says that its values are not an image's", name,
+         header.intent_code);
+  }
 }
 
-nifti_1_header header_for(const Path& path, const Image& image) {
-  const Grid& grid = image.grid;
-  if (std::max(std::ranges::max(grid.shape), image.frames()) > 32767) {
-    fail(Status::data, "{}: NIfTI holds at most 32,767 voxels along an axis, and as many frames",
-         Outputs::final_name(path));
+/// In seconds, or 0 if the header does not say.
+double frame_time(const Start& start, const nifti_image& header, const std::string& name) {
+  if (header.dim[0] < 4) return 0;
+  if (header.nt > 1 && header.time_units > NIFTI_UNITS_USEC) {
+    fail(Status::data, "{}: its xyzt_units say that the fourth axis is not time", name);
   }
-  const std::array<std::int64_t, 8> sizes{
-      image.framed ? 4 : 3, grid.shape[0], grid.shape[1], grid.shape[2], image.frames(), 1, 1, 1};
-  const std::unique_ptr<nifti_1_header, decltype(&std::free)> made(
-      nifti_make_new_n1_header(sizes.data(), DT_FLOAT32), std::free);
-  if (!made) throw std::bad_alloc();
-  nifti_1_header header = *made;
-  const std::array rows{&header.srow_x[0], &header.srow_y[0], &header.srow_z[0]};
-  const std::array offsets{&header.qoffset_x, &header.qoffset_y, &header.qoffset_z};
-  for (int axis = 0; axis < 3; ++axis) {
-    rows[axis][axis] = header.pixdim[axis + 1] = static_cast<float>(grid.voxel_mm[axis]);
-    rows[axis][3] = *offsets[axis] = static_cast<float>(grid.origin_mm[axis]);
+  const double in_second = header.time_units == NIFTI_UNITS_SEC    ? 1
+                           : header.time_units == NIFTI_UNITS_MSEC ? 1e3
+                           : header.time_units == NIFTI_UNITS_USEC ? 1e6
+                                                                   : 0;
+  if (in_second == 0) return 0;
+  if (header.nt > 1 && header.toffset != 0) {
+    fail(Status::data, "{}: its toffset is {:g}, but an image's frames start at time 0", name,
+         header.toffset);
   }
-  for (int axis = header.dim[0] + 1; axis < 8; ++axis) header.dim[axis] = 1;
-  header.pixdim[0] = header.scl_slope = 1;
-  header.pixdim[4] = image.frame_s > 0 ? static_cast<float>(image.frame_s) : 1;
-  header.xyzt_units = static_cast<char>(NIFTI_UNITS_MM | (image.frame_s > 0 ? NIFTI_UNITS_SEC : 0));
-  header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
-  header.vox_offset = sizeof(header) + 4;
-  fmt::format_to_n(&header.descrip[0], sizeof(header.descrip) - 1,
-                   "recko {}, format version {}{}{}", program_version(), format_version,
-                   image.units.empty() ? "" : "; ", image.units);
-  return header;
+  return Placing::as_written(start.spacing(4)) / in_second;
+}
+
+/// Those that recko wrote into the description.
+std::string units_in(const nifti_image& header) {
+  const std::string_view text = &header.descrip[0];
+  const std::size_t at = text.find("; ");
+  return text.starts_with("recko ") && at != std::string::npos ? printable(text.substr(at + 2))
+                                                               : "";
 }
 
 }  // namespace
@@ -203,18 +240,21 @@ bool is_nifti(const Path& path) {
   return Start(file).version > 0;
 }
 
+bool is_in_standard_space(const Path& path) {
+  Unpacker file(path);
+  const Header header = Start(file).header(path.string());
+  return std::min(remoteness(header->sform_code), remoteness(header->qform_code)) ==
+         NIFTI_XFORM_TALAIRACH;
+}
+
 Image read_nifti(const Path& path) {
   const std::string name = path.string();
   Unpacker file(path);
   const Start start(file);
-  nifti_set_debug_level(0);
-  const Header header(start.version == 1
-                          ? nifti_convert_n1hdr2nim(start.as<nifti_1_header>(name), nullptr)
-                          : nifti_convert_n2hdr2nim(start.as<nifti_2_header>(name), nullptr),
-                      nifti_image_free);
-  if (!header) fail(Status::data, "{}: its NIfTI header is damaged", name);
+  const Header header = start.header(name);
+  check_meaning(*header, name);
   const NumberType type = number_type(*header, name);
-  const Placing placing(*header, name);
+  const Placing placing(*header, affine_of(start, *header, name), name);
   const Index offset = std::max<Index>(header->iname_offset, start.version == 1 ? 352 : 544);
   const double bytes = static_cast<double>(offset) + static_cast<double>(header->nvox) * type.bytes;
   // Deflate packs at most 1032 bytes into one.
@@ -223,6 +263,8 @@ Image read_nifti(const Path& path) {
   require_memory(4 * static_cast<double>(header->nvox), name);
 
   Image image{placing.grid, std::vector<float>(header->nvox), header->nvox > placing.grid.voxels()};
+  image.units = units_in(*header);
+  image.frame_s = frame_time(start, *header, name);
   const bool scaled = header->scl_slope != 0 && (header->scl_slope != 1 || header->scl_inter != 0);
   std::vector<std::byte> stored(header->nx * type.bytes);
   std::vector<float> line(header->nx);
@@ -242,24 +284,6 @@ Image read_nifti(const Path& path) {
   }
   if (!whole || !file.ends_well()) fail(Status::data, "{}: the file is cut off or damaged", name);
   return image;
-}
-
-void write_nifti(const Path& path, const Image& image, bool compressed) {
-  OutputFile file(path);
-  // Members of a gzip file follow one another, which keeps each one small.
-  const auto write = [&](std::span<const std::byte> bytes) {
-    compressed ? file.write(gzipped(bytes)) : file.write(bytes);
-  };
-  const nifti_1_header header = header_for(path, image);
-  const auto values = std::as_bytes(std::span(image.values));
-  constexpr std::size_t most = std::size_t{1} << 28U;
-  std::vector<std::byte> first(sizeof(header) + 4);
-  std::memcpy(first.data(), &header, sizeof(header));
-  first.insert(first.end(), values.begin(),
-               values.begin() + static_cast<Index>(std::min(most, values.size())));
-  write(first);
-  for (std::size_t at = most; at < values.size(); at += most)
-    write(values.subspan(at, std::min(most, values.size() - at)));
 }
 
 }  // namespace recko::io

@@ -9,6 +9,9 @@ namespace recko::io {
 
 bool is_nifti(const Path& path);
 
+/// Whether a NIfTI file is placed only in a space such as MNI's, and not in a scanner's.
+bool is_in_standard_space(const Path& path);
+
 /// NIfTI-1 or 2. The axes may be in any order and direction, but not oblique.
 Image read_nifti(const Path& path);
 

@@ -43,14 +43,24 @@ Grid grid_for_table(const Geometry& geometry) {
                        {across, across, along});
 }
 
+/// Planes half a ring apart. If the header does not count the rings, the longest segment does.
+Index planes_for(const Sinogram& g) {
+  if (g.rings > 0) return 2 * g.rings - 1;
+  Index planes = 1;
+  for (const Sinogram::Segment& s : g.segments) {
+    const bool merged = s.min_ring_difference != s.max_ring_difference;
+    planes = std::max(planes, merged ? s.axial_positions : 2 * s.axial_positions - 1);
+  }
+  return planes;
+}
+
 /// STIR's usual grid for a sinogram; half a crystal's pitch over the whole bore for other scanners.
 std::optional<Grid> usual_grid(const Geometry& geometry) {
   if (const auto* g = std::get_if<Sinogram>(&geometry); g != nullptr && g->has_lengths()) {
     const double size =
         g->bin_size_mm > 0 ? g->bin_size_mm : make_lines(geometry)->line_spacing_mm();
     const Index width = g->tangential_positions / 2 * 2 + 1;
-    return Grid::centred({width, width, std::max<Index>(1, 2 * g->rings - 1)},
-                         {size, size, g->ring_spacing_mm / 2});
+    return Grid::centred({width, width, planes_for(*g)}, {size, size, g->ring_spacing_mm / 2});
   }
   if (std::holds_alternative<CrystalTable>(geometry)) return grid_for_table(geometry);
   const auto* scanner = std::get_if<Scanner>(&geometry);

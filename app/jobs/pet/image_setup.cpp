@@ -3,8 +3,30 @@
 #include "core/base/format.hpp"
 #include "core/sparse/column_space.hpp"
 #include "io/formats.hpp"
+#include "io/nifti.hpp"
+#include "io/text.hpp"
 
 namespace recko::pet {
+namespace {
+
+/// Refuses a mu map whose own header contradicts the way in which it would be used.
+void check_mu_header(const io::Deck& deck, const io::Location& location, io::Format format,
+                     const io::Image& image) {
+  if (format == io::Format::nifti && io::is_in_standard_space(location.path)) {
+    fail(Status::data,
+         "{}: its sform and qform place it only in a standard space, such as MNI's; a mu map must "
+         "be in the scanner's",
+         location.text());
+  }
+  const std::string units = io::lower_case(image.units);
+  const auto assumed = deck.get<std::string>("data.attenuation_units");
+  if ((units == "1/cm" || units == "1/mm") && units != assumed) {
+    fail(Status::data, R"({}: it says that it is in {}, but data.attenuation_units is "{}")",
+         location.text(), units, assumed);
+  }
+}
+
+}  // namespace
 
 io::Image turned_for(const io::Deck& deck, bool nifti, io::Image image) {
   const auto position = deck.find<std::string>("image.patient_position");
@@ -33,6 +55,7 @@ io::Image any_image_from(const io::Deck& deck, const std::string& key, const Gri
       io::Hdf5File(location.path, io::Hdf5File::Mode::read).has(dataset))
     location.object = dataset;
   io::Image image = io::read_image(location, usual);
+  if (key == "data.attenuation") check_mu_header(deck, location, format, image);
   const bool hounsfield = key == "data.attenuation" && std::ranges::min(image.values) < -100;
   if (deck.get<std::string>("data.negative_counts") == "clip" && !hounsfield) {
     std::ranges::replace_if(
