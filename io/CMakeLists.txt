@@ -1,6 +1,7 @@
 add_library(recko_io STATIC
   canvas.cpp
-  castor.cpp
+  castor_events.cpp
+  castor_scanner.cpp
   chart.cpp
   checkpoint.cpp
   crystal_map.cpp

@@ -1,5 +1,8 @@
+#include <hdf5.h>
+
 #include "core/base/error.hpp"
 #include "io/event_formats.hpp"
+#include "io/text.hpp"
 
 namespace recko::io {
 namespace {
@@ -20,12 +23,105 @@ constexpr std::array settings{std::pair{"start_s", &Events::start_s},
                               std::pair{"tof_fwhm_ps", &Events::tof_fwhm_ps},
                               std::pair{"tof_bin_ps", &Events::tof_bin_ps},
                               std::pair{"tof_window_ps", &Events::tof_window_ps},
-                              std::pair{"max_axial_mm", &Events::max_axial_mm}};
+                              std::pair{"max_axial_mm", &Events::max_axial_mm},
+                              std::pair{"calibration_factor", &Events::calibration_factor},
+                              std::pair{"half_life_s", &Events::half_life_s},
+                              std::pair{"branching_ratio", &Events::branching_ratio}};
 
 constexpr std::array flags{std::pair{"factor_has_efficiency", &Events::has_efficiency},
                            std::pair{"factor_has_attenuation", &Events::has_attenuation}};
 
 constexpr std::array kinds{"list", "histogram", "normalisation"};
+
+constexpr const char* per_mm_flag = "scatter_is_per_mm";
+
+std::vector<std::string> list_names() {
+  std::vector<std::string> names{"crystal1", "crystal2", "time_s", "delayed"};
+  for (const auto& list : real_lists) names.emplace_back(list.first);
+  return names;
+}
+
+std::vector<std::string> attribute_names() {
+  std::vector<std::string> names{"kind", per_mm_flag};
+  for (const auto& setting : settings) names.emplace_back(setting.first);
+  for (const auto& flag : flags) names.emplace_back(flag.first);
+  return names;
+}
+
+std::vector<std::string> attributes_of(const Hdf5File& file, const std::string& group) {
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5A_info_t*, void* out) -> herr_t {
+    static_cast<std::vector<std::string>*>(out)->emplace_back(name);
+    return 0;
+  };
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
+  H5Pset_file_locking(access, false, true);  // As the file is open already.
+#endif
+  const hid_t again = H5Fopen(file.name().c_str(), H5F_ACC_RDONLY, access);
+  const herr_t status = H5Aiterate_by_name(again, group.c_str(), H5_INDEX_NAME, H5_ITER_INC,
+                                           nullptr, add, &names, H5P_DEFAULT);
+  H5Fclose(again);
+  H5Pclose(access);
+  if (status < 0) fail(Status::data, "{}: cannot list the attributes of {}", file.name(), group);
+  return names;
+}
+
+/// In lower case, and without a unit of time or length at its end.
+std::string attribute_stem(const std::string& name) {
+  std::string text = lower_case(name);
+  for (const std::string_view unit :
+       {"_s", "_sec", "_seconds", "_ms", "_us", "_ns", "_ps", "_min", "_h", "_mm", "_cm", "_m"}) {
+    if (text.ends_with(unit)) return text.substr(0, text.size() - unit.size());
+  }
+  return text;
+}
+
+/// Any list could change what the events mean.
+void check_list_names(const Hdf5File& file, const std::string& group) {
+  const auto lists = list_names();
+  for (const std::string& dataset : file.datasets()) {
+    const std::string name = Path(dataset).filename();
+    if (dataset != (Path("/") / group / name).lexically_normal().string() ||
+        std::ranges::count(lists, name) > 0)
+      continue;
+    if (std::ranges::count(attribute_names(), name) > 0)
+      fail(Status::data, "{}: {} is a dataset; store it as an attribute of {}", file.name(),
+           dataset, group);
+    fail(Status::data,
+         "{}: the list {} is unknown; did you mean {}? Rename it, or move it to another group if "
+         "the image does not depend on it",
+         file.name(), printable(dataset), nearest(name, lists));
+  }
+}
+
+/// Attributes may be the user's own notes, unless they resemble one that is read.
+void check_attribute_names(const Hdf5File& file, const std::string& group) {
+  const auto known = attribute_names();
+  for (const std::string& name : attributes_of(file, group)) {
+    if (std::ranges::count(list_names(), name) > 0)
+      fail(Status::data,
+           "{}: {} is an attribute of {}; store it as a list, with a value for each event",
+           file.name(), name, group);
+    if (std::ranges::count(known, name) > 0) {
+      if (name == "kind" ? file.text(group, name).has_value()
+                         : file.numbers(group, name).has_value())
+        continue;
+      fail(Status::data, "{}: the attribute {} of {} must be stored as {}", file.name(), name,
+           group, name == "kind" ? "text" : "a number");
+    }
+    for (const std::string& other : known) {
+      const std::string stem = attribute_stem(other);
+      if (edit_distance(attribute_stem(name), stem) > (stem.size() < 6 ? 0U : 2U) &&
+          edit_distance(lower_case(name), other) > (other.size() < 6 ? 1U : 2U))
+        continue;
+      fail(Status::data,
+           "{}: the attribute {} of {} is unknown; did you mean {}? Give it that name and unit, or "
+           "a name unlike it",
+           file.name(), printable(name), group, other);
+    }
+  }
+}
 
 }  // namespace
 
@@ -41,9 +137,9 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
            bad - numbers.begin(), name, *bad);
     (events.*list).assign(numbers.begin(), numbers.end());
   }
-  std::vector<std::string> names{"crystal1", "crystal2"};
+  check_list_names(file, group);
+  check_attribute_names(file, group);
   const auto read = [&]<class T>(const char* name, std::vector<T>& list) {
-    names.emplace_back(name);
     if (list.empty() && !file.has(in_group(name))) return;
     if (list.empty()) list = file.read<T>(in_group(name));
     if (std::ssize(list) != events.size())
@@ -54,21 +150,6 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
   read("time_s", events.time_s);
   read("delayed", events.delayed);
   for (const auto& [name, list] : real_lists) read(name, events.*list);
-  for (const std::string& dataset : file.datasets()) {
-    const std::string name = Path(dataset).filename();
-    if (dataset != in_group(name) || std::ranges::count(names, name) > 0) continue;
-    const bool lost = (name.starts_with("tof") && events.tof_ps.empty()) ||
-                      (name.starts_with("time") && events.time_s.empty());
-    if (lost)
-      fail(Status::data, "{}: {} is unknown; times go in time_s and tof_ps", file.name(), dataset);
-    events.unused.push_back(dataset);
-  }
-  for (const auto& [name, setting] : settings) {
-    const std::string bare(name, std::string_view(name).rfind('_'));
-    if (file.numbers(group, bare))
-      fail(Status::data, "{}: the attribute {} of {} needs its unit: {}", file.name(), bare, group,
-           name);
-  }
   const auto number = [&](const char* name, double otherwise) {
     const auto values = file.numbers(group, name).value_or(std::vector{otherwise});
     if (values.size() != 1 || !std::isfinite(values[0]) ||
@@ -81,6 +162,9 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
   for (const auto& [name, setting] : settings) events.*setting = number(name, 0);
   for (const auto& [name, flag] : flags)
     events.*flag = !events.factors.empty() && number(name, 1) != 0;
+  events.scatter_is_per_mm = number(per_mm_flag, 0) != 0;
+  if (events.branching_ratio > 1)
+    fail(Status::data, "{}: the branching_ratio of {} must be at most 1", file.name(), group);
   const auto* kind = std::ranges::find(kinds, file.text(group, "kind").value_or("list"));
   if (kind == kinds.end())
     fail(Status::data, "{}: the kind of {} must be list, histogram or normalisation", file.name(),
@@ -92,6 +176,9 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
 void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& events) {
   if (!events.groups.empty())
     fail(Status::data, "{}: HDF5 has no place for events of several lines", file.name());
+  if (events.has_positions)
+    fail(Status::data, "{}: HDF5 has no place for the positions of the \"POI correction flag\"",
+         file.name());
   for (const auto& [name, list] : crystal_lists)
     file.write(fmt::format("{}/{}", group, name), events.*list);
   const auto write = [&](const char* name, const auto& list) {
@@ -102,6 +189,7 @@ void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& e
   for (const auto& [name, list] : real_lists) write(name, events.*list);
   for (const auto& [name, setting] : settings) file.set(group, name, events.*setting);
   for (const auto& [name, flag] : flags) file.set(group, name, Index{events.*flag ? 1 : 0});
+  file.set(group, per_mm_flag, Index{events.scatter_is_per_mm ? 1 : 0});
   file.set(group, "kind", kinds[static_cast<int>(events.kind)]);
 }
 

@@ -118,9 +118,17 @@ constexpr std::array table_fields{
     std::pair{"min_angle_deg", &CrystalTable::min_angle_deg},
     std::pair{"max_axial_mm", &CrystalTable::max_axial_mm}};
 
+/// It is there if the least angle is that between the crystals' directions.
+constexpr const char* turned_list = "/geometry/turned";
+
 void write_table(Hdf5File& file, const CrystalTable& table) {
   file.set(geometry_group, "kind", "crystals");
   file.set(geometry_group, "min_module_distance", table.min_module_distance);
+  if (table.angle_between_axes) {
+    std::vector<std::uint8_t> turned(table.crystals.size());
+    std::ranges::transform(table.crystals, turned.begin(), &Crystal::turned);
+    file.write(turned_list, turned);
+  }
   for (const auto& [name, field] : table_fields) file.set(geometry_group, name, table.*field);
   for_each_crystal_field([&](const std::string& name, const auto& field) {
     std::vector<double> column(table.crystals.size());
@@ -144,6 +152,12 @@ CrystalTable read_table(const Hdf5File& file) {
                                 [](double value) { return std::abs(value) < pet::max_crystals; });
     for (Index i = 0; sound && i < table.size(); ++i) field(table.crystals[i]) = column[i];
   });
+  table.angle_between_axes = file.has(turned_list);
+  if (table.angle_between_axes) {
+    const auto turned = file.read<std::uint8_t>(turned_list);
+    sound = sound && std::ssize(turned) == table.size();
+    for (Index i = 0; sound && i < table.size(); ++i) table.crystals[i].turned = turned[i] != 0;
+  }
   if (!sound || !table.valid())
     fail(Status::data, "{}: {} does not describe possible crystals", file.name(), geometry_group);
   return table;

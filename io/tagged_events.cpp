@@ -119,6 +119,24 @@ Addresses addresses_in(const InterfileHeader& header) {
           size("%maximum ring difference", mmr.max_difference, 0)};
 }
 
+/// The greatest ring difference as a length; 0 if the scanner's own limit is no wider.
+double limit_along_axis(const Addresses& sizes, const pet::CrystalFinder& finder) {
+  const auto length = [&](Index rings) {
+    double longest = -1;
+    for (Index ring = 0; ring + rings < sizes.rings; ++ring) {
+      const Index a = finder.find(ring, 1, 0);
+      const Index b = finder.find(ring + rings, 1, 0);
+      const auto& crystals = finder.table().crystals;
+      if (a >= 0 && b >= 0)
+        longest = std::max(longest, std::abs(crystals[a].centre[2] - crystals[b].centre[2]));
+    }
+    return longest;
+  };
+  const double next = length(sizes.max_difference + 1);
+  if (next < 0 || next > finder.table().max_axial_mm) return 0;
+  return std::max(1e-6, length(sizes.max_difference));
+}
+
 }  // namespace
 
 pet::Events read_safir(const Path& path, const pet::CrystalFinder* finder) {
@@ -158,6 +176,11 @@ pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFi
   const auto rings = sizes.ring_pairs();
   const Index around = 2 * sizes.views;
   Stream stream(file, offset, 4, finder);
+  if (finder != nullptr && finder->find(0, around, 0) >= 0)
+    fail(Status::data,
+         "{}: its \"%number of views\" of {} is for rings of {} crystals, but the scanner's have "
+         "more",
+         path.string(), sizes.views, around);
   for_each_record(file, offset, 4, [&](const std::byte* at) {
     const auto word = take<std::uint32_t>(at);
     if (bits(word, 29, 3) == 4) stream.add_tag(bits(word, 0, 29));
@@ -173,7 +196,9 @@ pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFi
                      {rings[sinogram][1], modulo(view - ((t + 1) >> 1) + sizes.views, around), 0},
                      bits(word, 30, 1) == 0);
   });
-  return stream.finish();
+  pet::Events events = stream.finish();
+  if (finder != nullptr) events.max_axial_mm = limit_along_axis(sizes, *finder);
+  return events;
 }
 
 }  // namespace recko::io

@@ -31,6 +31,7 @@ struct Crystal {
   std::int32_t number = -1;
   std::int32_t layer = 0;
   std::int32_t module = -1;
+  bool turned = false;  ///< Whether its file gives the opposite of `axis`.
 
   bool valid() const {
     const auto near = [](double mm) { return is_length(std::abs(mm)); };
@@ -48,8 +49,10 @@ struct CrystalTable {
 
   /// A pair is in coincidence if it passes all three.
   Index min_module_distance = 1;
-  double min_angle_deg = 0;  ///< Between its crystals, about the axis.
-  double max_axial_mm = 1e6;
+  double min_angle_deg = 0;   ///< Between its crystals, about the axis.
+  double max_axial_mm = 1e6;  ///< Between their centres.
+  bool angle_between_axes =
+      false;  ///< The angle is that of the crystals' directions, as in CASToR.
 
   Index size() const { return std::ssize(crystals); }
   Index rows() const { return size() * size(); }
@@ -65,7 +68,7 @@ struct CrystalTable {
 /// Finds crystals by ring, number in the ring, and layer.
 class CrystalFinder {
  public:
-  explicit CrystalFinder(const CrystalTable& table) {
+  explicit CrystalFinder(const CrystalTable& table) : table_(&table) {
     for (Index i = 0; i < table.size(); ++i) {
       const Crystal& crystal = table.crystals[i];
       if (crystal.ring < 0 || crystal.number < 0) continue;
@@ -75,6 +78,7 @@ class CrystalFinder {
     }
   }
 
+  const CrystalTable& table() const { return *table_; }
   bool empty() const { return places_.empty(); }
 
   /// The first two crystals that have the same name, or -1.
@@ -91,6 +95,7 @@ class CrystalFinder {
     return (layer * max_crystals + ring) * max_crystals + number;
   }
 
+  const CrystalTable* table_;
   std::unordered_map<Index, Index> places_;
   std::array<Index, 2> twins_{-1, -1};
 };

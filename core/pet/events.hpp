@@ -42,10 +42,14 @@ struct Events {
   double tof_bin_ps = 0;
   double tof_window_ps = 0;
   double max_axial_mm = 0;
+  double calibration_factor = 0;  ///< As calibration.factor, but without the branching ratio.
+  double half_life_s = 0;
+  double branching_ratio = 0;
   Index time_tags = 0;
   bool has_efficiency = false;  ///< These two say what the factors hold.
   bool has_attenuation = false;
-  std::vector<std::string> unused;  ///< What else the file has, which may be a misspelling.
+  bool scatter_is_per_mm = false;  ///< Even where times of flight are in bins.
+  bool has_positions = false;      ///< Whether the file says where in the crystals they were.
 
   Index size() const { return std::ssize(first); }
   bool is_delayed(Index event) const { return !delayed.empty() && delayed[event] != 0; }

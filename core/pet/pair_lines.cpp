@@ -72,6 +72,14 @@ bool keeps_modules(const CrystalTable& table, Index modules,
          });
 }
 
+/// Whether the angles between the directions that the file gives stay as they are.
+bool keeps_angles(const CrystalTable& table, const std::vector<std::int32_t>& images) {
+  Index changed = 0;
+  for (Index i = 0; i < table.size(); ++i)
+    changed += table.crystals[i].turned != table.crystals[images[i]].turned ? 1 : 0;
+  return !table.angle_between_axes || changed % table.size() == 0;
+}
+
 std::uint64_t curve_code(const Point& point, double reach) {
   std::uint64_t code = 0;
   for (unsigned axis = 0; axis < 3; ++axis) {
@@ -81,18 +89,27 @@ std::uint64_t curve_code(const Point& point, double reach) {
   return code;
 }
 
+/// CASToR, whose directions have single precision, lets an angle fall short by 1e-4.
+double largest_cosine(const CrystalTable& table) {
+  const double slack = table.angle_between_axes ? 1e-4 : 0;
+  return std::cos(std::max(0.0, table.min_angle_deg * std::numbers::pi / 180 - slack)) + 1e-9;
+}
+
 }  // namespace
 
 PairLines::PairLines(const Geometry& geometry)
-    : table_(crystals_of(geometry)),
-      largest_cosine_(std::cos(table_.min_angle_deg * std::numbers::pi / 180) + 1e-9) {
+    : table_(crystals_of(geometry)), largest_cosine_(largest_cosine(table_)) {
   for (const Crystal& crystal : table_.crystals)
     modules_ = std::max(modules_, Index{crystal.module} + 1);
   find_mirrors();
   double reach = 1;
   for (const Crystal& crystal : table_.crystals) {
     const Point point = moved(crystal.centre, crystal.shift_mm, crystal.axis);
-    ends_.push_back({point, std::hypot(point[0], point[1]), 0, crystal.module});
+    // CASToR takes the cosine from x and y alone, also for a crystal that is tilted.
+    const Point way =
+        table_.angle_between_axes ? mirrored(crystal.axis, crystal.turned ? 7 : 0) : point;
+    const double radius = table_.angle_between_axes ? 1 : std::hypot(point[0], point[1]);
+    ends_.push_back({point, {way[0], way[1]}, radius, crystal.centre[2], 0, crystal.module});
     for (const double mm : point) reach = std::max(reach, std::abs(mm));
   }
   for (End& end : ends_) end.code = curve_code(end.point, reach);
@@ -111,7 +128,9 @@ void PairLines::find_mirrors() {
       if (image < 0) break;
       images.push_back(image);
     }
-    if (images.size() < all.size() || !keeps_modules(table_, modules_, images)) continue;
+    if (images.size() < all.size() || !keeps_modules(table_, modules_, images) ||
+        !keeps_angles(table_, images))
+      continue;
     if (std::ranges::all_of(mirrored_[0], [&](Index i) { return images[images[i]] == i; }))
       mirrored_[axes] = std::move(images);
   }
@@ -140,7 +159,8 @@ bool PairLines::far_enough_around(Index a, Index b) const {
   if (p.module >= 0 && q.module >= 0 &&
       cyclic_distance(p.module, q.module, modules_) < table_.min_module_distance)
     return false;
-  return p.point[0] * q.point[0] + p.point[1] * q.point[1] <= largest_cosine_ * p.radius * q.radius;
+  return p.heading[0] * q.heading[0] + p.heading[1] * q.heading[1] <=
+         largest_cosine_ * p.radius * q.radius;
 }
 
 std::optional<Line> PairLines::line(Index row) const {

@@ -20,10 +20,14 @@ class PairLines final : public Lines {
   std::array<Index, 2> pair(Index row) const { return {row / crystals(), row % crystals()}; }
   Index mirror_crystal(Index crystal, unsigned axes) const { return mirrored_[axes][crystal]; }
 
+  /// All that the rule of coincidence knows of a crystal, beside its module.
+  const std::array<double, 2>& heading(Index crystal) const { return ends_[crystal].heading; }
+  double level(Index crystal) const { return ends_[crystal].level; }
+
   /// Two crystals are in coincidence if both of these hold.
   bool far_enough_around(Index a, Index b) const;
   bool near_enough_along(Index a, Index b) const {
-    return std::abs(end(a)[2] - end(b)[2]) <= table_.max_axial_mm;
+    return std::abs(level(a) - level(b)) <= table_.max_axial_mm;
   }
   bool in_coincidence(Index a, Index b) const {
     return a != b && near_enough_along(a, b) && far_enough_around(a, b);
@@ -47,7 +51,9 @@ class PairLines final : public Lines {
  private:
   struct End {
     Point point;
-    double radius;
+    std::array<double, 2> heading;
+    double radius;  // The length that the heading is taken to have.
+    double level;
     std::uint64_t code;  // Its place on a Z curve, in every second bit.
     Index module;
   };

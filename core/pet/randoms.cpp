@@ -10,12 +10,12 @@ RandomsFit::RandomsFit(const PairLines& lines) : lines_(lines) {
   std::map<std::tuple<double, double, Index>, Index> columns;
   std::map<double, std::vector<Index>> levels;
   for (Index crystal = 0; crystal < lines.crystals(); ++crystal) {
-    const Point& end = lines.end(crystal);
+    const auto& heading = lines.heading(crystal);
     const auto [found, is_new] = columns.try_emplace(
-        {end[0], end[1], lines.table().crystals[crystal].module}, std::ssize(columns_));
+        {heading[0], heading[1], lines.table().crystals[crystal].module}, std::ssize(columns_));
     if (is_new) columns_.push_back(crystal);
     column_of_.push_back(found->second);
-    levels[end[2]].push_back(crystal);
+    levels[lines.level(crystal)].push_back(crystal);
   }
   for (auto& [z, crystals] : levels) levels_.push_back(std::move(crystals));
 }

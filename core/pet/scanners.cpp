@@ -107,7 +107,9 @@ CrystalTable completed(CrystalTable table) {
     const Point axis = unit(norm(crystal.axis) > 0 ? crystal.axis
                             : norm(radial) > 0     ? radial
                                                    : Point{0, 0, 1});
-    crystal.axis = dot(axis, crystal.centre) < 0 ? mirrored(axis, 7) : axis;
+    const bool inward = dot(axis, crystal.centre) < 0;
+    crystal.axis = inward ? mirrored(axis, 7) : axis;
+    crystal.turned = crystal.turned != inward;
   }
   const auto [across, along] = pitches(table.crystals);
   for (Crystal& crystal : table.crystals) {

@@ -30,8 +30,11 @@ class EventData final : public Data {
     check_counts(context, name_, events.counts,
                  [](Index i) { return fmt::format("the count of event {}", i); });
     io::require_memory(90 * static_cast<double>(events.size()), "sorting " + name_);
-    for (const std::string& unused : events.unused)
-      context.console.warn("{}: {} is not used; docs/events.md has the names", name_, unused);
+    if (events.has_positions && !deck.get<bool>("data.ignore_positions"))
+      fail(Status::data,
+           "{}: its \"POI correction flag\" gives each event places within the crystals, which "
+           "recko cannot follow; data.ignore_positions = true takes the mean depth of interaction",
+           name_);
     const EventTimes times = times_of(context, events, name_);
     frames = times.frames;
     framed = frames.size() > 1;
@@ -253,7 +256,8 @@ class EventData final : public Data {
     // The deck's randoms and scatter replace the events' own.
     for (const auto& [key, rates, share] :
          {std::tuple{"data.randoms", &events.randoms_per_s, tof_share_},
-          {"data.scatter", &events.scatter_per_s, 1.0}}) {
+          {"data.scatter", &events.scatter_per_s,
+           events.scatter_is_per_mm ? tof_width_mm_ : 1.0}}) {
       if (rates->empty() || deck.given(key)) continue;
       if (frames[0].duration_s <= 0)
         deck.refuse("frames.duration_s",

@@ -54,6 +54,12 @@ Hash hash_of(const CrystalTable& table) {
       hash.add(std::llround(1e3 * mm + 0.123));
     hash.add(crystal.module);
   }
+  // For crystals that face the axis, the two ways to measure the angle are one.
+  const auto askew = [](const Crystal& crystal) {
+    return crystal.turned ||
+           norm(difference(crystal.axis, unit({crystal.centre[0], crystal.centre[1], 0}))) > 1e-5;
+  };
+  if (table.angle_between_axes && std::ranges::any_of(table.crystals, askew)) hash.add(Index{1});
   return hash.add(table.min_module_distance)
       .add(std::llround(1e3 * table.min_angle_deg))
       .add(std::llround(1e3 * table.max_axial_mm));
@@ -64,6 +70,22 @@ bool have_same_places(const Geometry& a, const Geometry& b) {
     return norm(difference(p.centre, q.centre)) < 0.01;
   };
   return std::ranges::equal(crystals_of(a).crystals, crystals_of(b).crystals, close);
+}
+
+/// Makes the events' calibration the deck's default. Returns the branching ratio, or 1 where a
+/// factor includes it.
+double adopt_calibration(io::Deck& deck, const Events& events, const std::string& model) {
+  if (!deck.get<bool>("calibration.from_file")) return 1;
+  if (events.half_life_s > 0) deck.get_or("calibration.half_life_s", events.half_life_s);
+  if (deck.given("calibration.factor")) return 1;
+  const double ratio = events.branching_ratio > 0 ? events.branching_ratio : 1;
+  if (events.calibration_factor == 0) return ratio;
+  if (model == "detector")
+    deck.refuse("calibration.factor",
+                "is needed, or calibration.from_file = false: the events' own factor is for a "
+                "matrix in mm, and the detector model is in mm^3");
+  deck.get_or("calibration.factor", events.calibration_factor / ratio);
+  return 1;
 }
 
 }  // namespace
@@ -99,13 +121,17 @@ Inputs::Inputs(const Context& context, Needs needs, int subsets) {
                                                 : scan_.description);
   if (needs != Needs::geometry) {
     scan_.mu = mu_map_from(context, scan_.grid, scan_.matrix.model);
+    const double branching =
+        counts.events ? adopt_calibration(deck, *counts.events, scan_.matrix.model) : 1;
     data_ = counts.events ? event_data(context, scan_, std::move(*counts.events),
                                        counts.normalisation, subsets)
                           : bin_data(context, scan_, std::move(counts.bins), counts.order);
     Calibration calibration = calibration_from(deck, data_->frames, scan_.matrix.model, scan_.grid);
+    if (branching != 1) calibration.scales.resize(data_->frames.size(), 1);
+    for (double& scale : calibration.scales) scale *= branching;
     data_->measurement.scales = std::move(calibration.scales);
     units_ = calibration.units;
-    if (deck.given("calibration.half_life_s"))
+    if (deck.find<double>("calibration.half_life_s"))
       context.console.say("decay: the frames are corrected by {:.4g} to {:.4g}",
                           calibration.decay.front(), calibration.decay.back());
   }

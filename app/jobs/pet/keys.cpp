@@ -50,6 +50,8 @@ io::Schema data_keys() {
       {"data.sensitivity", input, "",
        "An earlier result, or its sensitivity as an image, to spare computing it again. For "
        "events, or for one subset."},
+      {"data.ignore_positions", boolean, "false",
+       "Accept CASToR events that have places within their crystals, and do not use those."},
       {"frames.duration_s", reals, "",
        "Of each frame. Events are cut into these frames. By default they make one.", 1e-6, 1e9},
       {"frames.start_s", reals, "",
@@ -64,6 +66,8 @@ io::Schema data_keys() {
        "Correct for decay. Without a factor, images are count rates.", 1e-3, 1e20},
       {"calibration.reference_s", real, "0",
        "The time that decay is corrected to, on the frames' clock.", -1e12, 1e12},
+      {"calibration.from_file", boolean, "true",
+       "Whether a file of events gives the factor and the half-life that the deck leaves out."},
       {"tof.use", boolean, "true",
        "Whether to use the times of flight of list-mode events that have them."},
       {"tof.fwhm_ps", real, "", "The resolution of the time difference. By default the file's.",

@@ -121,6 +121,7 @@ void adjust_scanner(const io::Deck& deck, Geometry& geometry) {
       deck.refuse("scanner.min_module_distance", "needs a module column in the table of crystals");
     table->min_module_distance = distance.value_or(table->min_module_distance);
     table->attenuation_per_mm = attenuation.value_or(table->attenuation_per_mm);
+    if (deck.given("scanner.min_angle_deg")) table->angle_between_axes = false;
     table->min_angle_deg =
         deck.find<double>("scanner.min_angle_deg").value_or(table->min_angle_deg);
     table->max_axial_mm = deck.find<double>("scanner.max_axial_mm").value_or(table->max_axial_mm);

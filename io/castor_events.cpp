@@ -1,8 +1,10 @@
-// CASToR 3's scanners and PET data, from a build with single-precision data.
+// CASToR 3's PET data, from a build with single-precision data.
 
 #include <map>
+#include <numeric>
 
 #include "core/base/error.hpp"
+#include "io/castor_header.hpp"
 #include "io/event_formats.hpp"
 #include "io/memory.hpp"
 #include "io/text.hpp"
@@ -11,18 +13,6 @@ namespace recko::io {
 namespace {
 
 using DataKind = pet::Events::Kind;
-
-KeyedHeader open_header(const Path& path) { return {path, KeyedHeader::Syntax::castor}; }
-
-/// A file beside `path` with this stem and ending, in any letter case.
-std::optional<Path> beside(const Path& path, const std::string& name) {
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(
-           std::filesystem::absolute(path).parent_path(), ignored)) {
-    if (lower_case(entry.path().filename().string()) == lower_case(name)) return entry.path();
-  }
-  return std::nullopt;
-}
 
 /// Which fields the records have.
 struct RecordLayout {
@@ -37,7 +27,7 @@ struct RecordLayout {
   Index positions = 0;
   Index lines;
 
-  explicit RecordLayout(const KeyedHeader& header)
+  explicit RecordLayout(const CastorHeader& header)
       : attenuation(flag(header, "Attenuation correction")),
         normalisation(flag(header, "Normalization correction")),
         scatter(flag(header, "Scatter correction")),
@@ -46,11 +36,12 @@ struct RecordLayout {
         tof(flag(header, "TOF information")),
         lines(header.integer("Maximum number of lines per event", 1)) {
     const std::string mode = header.word("Data mode");
-    if (mode.starts_with("histo")) kind = DataKind::histogram;
-    if (mode.starts_with("norm")) kind = DataKind::normalisation;
-    if (kind == DataKind::list && !mode.starts_with("list"))
+    if (mode.starts_with("histo") || mode == "1") kind = DataKind::histogram;
+    if (mode.starts_with("norm") || mode == "2") kind = DataKind::normalisation;
+    if (kind == DataKind::list && !mode.starts_with("list") && mode != "0")
       header.refuse("Data mode", "must be list-mode, histogram or normalization");
-    if (header.has("Data type") && header.word("Data type") != "pet")
+    if (const std::string type = header.word("Data type");
+        !type.empty() && type != "pet" && type != "0")
       header.refuse("Data type", "must be PET");
     if (flag(header, "Per event TOF resolution"))
       header.refuse("Per event TOF resolution flag", "must be 0");
@@ -60,14 +51,18 @@ struct RecordLayout {
     if (kind == DataKind::histogram && tof) tof_bins = header.integer("Histo TOF number of bins");
     if (tof_bins < 1 || tof_bins > 65535)
       header.refuse("Histo TOF number of bins", "must be from 1 to 65535");
-    if (!flag(header, "POI correction")) return;
-    positions = header.has("POI resolution")
-                    ? 2 * std::ranges::count_if(header.reals("POI resolution"),
-                                                [](double mm) { return mm >= 0; })
-                    : 6;
+    // CASToR 3.1 wants this flag three times.
+    if (kind != DataKind::list || !header.has("POI correction flag") ||
+        header.integers("POI correction flag")[0] == 0)
+      return;
+    const char* key = header.has("POI resolution") ? "POI resolution" : "POI capability";
+    if (!header.has(key)) return;
+    const auto resolutions = header.reals(key);
+    if (resolutions.size() != 3) header.refuse(key, "must have three values");
+    positions = 2 * std::ranges::count_if(resolutions, [](double mm) { return mm >= 0; });
   }
 
-  static bool flag(const KeyedHeader& header, const std::string& name) {
+  static bool flag(const CastorHeader& header, const std::string& name) {
     const Index value = header.integer(name + " flag", 0);
     if (value != 0 && value != 1) header.refuse(name + " flag", "must be 0 or 1");
     return value == 1;
@@ -157,21 +152,96 @@ class RecordReader {
   std::map<std::vector<std::uint32_t>, std::uint32_t> groups_;
 };
 
+struct Isotope {
+  std::string_view name;  ///< In lower case, without its hyphen.
+  double half_life_s;
+  double branching_ratio;
+};
+
+/// The names and values that CASToR 3.1 knows. A 0 stands for no correction.
+constexpr std::array<Isotope, 21> isotopes{{{"", 0, 0},
+                                            {"unknown", 0, 0},
+                                            {"inf", 0, 0},
+                                            {"c11", 1223, 1},
+                                            {"n13", 597.9, 1},
+                                            {"o14", 70.606, 1},
+                                            {"o15", 122.24, 1},
+                                            {"f18", 6586.2, 0.967},
+                                            {"gate_f18", 6586.2, 1},
+                                            {"na22", 8.211e7, 0.9},
+                                            {"k38", 458.2, 0.995},
+                                            {"mn52", 483062, 0.296},
+                                            {"cu62", 584.4, 0.98},
+                                            {"cu64", 45720, 0.179},
+                                            {"ga68", 4057.7, 0.89},
+                                            {"ge68", 2.3399e7, 0.891},
+                                            {"br75", 5802, 0.725},
+                                            {"br76", 58320, 0.57},
+                                            {"rb82", 76.38, 0.955},
+                                            {"zr89", 282276, 0.227},
+                                            {"y90", 230590.8, 3.186e-5}}};
+
+void read_calibration(const CastorHeader& header, pet::Events& events) {
+  const double factor = header.real("Calibration factor", 1.0);
+  if (factor <= 0) header.refuse("Calibration factor", "must be positive");
+  // CASToR writes 1 for data that are not calibrated.
+  events.calibration_factor = factor == 1 ? 0 : factor;
+  std::string name = header.word("Isotope");
+  std::erase(name, '-');
+  const auto* isotope = std::ranges::find(isotopes, name, &Isotope::name);
+  if (isotope == isotopes.end())
+    header.refuse("Isotope",
+                  "is none of CASToR's, such as F-18; write unknown there, and give "
+                  "calibration.half_life_s in the deck");
+  events.half_life_s = isotope->half_life_s;
+  events.branching_ratio = isotope->branching_ratio;
+}
+
+/// Gates are not told apart, which is right only for events whose gates fill the scan.
+void check_gates(const CastorHeader& header, const pet::Events& events) {
+  const std::string key = "Gate duration (s)";
+  if (!header.has(key)) return;
+  const auto gates = header.reals(key);
+  if (gates.size() > 1 && events.kind == DataKind::histogram)
+    header.refuse(key, "lists several gates; give each gate's histogram as a file of its own");
+  const double sum = std::accumulate(gates.begin(), gates.end(), 0.0);
+  if (std::abs(sum - events.duration_s) > 1e-3 * events.duration_s)
+    header.refuse(key, fmt::format("adds up to {:g} s, but the scan has {:g} s; gates are only "
+                                   "reconstructed together, over the whole scan",
+                                   sum, events.duration_s));
+}
+
+double axial_limit(const CastorHeader& header, DataKind kind) {
+  const std::string key = "Maximum axial difference mm";
+  if (kind == DataKind::list && !header.has(key) && header.real("Maximum ring difference", -1) >= 0)
+    header.refuse("Maximum ring difference",
+                  fmt::format("cannot be applied to a scanner without rings; add \"{}\"", key));
+  // Here 0 keeps only pairs within a ring, and a negative value keeps all.
+  const double mm = header.real(key, -1);
+  return mm < 0 ? 0 : std::max(mm, 1e-6);
+}
+
 }  // namespace
 
 pet::Events read_castor_events(const Path& path) {
-  const KeyedHeader header = open_header(path);
+  const CastorHeader header(path);
   const RecordLayout fields(header);
   const auto amount = [&](const char* key) { return std::max(0.0, header.real(key, 0.0)); };
   pet::Events events;
   events.kind = fields.kind;
   events.start_s = header.real("Start time (s)", 0.0);
   events.duration_s = amount("Duration (s)");
-  events.max_axial_mm = amount("Maximum axial difference mm");
+  events.max_axial_mm = axial_limit(header, fields.kind);
+  if (fields.kind != DataKind::normalisation) {
+    read_calibration(header, events);
+    check_gates(header, events);
+  }
+  events.has_positions = fields.positions > 0;
   events.has_efficiency = fields.normalisation;
   events.has_attenuation = fields.attenuation;
   if (fields.tof) {
     const bool listed = fields.kind == DataKind::list;
+    events.scatter_is_per_mm = listed && fields.scatter;
     events.tof_fwhm_ps = amount("TOF resolution (ps)");
     events.tof_bin_ps = listed ? amount("List TOF quantization bin size (ps)")
                                : header.real("Histo TOF bin size (ps)");
@@ -187,65 +257,6 @@ pet::Events read_castor_events(const Path& path) {
   RecordReader reader(fields, file, events);
   for_each_record(file, 0, fields.bytes(), [&](const std::byte* at) { reader.read(at); });
   return events;
-}
-
-std::optional<Path> castor_scanner_of(const Path& path) {
-  return beside(path, open_header(path).word("Scanner name") + ".hscan");
-}
-
-pet::CrystalTable read_castor_scanner(const Path& path) {
-  const KeyedHeader header = open_header(path);
-  const Index count = header.integer("number of elements");
-  if (count < 2 || count > pet::max_crystals)
-    header.refuse("number of elements", fmt::format("must be from 2 to {}", pet::max_crystals));
-  const auto lut = beside(path, path.stem().string() + ".lut");
-  if (!lut)
-    fail(Status::data, "{}: there is no {}.lut beside it", header.name(), path.stem().string());
-  const InputFile file(*lut);
-  file.require_size(24 * static_cast<double>(count), header.name(), true);
-  const std::string layers_key = "number of crystals in layer";
-  const std::vector<Index> layers =
-      header.has(layers_key) ? header.integers(layers_key) : std::vector{count};
-  if (layers.size() > 256) header.refuse(layers_key, "may list at most 256 layers");
-  double total = 0;
-  for (const Index size : layers) total += std::abs(static_cast<double>(size));
-  if (total != static_cast<double>(count) || std::ranges::min(layers) < 0)
-    header.refuse(layers_key, fmt::format("must add up to the {} elements", count));
-  // A value for each layer, or one for all; -1 if there is none.
-  const auto of_layer = [&](std::initializer_list<const char*> keys, std::size_t layer) {
-    for (const char* key : keys) {
-      if (!header.has(key)) continue;
-      const auto values = header.reals(key);
-      if (values.size() != 1 && values.size() != layers.size())
-        header.refuse(key,
-                      fmt::format("has {} values for {} layers", values.size(), layers.size()));
-      return values[layer % values.size()];
-    }
-    return -1.0;
-  };
-  pet::CrystalTable table;
-  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    pet::Crystal crystal;
-    crystal.layer = static_cast<std::int32_t>(layer);
-    crystal.width_mm =
-        std::max(0.0, of_layer({"crystals size transaxial", "crystals size trans"}, layer));
-    crystal.height_mm = std::max(0.0, of_layer({"crystals size axial"}, layer));
-    crystal.depth_mm = std::max(0.0, of_layer({"crystals size depth"}, layer));
-    const double interaction = of_layer({"mean depth of interaction"}, layer);
-    if (interaction >= 0) crystal.shift_mm = interaction - crystal.depth_mm / 2;
-    table.crystals.insert(table.crystals.end(), layers[layer], crystal);
-  }
-  Index next = 0;
-  for_each_record(file, 0, 24, [&](const std::byte* at) {
-    pet::Crystal& crystal = table.crystals[next++];
-    for (double& mm : crystal.centre) mm = take<float>(at);
-    for (double& part : crystal.axis) part = take<float>(at);
-    if (!crystal.valid())
-      fail(Status::data, "{}: crystal {} has an impossible place or size", file.name(), next - 1);
-  });
-  table.min_angle_deg = header.real("min angle difference", 0.0);
-  if (!table.valid()) header.refuse("min angle difference", "must be from 0 to 180");
-  return table;
 }
 
 }  // namespace recko::io
