@@ -88,6 +88,44 @@ def test_bad_events(ring, lists, status, words):
     expect_refusal(run(ring.deck(), status=status), words)
 
 
+@pytest.mark.parametrize("lists, attributes, words", [
+    ({"is_delayed": [0, 1]}, {}, ["/events/is_delayed", "did you mean delayed?", "another group"]),
+    ({"duration_s": 5}, {}, ["/events/duration_s", "as an attribute"]),
+    ({}, {"factor": [1, 2]}, ["factor", "as a list"]),
+    ({}, {"duration_s": "5"}, ["duration_s", "a number"]), ({}, {"kind": 1}, ["kind", "text"]),
+    ({}, {"duration_ms": 5}, ["duration_ms", "did you mean duration_s?"]),
+    ({}, {"TOF_FWHM": 5}, ["did you mean tof_fwhm_ps?"]), ({}, {"Kind": "histogram"}, ["kind?"]),
+    ({}, {"factor_has_atenuation": 0}, ["did you mean factor_has_attenuation?"]),
+])
+def test_misnamed_lists_and_attributes(ring, lists, attributes, words):
+    save_events([0, 1], [24, 25], attributes=attributes, **lists)
+    expect_refusal(run(ring.deck(), status=3), *words)
+
+
+def test_notes_beside_the_events_are_kept_apart(ring, events):
+    save_events(*events[:2], attributes={"start_date": "Monday", "operator": 7},
+                **{"notes/energy_kev": [511]})
+    run("deck.toml")
+    assert np.array_equal(read(), read(file="plain.h5"))
+
+
+def test_siemens_header_limits_the_ring_difference(ring):
+    def header(views):
+        Path("scan.hdr").write_text(
+            "!INTERFILE :=\nname of data file := scan.l\ndata format := CoincidenceList\n"
+            f"%number of projections := 20\n%number of views := {views}\nnumber of rings := 5\n"
+            "%maximum ring difference := 1\n")
+        return "data.events=scan.hdr"
+
+    (np.arange(20 * 24 * 13, dtype="<u4") | 1 << 30).tofile("scan.l")
+    run(ring.deck(), header(24))
+    for mm, same in ((5, True), (99, False)):
+        run("deck.toml", header(24), f"scanner.max_axial_mm={mm}", "output.file=twin.h5")
+        assert (distance(read("sensitivity"), read("sensitivity", "twin.h5")) < 1e-6) == same
+    Path("result.h5").unlink()
+    expect_refusal(run("deck.toml", header(12), status=3), "%number of views")
+
+
 def test_safir(ring, events):
     first, second = (np.r_[values, 0].astype("u8") for values in events[:2])
     u = np.uint64
@@ -160,7 +198,8 @@ def test_castor_histograms_with_frames(ring, events, subsets):
     run("deck.toml", "data.prompts=bins.h5", "data.multiplicative=bins.h5", "solver.iterations=6",
         "data.additive=bins.h5", "output.file=twin.h5")
     assert list(read("frames/duration_s")) == [4, 6]
-    assert distance(read(), read(file="twin.h5")) < (1e-5 if subsets == 1 else 0.3)
+    # Noise parts three subsets from MLEM by 0.07; half the iterations would by 0.18.
+    assert distance(read(), read(file="twin.h5")) < (1e-5 if subsets == 1 else 0.1)
     assert distance(read("sensitivity")[1], read("sensitivity", "twin.h5")) < 1e-5
 
 
