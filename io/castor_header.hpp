@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.hpp"
 #include "io/keyed_header.hpp"
 #include "io/text.hpp"
 
@@ -14,8 +15,8 @@ class CastorHeader {
     LineReader lines(file);
     while (const auto line = lines.next()) {
       const std::size_t end = line->find_first_of(":#");
-      if (end != std::string::npos && (*line)[end] == ':')
-        keys_.emplace_back(trimmed(line->substr(0, end)));
+      const bool has_colon = end != std::string::npos && (*line)[end] == ':';
+      keys_.push_back({std::string(trimmed(line->substr(0, end))), lines.number(), has_colon});
     }
   }
 
@@ -38,17 +39,27 @@ class CastorHeader {
   }
 
  private:
+  struct Written {
+    std::string text;
+    Index line;
+    bool has_colon;
+  };
+
   /// Within a key the case counts, or "Gate duration (s)" would be taken for "Duration (s)".
   std::string spelled(const std::string& key) const {
-    const auto found = std::ranges::find_if(keys_, [&](const std::string& written) {
-      return written.find(key) != std::string::npos ||
-             lower_case(written).starts_with(lower_case(key));
-    });
-    return header_.has(key) || found == keys_.end() ? key : *found;
+    if (header_.has(key)) return key;
+    for (const auto& [text, line, has_colon] : keys_) {
+      if (text.find(key) == std::string::npos && !lower_case(text).starts_with(lower_case(key)))
+        continue;
+      if (!has_colon)
+        fail(Status::data, "{}:{}: \"{}\" needs a colon before its value", name(), line, key);
+      return text;
+    }
+    return key;
   }
 
   KeyedHeader header_;
-  std::vector<std::string> keys_;
+  std::vector<Written> keys_;
 };
 
 }  // namespace recko::io

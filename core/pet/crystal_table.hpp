@@ -51,8 +51,9 @@ struct CrystalTable {
   Index min_module_distance = 1;
   double min_angle_deg = 0;   ///< Between its crystals, about the axis.
   double max_axial_mm = 1e6;  ///< Between their centres.
-  bool angle_between_axes =
-      false;  ///< The angle is that of the crystals' directions, as in CASToR.
+
+  /// Whether the angle is instead that between the crystals' directions, as in CASToR.
+  bool angle_between_axes = false;
 
   Index size() const { return std::ssize(crystals); }
   Index rows() const { return size() * size(); }

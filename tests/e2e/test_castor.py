@@ -58,7 +58,8 @@ def test_calibration_and_isotope(pairs, keys, settings, ratio):
 
 def test_a_factor_for_lengths_does_not_serve_the_detector_model(pairs):
     save_scan(*pairs, **{"Calibration factor": 500})
-    expect_refusal(run("deck.toml", SCAN, "matrix.model=detector", status=2), "calibration.factor")
+    done = run("deck.toml", SCAN, "scanner.crystals=", "matrix.model=detector", status=2)
+    expect_refusal(done, "calibration.factor")
 
 
 @pytest.mark.parametrize("keys, settings", [({"List TOF quantization bin size (ps)": 40}, []),
@@ -147,6 +148,7 @@ def test_gated_histograms_are_refused(ring):
 
 @pytest.mark.parametrize("old, new, words", [
     ("PET", "CT", '"modality"'), ("layers: 1", "layers: 2", "number of layers"),
+    ("interaction: -1", "interaction = 4", "needs a colon"),
     ("crystals size depth: 10\nmean depth of interaction: -1", "mean depth of interaction: 4",
      '"crystals size depth"')])
 def test_bad_scanners(ring, old, new, words):
