@@ -4,10 +4,12 @@ add_library(recko_io STATIC
   castor_scanner.cpp
   chart.cpp
   checkpoint.cpp
+  column_names.cpp
   crystal_map.cpp
   csr4.cpp
   deck.cpp
   deck_reader.cpp
+  event_table.cpp
   events_hdf5.cpp
   file.cpp
   formats.cpp
@@ -41,6 +43,7 @@ add_library(recko_io STATIC
   schema.cpp
   sparse_group.cpp
   stored_rows.cpp
+  table_columns.cpp
   table_fields.cpp
   tagged_events.cpp
   text.cpp

@@ -4,6 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "io/event_formats.hpp"
+#include "io/event_table.hpp"
 #include "io/interfile.hpp"
 #include "io/nifti.hpp"
 #include "io/text.hpp"
@@ -20,7 +21,7 @@ struct Known {
   bool has_header;
 };
 
-constexpr std::array<Known, 15> known{
+constexpr std::array<Known, 16> known{
     {{Format::hdf5, "HDF5", {}, ".h5 .hdf5", true, true},
      {Format::csr4, "PCSR (.csr4)", Content::matrix, ".csr4", true, true},
      {Format::matrix_market, "Matrix Market", Content::matrix, ".mtx", true, true},
@@ -36,6 +37,7 @@ constexpr std::array<Known, 15> known{
       ".l .bf", false, false},
      {Format::castor_events, "CASToR data", Content::events, "", false, true},
      {Format::castor_scanner, "CASToR scanner", Content::scanner, "", false, true},
+     {Format::event_table, "table of events", Content::events, "", false, true},
      {Format::crystal_map, "table of crystals", Content::scanner, ".txt .csv .tsv", false, false}}};
 
 const Known& entry_of(Format format) { return *std::ranges::find(known, format, &Known::format); }
@@ -124,6 +126,8 @@ std::optional<Format> known_format_of(const Path& path) {
          "{}: it is half of an Analyze or NIfTI pair, .hdr and .img; save the image as one .nii",
          file.name());
   const Known* entry = by_ending(path);
+  if ((entry == nullptr || entry->format == Format::crystal_map) && is_event_table(path))
+    return Format::event_table;
   return entry != nullptr && !entry->has_header ? std::optional(entry->format) : std::nullopt;
 }
 

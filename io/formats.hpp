@@ -33,7 +33,8 @@ enum class Format {
   siemens_words,
   castor_events,
   castor_scanner,
-  crystal_map
+  crystal_map,
+  event_table
 };
 enum class Content { image, bins, matrix, events, scanner };
 

@@ -1,6 +1,7 @@
 #include "core/base/error.hpp"
 #include "io/crystal_map.hpp"
 #include "io/event_formats.hpp"
+#include "io/event_table.hpp"
 #include "io/formats.hpp"
 #include "io/recko_file.hpp"
 
@@ -42,6 +43,9 @@ void check_crystals(const pet::Events& events, Index crystals, const std::string
 pet::Events read_unchecked(const Location& location, const pet::CrystalTable* table) {
   const Format format = format_of(location.path);
   if (format == Format::castor_events) return read_castor_events(location.path);
+  // A table whose heading was not recognised is told what it lacks.
+  if (format == Format::event_table || format == Format::crystal_map)
+    return read_event_table(location.path);
   if (format == Format::hdf5) {
     const Hdf5File file(location.path, Hdf5File::Mode::read);
     check_format_version(file);
@@ -52,7 +56,8 @@ pet::Events read_unchecked(const Location& location, const pet::CrystalTable* ta
   if (format == Format::siemens_header || format == Format::siemens_words)
     return read_siemens(location.path, format == Format::siemens_header, finder.get());
   fail(Status::data,
-       "{}: it does not hold events (HDF5, SAFIR, Siemens' 32-bit list mode or CASToR's .cdh)",
+       "{}: it does not hold events (HDF5, a table, SAFIR, Siemens' 32-bit list mode or CASToR's "
+       ".cdh)",
        location.text());
 }
 
@@ -74,6 +79,8 @@ bool is_from_mmr(const Location& location) {
 pet::CrystalTable read_crystals(const Location& location) {
   const auto format = known_format_of(location.path);
   if (!format || format == Format::crystal_map) return read_crystal_map(location.path);
+  if (format == Format::event_table)
+    fail(Status::data, "{}: its heading is that of events, not of crystals", location.text());
   const pet::Geometry geometry = read_geometry(location);
   if (const auto* table = std::get_if<pet::CrystalTable>(&geometry)) return *table;
   fail(Status::data, "{}: it does not hold a table of crystals (text, CSV or CASToR's .hscan)",

@@ -1,6 +1,7 @@
 #include "io/table_fields.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace recko::io::table {
 namespace {
@@ -114,11 +115,39 @@ void cut(std::string_view line, char separator, Index expected, Fields& fields) 
 
 std::optional<double> to_number(std::string_view field) {
   if (const auto value = parse_real(field)) return value;
+  // A comma at either end stands beside an empty cell.
+  if (field.starts_with(',') || field.ends_with(',')) return std::nullopt;
   constexpr std::string_view minus_sign = "\xe2\x88\x92";
   std::string plain(field);
   if (plain.starts_with(minus_sign)) plain.replace(0, minus_sign.size(), 1, '-');
   std::ranges::replace(plain, ',', '.');
   return parse_real(plain);
+}
+
+std::optional<bool> to_flag(std::string_view field) {
+  const std::string word = lower_case(field);
+  if (word == "true" || word == "yes") return true;
+  return word == "false" || word == "no" ? std::optional(false) : std::nullopt;
+}
+
+const std::string* summary_label(const Fields& fields) {
+  constexpr auto labels = std::to_array<std::string_view>(
+      {"total", "totals", "subtotal", "grand total", "sum", "mean", "average", "avg", "median",
+       "min", "minimum", "max", "maximum", "std", "stdev", "count"});
+  bool leads = true;
+  for (const std::string& field : fields) {
+    if (field.empty()) continue;
+    const bool may_go_on = std::exchange(leads, false);  // As in "Total of ring 3".
+    if (field[0] < 'A') continue;
+    const std::string text = lower_case(field);
+    for (const std::string_view label : labels) {
+      if (!text.starts_with(label)) continue;
+      const std::string_view rest = std::string_view(text).substr(label.size());
+      if (rest.empty() || rest == ":" || (may_go_on && (rest[0] == ' ' || rest[0] == ':')))
+        return &field;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace recko::io::table

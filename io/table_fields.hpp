@@ -21,4 +21,10 @@ void cut(std::string_view line, char separator, Index expected, Fields& fields);
 /// With a decimal point or a decimal comma.
 std::optional<double> to_number(std::string_view field);
 
+/// TRUE, yes, FALSE or no, in any case.
+std::optional<bool> to_flag(std::string_view field);
+
+/// The field that marks a row as a summary of others, such as "Total" or "Mean:", or null.
+const std::string* summary_label(const Fields& fields);
+
 }  // namespace recko::io::table

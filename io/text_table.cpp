@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <locale>
 
 #include "core/base/error.hpp"
 #include "io/table_fields.hpp"
@@ -12,26 +11,33 @@ namespace {
 
 using table::Fields;
 
-constexpr std::size_t most_headings = 16;
 constexpr std::size_t longest_heading = std::size_t{1} << 14U;
 constexpr std::size_t longest_preamble = std::size_t{1} << 20U;
 constexpr Index most_lines_above = 10000;
 
-/// A unit in brackets belongs to the name before it.
+/// Where blanks separate, a unit in brackets belongs to the name before it.
 Fields names_in(std::string_view line, char separator) {
   Fields fields;
   table::cut(line, separator, 0, fields);
+  if (separator != ' ' && separator != '\t') return fields;
   Fields names;
+  bool open = false;
   for (const std::string& field : fields) {
-    if (names.empty() || !(field.starts_with('(') || field.starts_with('['))) names.emplace_back();
-    std::ranges::copy_if(lower_case(field), std::back_inserter(names.back()),
-                         [](char c) { return std::isalnum(c, std::locale::classic()); });
+    const bool opens = field.find_first_of("([") == 0;
+    if (open || (opens && !names.empty() && names.back().find_first_of("([") == field.npos))
+      names.back().append(" ").append(field);
+    else
+      names.push_back(field);
+    open = (open || opens) && field.find_first_of(")]") == field.npos;
   }
   return names;
 }
 
 /// The names of a heading, cut so that there are `columns` if any separator does that.
 Fields to_heading(std::string_view line, char separator, Index columns) {
+  for (const std::string_view label : {"columns:", "fields:", "format:"}) {
+    if (lower_case(line.substr(0, label.size())) == label) line.remove_prefix(label.size());
+  }
   for (const char mark : {separator, ';', ',', '\t', ' '}) {
     Fields names = names_in(line, mark);
     if (std::ssize(names) == columns && (columns > 1 || mark == separator)) return names;
@@ -90,7 +96,7 @@ Reading best_reading(std::string_view line, std::string_view above) {
 struct TableStart {
   Index line = 0;  ///< The last line of the first row.
   Reading row;
-  std::vector<std::string> above;
+  std::vector<std::pair<std::string, bool>> above;  ///< Each line, and whether it is a remark.
 };
 
 /// A line of numbers and words is a title if the next line has words alone.
@@ -101,13 +107,15 @@ TableStart find_first_row(const InputFile& file, Index least_numbers) {
   std::string doubtful;
   std::size_t passed = 0;
   const auto add_heading = [&](std::string_view text) {
-    if (start.above.size() == most_headings) start.above.erase(start.above.begin());
-    if (text.size() <= longest_heading) start.above.emplace_back(text);
+    const std::size_t first = text.find_first_not_of("#%! \t");
+    if (first == std::string_view::npos || text.size() > longest_heading) return;
+    const bool remark = !trimmed(text.substr(0, first)).empty();
+    start.above.emplace_back(remark ? text.substr(first) : text, remark);
   };
   while (const auto line = table::next_record(lines, joined)) {
     const std::string_view data = table::without_comment(*line);
     if (data.find_first_not_of(" \t,;") != std::string_view::npos) {
-      Reading row = best_reading(data, start.above.empty() ? "" : start.above.back());
+      Reading row = best_reading(data, start.above.empty() ? "" : start.above.back().first);
       const bool in_columns = row.leads || row.under_heading || row.separator != ' ';
       if (least_numbers > 0) row.is_row = row.is_row && in_columns && row.numbers >= least_numbers;
       if (start.line > 0 && (row.numbers > 0 || start.row.under_heading)) return start;
@@ -117,9 +125,7 @@ TableStart find_first_row(const InputFile& file, Index least_numbers) {
       if (row.is_row && row.words == 0) return start;
       row.is_row ? void(doubtful = data) : add_heading(data);
     } else if (start.line == 0 && trimmed(data).empty()) {
-      const std::string_view remark = trimmed(*line);
-      const std::size_t text = remark.find_first_not_of("# \t");
-      if (text != std::string_view::npos) add_heading(remark.substr(text));
+      add_heading(trimmed(*line));
     }
     if (start.line > 0) continue;
     passed += line->size() + 1;
@@ -136,8 +142,8 @@ TableStart find_first_row(const InputFile& file, Index least_numbers) {
 TextTable::TextTable(const Path& path, Index least_numbers) : file_(path), lines_(file_) {
   const TableStart start = find_first_row(file_, least_numbers);
   separator_ = start.row.separator;
-  for (const std::string& line : start.above)
-    headings_.push_back(to_heading(line, separator_, start.row.columns));
+  for (const auto& [line, remark] : start.above)
+    headings_.push_back({to_heading(line, separator_, start.row.columns), remark});
   std::string_view row;
   while (lines_.number() < start.line) {
     const auto line = table::next_record(lines_, joined_);
@@ -149,15 +155,25 @@ TextTable::TextTable(const Path& path, Index least_numbers) : file_(path), lines
 }
 
 bool TextTable::next() {
-  if (std::exchange(waiting_, false)) return true;
   const Index expected = columns();
-  while (const auto line = table::next_record(lines_, joined_)) {
-    table::cut(table::without_comment(*line), separator_, expected, fields_);
+  std::string summary;
+  const auto advance = [&] {
+    const auto line = table::next_record(lines_, joined_);
+    if (line) table::cut(table::without_comment(*line), separator_, expected, fields_);
+    return line.has_value();
+  };
+  while (std::exchange(waiting_, false) || advance()) {
     if (std::ranges::all_of(fields_, &std::string::empty)) continue;
-    if (const Index found = columns(); found != expected) {
-      fields_.resize(expected);
-      refuse(fmt::format("it has {} fields, but the rows above have {}", found, expected));
+    if (const std::string* label = table::summary_label(fields_)) {
+      summary = fmt::format("{} in line {}", excerpt(*label), line());
+      continue;
     }
+    const Index found = columns();
+    fields_.resize(expected);
+    if (!summary.empty())
+      refuse(summary + " marks a summary, which may only end a table; remove or reword it");
+    if (found != expected)
+      refuse(fmt::format("it has {} fields, but the rows above have {}", found, expected));
     return true;
   }
   fields_.assign(expected, "");
@@ -197,6 +213,16 @@ Index TextTable::integer(Index column, Index least, Index most) const {
                        most, excerpt(fields_[column])));
   }
   return *value;
+}
+
+bool TextTable::flag(Index column) const {
+  if (const auto word = table::to_flag(fields_[column])) return *word;
+  const auto number = table::to_number(fields_[column]);
+  if (number != 0.0 && number != 1.0) {
+    refuse(fmt::format("field {} must be 0, 1, TRUE or FALSE, not {}", column + 1,
+                       excerpt(fields_[column])));
+  }
+  return number == 1.0;
 }
 
 void TextTable::refuse(const std::string& cause) const { lines_.refuse(lines_.number(), cause); }

@@ -11,11 +11,17 @@ class TextTable {
   /// With `least_numbers`, the first row has that many, and is no "Label: 1 2 3".
   explicit TextTable(const Path& path, Index least_numbers = 0);
 
-  /// The last few lines above the numbers, comments too, any of which may name the columns. Their
-  /// fields are in lower case, with letters and digits only: "X (mm)" is "xmm".
-  const std::vector<std::vector<std::string>>& headings() const { return headings_; }
+  /// A line above the rows, cut into as many names as there are columns if it can be.
+  struct Heading {
+    std::vector<std::string> names;
+    bool remark = false;
+  };
 
-  /// Moves to the next row, if there is one. After refusing a row's length it can go on.
+  /// Titles and comments too. io/table_columns.hpp finds the one that names the columns.
+  const std::vector<Heading>& headings() const { return headings_; }
+
+  /// Moves to the next row, if there is one. Rows such as "Total" may end the table, and are left
+  /// out. After refusing a row it can go on.
   bool next();
   Index line() const { return lines_.number(); }
 
@@ -23,6 +29,7 @@ class TextTable {
   const std::string& text(Index column) const { return fields_[column]; }
   double real(Index column) const;
   Index integer(Index column, Index least, Index most) const;
+  bool flag(Index column) const;
 
   /// Fails, with the present line.
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -33,7 +40,7 @@ class TextTable {
   std::string joined_;  // A row whose quoted fields span lines.
   char separator_ = ' ';
   std::vector<std::string> fields_;
-  std::vector<std::vector<std::string>> headings_;
+  std::vector<Heading> headings_;
   bool waiting_ = false;         // The first row has been cut, but not given out.
   mutable char decimal_ = '\0';  // The mark that the numbers so far had.
 };

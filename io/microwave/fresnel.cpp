@@ -6,7 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "io/microwave/measurements.hpp"
-#include "io/text_table.hpp"
+#include "io/table_columns.hpp"
 
 namespace recko::io {
 namespace {
@@ -14,32 +14,34 @@ namespace {
 constexpr Index fresnel_columns = 7;
 constexpr std::size_t most_frequencies = 256;
 
-/// Which of the seven a heading names, or -1.
-int fresnel_column(std::string_view name) {
-  const auto has = [&](std::string_view part) { return name.find(part) < name.size(); };
-  if (has("tot") || has("inc")) return (has("inc") ? 5 : 3) + (has("im") ? 1 : 0);
-  if (has("trans") || has("tx") || has("view") || has("source") || has("emitter")) return 0;
-  if (has("rec") || has("rx")) return 1;
-  return has("freq") || has("ghz") ? 2 : -1;
+ColumnKind field_column(const std::string& name, const char* part, const char* field) {
+  return {name, Quantity::plain,
+          fmt::format("{0} |part |of |e|ez {1} |field, |e|ez {1} |field {0} |part", part, field)};
 }
 
-using FresnelOrder = std::array<Index, fresnel_columns>;
+using FresnelOrder = std::array<Column, fresnel_columns>;
 
 /// As a heading names all seven, among any others. Without one, seven columns have the usual order.
-std::optional<FresnelOrder> fresnel_order(const TextTable& table) {
-  std::optional<FresnelOrder> order;
-  if (table.columns() == fresnel_columns) order = FresnelOrder{0, 1, 2, 3, 4, 5, 6};
-  for (const auto& names : table.headings()) {
-    FresnelOrder named{};
-    named.fill(-1);
-    Index known = 0;
-    for (Index i = 0; i < std::ssize(names); ++i) {
-      if (const int column = fresnel_column(names[i]); column >= 0) named[column] = i, ++known;
-    }
-    if (std::ssize(names) == table.columns() && known == fresnel_columns &&
-        std::ranges::count(named, -1) == 0)
-      order = named;
+FresnelOrder fresnel_order(const TextTable& table) {
+  static const Vocabulary known({{"transmitter", Quantity::label, "tx|trans|view|source|emitter"},
+                                 {"receiver", Quantity::label, "rx|rec|recv"},
+                                 {"frequency", Quantity::frequency, "|f|freq"},
+                                 field_column("re_total", "re|real", "tot|total"),
+                                 field_column("im_total", "im|imag|imaginary", "tot|total"),
+                                 field_column("re_incident", "re|real", "inc|incident"),
+                                 field_column("im_incident", "im|imag|imaginary", "inc|incident")});
+  ColumnNames names;
+  for (const ColumnKind& kind : known.kinds()) names.push_back(kind.name);
+  const auto headed = headed_columns(table, known, names);
+  if (!headed && table.columns() != fresnel_columns) {
+    table.refuse(fmt::format(
+        "it has {} fields, where a Fresnel table has 7: transmitter, receiver, GHz, and the real "
+        "and imaginary parts of the total and the incident field",
+        table.columns()));
   }
+  const Columns columns = headed ? *headed : usual_columns(table, known, names);
+  FresnelOrder order;
+  std::ranges::transform(names, order.begin(), [&](const auto& name) { return columns[name]; });
   return order;
 }
 
@@ -52,23 +54,16 @@ struct FresnelRow {
 
 std::map<double, std::vector<FresnelRow>> fresnel_rows(const Path& path) {
   TextTable table(path, fresnel_columns - 2);
-  const auto order = fresnel_order(table);
-  if (!order) {
-    table.refuse(fmt::format(
-        "it has {} fields, where a Fresnel table has 7: transmitter, receiver, GHz, and the real "
-        "and imaginary parts of the total and the incident field",
-        table.columns()));
-  }
-  const FresnelOrder& at = *order;
+  const FresnelOrder at = fresnel_order(table);
   std::map<double, std::vector<FresnelRow>> rows;
   while (table.next()) {
-    const double frequency = table.real(at[2]);
+    const double frequency = at[2].real(table);
     if (frequency <= 0 || frequency > 1e4)
       table.refuse(fmt::format("the frequency must be in GHz, which {:g} is not", frequency));
-    rows[frequency].push_back({table.integer(at[0], 1, 36) - 1,
-                               table.integer(at[1], 1, 360) - 1,
-                               {table.real(at[3]), table.real(at[4])},
-                               {table.real(at[5]), table.real(at[6])}});
+    rows[frequency].push_back({table.integer(at[0].place, 1, 36) - 1,
+                               table.integer(at[1].place, 1, 360) - 1,
+                               {at[3].real(table), at[4].real(table)},
+                               {at[5].real(table), at[6].real(table)}});
     if (rows.size() > most_frequencies)
       table.refuse(fmt::format("it has more than {} frequencies", most_frequencies));
   }
@@ -96,12 +91,10 @@ struct Ring {
 bool is_fresnel_table(const Path& path) {
   try {
     TextTable table(path, fresnel_columns - 2);
-    const auto order = fresnel_order(table);
-    if (!order) return false;
-    const FresnelOrder& at = *order;
-    const double field = table.real(at[5]);
-    return table.integer(at[0], 0, 36) > 0 && table.integer(at[1], 0, 360) > 0 &&
-           table.real(at[2]) > 0 && std::abs(field) < 10 && field != std::floor(field);
+    const FresnelOrder at = fresnel_order(table);
+    const double field = at[5].real(table);
+    return table.integer(at[0].place, 0, 36) > 0 && table.integer(at[1].place, 0, 360) > 0 &&
+           at[2].real(table) > 0 && std::abs(field) < 10 && field != std::floor(field);
   } catch (const Error&) {
     return false;
   }

@@ -1,12 +1,10 @@
 // Tables of hits as TrackML has them: NAME-hits.csv, and NAME-truth.csv and NAME-particles.csv
 // beside it if the truth is known. With a column event_id, one table holds many events.
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/text_table.hpp"
+#include "io/table_columns.hpp"
 #include "io/tracks/event_file.hpp"
 
 namespace recko::io {
@@ -14,31 +12,47 @@ namespace {
 
 using Makers = std::vector<std::pair<Index, int>>;
 
+ColumnKind id_column(const std::string& thing) {
+  return {thing + "_id", Quantity::plain, thing + " no|nr|number|index"};
+}
+
+const Vocabulary& hit_vocabulary() {
+  static const Vocabulary known({position_column("x"),
+                                 position_column("y"),
+                                 position_column("z"),
+                                 id_column("hit"),
+                                 id_column("particle"),
+                                 id_column("volume"),
+                                 {"event_id", Quantity::label, "event"}});
+  return known;
+}
+
+const Vocabulary& truth_vocabulary() {
+  static const Vocabulary known({id_column("hit"), id_column("particle")});
+  return known;
+}
+
+const Vocabulary& particle_vocabulary() {
+  using enum Quantity;
+  static const Vocabulary known({id_column("particle"),
+                                 {"px", momentum},
+                                 {"py", momentum},
+                                 {"q", plain, "charge"},
+                                 {"vx", length, "vertexx"},
+                                 {"vy", length, "vertexy"}});
+  return known;
+}
+
 /// A table whose columns are found by their names.
 class NamedTable : public TextTable {
  public:
-  NamedTable(const Path& path, const std::vector<std::string>& needed) : TextTable(path) {
-    for (const auto& names : headings()) {
-      if (names_in(names, needed) >= names_in(names_, needed)) names_ = names;
-    }
-    for (const std::string& name : needed) {
-      if (column(name) >= 0) continue;
-      fail(Status::data, "{}: no line above its numbers names the column {}; it needs {}",
-           path.string(), name, fmt::join(needed, ", "));
-    }
-    if (std::ssize(names_) != columns())
-      refuse(fmt::format("it has {} fields, but the header has {}", columns(), names_.size()));
-  }
+  NamedTable(const Path& path, const Vocabulary& vocabulary, const ColumnNames& needed)
+      : TextTable(path), columns_(required_columns(*this, vocabulary, needed)) {}
 
-  /// -1 if there is none.
-  Index column(const std::string& name) const {
-    const auto is_it = [&](const std::string& heading) { return means(heading, name); };
-    if (std::ranges::count_if(names_, is_it) > 1) refuse("two columns are named " + name);
-    const auto found = std::ranges::find_if(names_, is_it);
-    return found == names_.end() ? -1 : found - names_.begin();
-  }
+  Column column(std::string_view name) const { return columns_[name]; }
 
-  Index id(Index at) const {
+  Index id(const Column& column) const {
+    const Index at = column.place;
     // A spreadsheet turns TrackML's numbers into 4.50367E+15, which many particles share.
     if (!parse_integer(text(at)) && std::abs(real(at)) >= 1e15) {
       refuse(fmt::format("field {} must be a whole number with all its digits, not {}", at + 1,
@@ -48,32 +62,19 @@ class NamedTable : public TextTable {
   }
 
  private:
-  static bool means(const std::string& heading, std::string name) {
-    std::erase(name, '_');
-    return heading == name || heading == name + "mm" || heading == name + "gev" ||
-           (name == "eventid" && heading == "event");
-  }
-
-  static Index names_in(const std::vector<std::string>& headings,
-                        const std::vector<std::string>& names) {
-    return std::ranges::count_if(names, [&](const std::string& name) {
-      return std::ranges::any_of(headings, [&](const auto& text) { return means(text, name); });
-    });
-  }
-
-  std::vector<std::string> names_;
+  Columns columns_;
 };
 
 class HitRows : public NamedTable {
  public:
   HitRows(const Path& path, const EventFileOptions& options)
-      : NamedTable(path, options.volumes.empty()
-                             ? std::vector<std::string>{"x", "y", "z"}
-                             : std::vector<std::string>{"x", "y", "z", "volume_id"}),
+      : NamedTable(path, hit_vocabulary(),
+                   options.volumes.empty() ? ColumnNames{"x", "y", "z"}
+                                           : ColumnNames{"x", "y", "z", "volume_id"}),
         volumes_(options.volumes) {}
 
-  bool has_particles() const { return particle_ >= 0; }
-  bool has_events() const { return event_ >= 0; }
+  bool has_particles() const { return particle_.place >= 0; }
+  bool has_events() const { return event_.place >= 0; }
 
   /// Nothing if the row does not give one.
   std::optional<Index> event_id() const {
@@ -90,15 +91,15 @@ class HitRows : public NamedTable {
     if (std::ssize(event.hits) == tracks::most_hits_in_event)
       refuse(fmt::format("an event may have {} hits at most", tracks::most_hits_in_event));
     if (has_particles()) makers.emplace_back(id(particle_), static_cast<int>(event.hits.size()));
-    if (hit_ >= 0) event.hit_ids.push_back(id(hit_));
-    event.hits.push_back({real(x_), real(y_), real(z_)});
+    if (hit_) event.hit_ids.push_back(id(hit_));
+    event.hits.push_back({x_.real(*this), y_.real(*this), z_.real(*this)});
   }
 
  private:
   std::vector<Index> volumes_;
-  Index x_ = column("x"), y_ = column("y"), z_ = column("z"), hit_ = column("hit_id");
-  Index particle_ = column("particle_id"), volume_ = column("volume_id");
-  Index event_ = column("event_id");
+  Column x_ = column("x"), y_ = column("y"), z_ = column("z"), hit_ = column("hit_id");
+  Column particle_ = column("particle_id"), volume_ = column("volume_id");
+  Column event_ = column("event_id");
 };
 
 /// The file whose name has `word` in place of "hits", if there is one.
@@ -121,8 +122,8 @@ Makers read_makers(const Path& path, const tracks::Event& event, const std::stri
   if (twice != places.end())
     fail(Status::data, "{}: two hits have the hit_id {}", hit_file, twice->first);
 
-  NamedTable table(path, {"hit_id", "particle_id"});
-  const Index hit = table.column("hit_id"), particle = table.column("particle_id");
+  NamedTable table(path, truth_vocabulary(), {"hit_id", "particle_id"});
+  const Column hit = table.column("hit_id"), particle = table.column("particle_id");
   Makers makers;
   while (table.next()) {
     // The truth also has the hits of volumes that were left out.
@@ -137,18 +138,18 @@ Makers read_makers(const Path& path, const tracks::Event& event, const std::stri
 
 /// The event's particles are in the order of their numbers.
 void read_momenta(const Path& path, tracks::Event& event) {
-  NamedTable table(path, {"particle_id", "px", "py", "q"});
-  const Index particle = table.column("particle_id"), q = table.column("q");
-  const Index px = table.column("px"), py = table.column("py");
-  const Index vx = table.column("vx"), vy = table.column("vy");
+  NamedTable table(path, particle_vocabulary(), {"particle_id", "px", "py", "q"});
+  const Column particle = table.column("particle_id"), q = table.column("q");
+  const Column px = table.column("px"), py = table.column("py");
+  const Column vx = table.column("vx"), vy = table.column("vy");
   while (table.next()) {
     const Index id = table.id(particle);
     const auto found = std::ranges::lower_bound(event.particles, id, {}, &tracks::Particle::id);
     if (found == event.particles.end() || found->id != id) continue;
-    found->pt = std::hypot(table.real(px), table.real(py));
-    found->phi = std::atan2(table.real(py), table.real(px));
-    found->charge = table.real(q);
-    if (vx >= 0 && vy >= 0) found->vertex_r = std::hypot(table.real(vx), table.real(vy));
+    found->pt = std::hypot(px.real(table), py.real(table));
+    found->phi = std::atan2(py.real(table), px.real(table));
+    found->charge = q.real(table);
+    if (vx && vy) found->vertex_r = std::hypot(vx.real(table), vy.real(table));
   }
 }
 

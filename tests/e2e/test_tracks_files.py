@@ -68,6 +68,13 @@ def test_forms_of_tables():
     assert "hits: 100," in recko("info", "a.csv").stdout
 
 
+def test_units_and_totals_in_tables():
+    Path("mm.csv").write_text("hit_id,x,y,z\n1,250,500,-125\n2,750,0,1000\n")
+    Path("m.csv").write_text("Hit ID,pos_z [m],x_cm,y\n1,-0.125,25,500\n2,1,75,0\nSum,1,100,500\n")
+    for name in ("mm.csv", "m.csv"):
+        assert "hits: 2, centred at (500, 250, 437.5) mm" in recko("info", name).stdout
+
+
 def test_hdf5_as_others_write_it():
     expected = tracks_of(write_json_lines("a.json", EVENTS))
     hits = np.concatenate([hits for event in EVENTS for hits in event])
@@ -160,8 +167,9 @@ def test_an_unreadable_file_among_others_is_a_malformed_event():
 
 
 @pytest.mark.parametrize("text, words", [
-    ("hit_id,x (cm),y (cm),z (cm)\n1,2,3,4\n", "names the column x"),
-    ("x,y,z\n1,2,3,4\n", "the header has 3"),
+    ("hit_id,x (ft),y (ft),z (ft)\n1,2,3,4\n", '"x (ft)" above is unknown'),
+    ("x,y,z,true_particle_id\n1,2,3,4\n", "did you mean particle_id?"),
+    ("x,y,z\n1,2,3,4\n", "the heading above has 3"),
     ("x,y,z,x\n1,2,3,4\n", "two columns are named x"),
     ("x,y,z,particle_id\n1,2,3,4.50367E+15\n", "all its digits"),
     ("event_id,x,y,z\n2,1,1,1\n1,1,1,1\n", "a.csv:3: event_id falls"),

@@ -114,6 +114,12 @@ void try_events(const std::string& file) {
   require_sound(io::read_events(file, &table));
 }
 
+std::vector<std::string> event_table_samples() {
+  return {"crystal1,crystal2,time_s,delayed\n0,9,0.5,FALSE\n3,17,1.5,TRUE\nTotal,2\n",
+          "Run 7\nDet B;Det A;t;TOF;counts\n;;ms;ns;\n1;12;250;-0,12;2\n2;14;260;0,3;1\n",
+          "# crystal1 crystal2 factor randoms_per_s scatter [1/s]\n0 9 0.5 1e-3 2e-3\n"};
+}
+
 std::vector<std::string> safir_samples() {
   return {safir_file({0x500010200, 0x8000000000000007, 0x4000000700020101})};
 }
@@ -158,17 +164,19 @@ void try_scanner(const std::string& bytes) {
 
 std::vector<Target> pet_targets() {
   using Bytes = const std::string&;
-  return {{"interfile_image", image_samples, try_image},
-          {"interfile_sinogram", sinogram_samples, try_sinogram},
-          {"nifti", nifti_samples, try_nifti},
-          {"csr4", csr4_samples, try_matrix},
-          {"pet_matrix_market", market_samples, try_matrix},
-          {"safir", safir_samples, [](Bytes bytes) { try_events(save("x.safir", bytes)); }},
-          {"siemens", siemens_samples,
-           [](Bytes bytes) { try_events(save_pair(bytes, "x.hdr", "x.l")); }},
-          {"castor_events", castor_samples,
-           [](Bytes bytes) { try_events(save_pair(bytes, "x.cdh", "x.cdf")); }},
-          {"castor_scanner", scanner_samples, try_scanner}};
+  return {
+      {"interfile_image", image_samples, try_image},
+      {"interfile_sinogram", sinogram_samples, try_sinogram},
+      {"nifti", nifti_samples, try_nifti},
+      {"csr4", csr4_samples, try_matrix},
+      {"pet_matrix_market", market_samples, try_matrix},
+      {"event_table", event_table_samples, [](Bytes bytes) { try_events(save("x.csv", bytes)); }},
+      {"safir", safir_samples, [](Bytes bytes) { try_events(save("x.safir", bytes)); }},
+      {"siemens", siemens_samples,
+       [](Bytes bytes) { try_events(save_pair(bytes, "x.hdr", "x.l")); }},
+      {"castor_events", castor_samples,
+       [](Bytes bytes) { try_events(save_pair(bytes, "x.cdh", "x.cdf")); }},
+      {"castor_scanner", scanner_samples, try_scanner}};
 }
 
 }  // namespace recko::fuzz

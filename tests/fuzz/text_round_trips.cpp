@@ -76,9 +76,9 @@ TEST(RoundTrip, TablesInEveryDialect) {
     const RandomTable made(dice);
     SCOPED_TRACE(made.lines);
     io::TextTable table(save("table.csv", dice.saved(made.lines)));
-    std::vector<std::string> heading{"x", "ymm", "z"};
-    heading.insert(heading.begin() + made.text_column, "name");
-    ASSERT_EQ(table.headings().back(), heading);
+    std::vector<std::string> heading{"X", "y (mm)", "z"};
+    heading.insert(heading.begin() + made.text_column, "Name");
+    ASSERT_EQ(table.headings().back().names, heading);
     for (std::size_t row = 0; row < made.texts.size(); ++row) {
       ASSERT_TRUE(table.next());
       ASSERT_EQ(table.text(made.text_column), made.texts[row]);
