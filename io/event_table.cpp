@@ -1,6 +1,5 @@
 #include "io/event_table.hpp"
 
-#include "core/base/error.hpp"
 #include "core/pet/crystal_table.hpp"
 #include "io/table_columns.hpp"
 
@@ -26,11 +25,7 @@ const Vocabulary& event_vocabulary() {
 }  // namespace
 
 bool is_event_table(const Path& path) {
-  try {
-    return names_columns(TextTable(path), event_vocabulary(), {"crystal1", "crystal2"});
-  } catch (const Error&) {
-    return false;
-  }
+  return names_columns(path, event_vocabulary(), {"crystal1", "crystal2"});
 }
 
 pet::Events read_event_table(const Path& path) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/error.hpp"
 #include "io/table_fields.hpp"
 
 namespace recko::io {
@@ -92,7 +93,10 @@ ColumnNames names_with_units(const TextTable& table, ColumnNames names, const He
       table.refuse(fmt::format("the line {} above is neither a row nor a unit for each column",
                                line_of(*line)));
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (has_words(line->names[i])) names[i] += " " + line->names[i];
+      // The name may have its unit already.
+      const auto unit = words_of(line->names[i]), own = words_of(names[i]);
+      if (own.size() < unit.size() || !std::equal(unit.rbegin(), unit.rend(), own.rbegin()))
+        names[i] += " " + line->names[i];
     }
   }
   return names;
@@ -123,11 +127,6 @@ void refuse_stray_units(const TextTable& table, const Heading* heading,
   }
 }
 
-std::string spelling_of(const ColumnKind& kind) {
-  const std::string units = units_of(kind.quantity);
-  return units.empty() ? kind.name : fmt::format("{} (in {})", kind.name, units);
-}
-
 void check_other_column(const TextTable& table, const Vocabulary& vocabulary,
                         const Columns& columns, const std::string& name, Index place,
                         OtherColumns others) {
@@ -135,13 +134,15 @@ void check_other_column(const TextTable& table, const Vocabulary& vocabulary,
   const bool is_text = !cell.empty() && !table::to_number(cell) && !table::to_flag(cell);
   for (const ColumnKind* kind : vocabulary.resembling(name)) {
     if (columns.has(kind->name) || is_text) continue;
-    table.refuse(fmt::format("the column {} above is unknown; did you mean {}? If not, rename it",
-                             excerpt(name), spelling_of(*kind)));
+    const std::string units = units_of(kind->quantity);
+    table.refuse(fmt::format("the column {} above is unknown; did you mean {}?{} If not, rename it",
+                             excerpt(name), kind->name,
+                             units.empty() ? "" : " Its unit may be " + units + "."));
   }
   // R and pandas number the rows in a first column with no name.
   if (others == OtherColumns::unused || (name.empty() && (place == 0 || cell.empty()))) return;
   ColumnNames all;
-  for (const ColumnKind& kind : vocabulary.kinds()) all.push_back(spelling_of(kind));
+  for (const ColumnKind& kind : vocabulary.kinds()) all.push_back(kind.name);
   table.refuse(fmt::format("the column {} above is unknown; remove it, or name it as one of the {}",
                            excerpt(name), in_words(all)));
 }
@@ -172,11 +173,28 @@ Columns columns_named(const TextTable& table, const Vocabulary& vocabulary,
 
 }  // namespace
 
-bool names_columns(const TextTable& table, const Vocabulary& vocabulary,
-                   const ColumnNames& needed) {
-  return std::ranges::any_of(table.headings(), [&](const Heading& line) {
-    return Likeness(line.names, vocabulary, needed).needed == std::ssize(needed);
-  });
+bool names_columns(const Path& path, const Vocabulary& vocabulary, const ColumnNames& needed) {
+  const auto names_all = [&](const ColumnNames& names) {
+    return Likeness(names, vocabulary, needed).needed == std::ssize(needed);
+  };
+  std::string head = without_mark(InputFile(path).head(Index{1} << 14));
+  std::ranges::replace(head, '\r', '\n');
+  const auto may_name_all = [&](std::string_view line) {
+    return std::ranges::any_of(std::string_view(",;\t "), [&](char separator) {
+      ColumnNames names;
+      table::cut(line.substr(std::min(line.size(), line.find_first_not_of("#%! "))), separator, 0,
+                 names);
+      return names_all(names);
+    });
+  };
+  if (std::ranges::none_of(split(head, '\n'), may_name_all)) return false;
+  try {
+    const TextTable table(path);
+    const Heading* heading = find_heading(table, vocabulary, needed);
+    return heading != nullptr && names_all(heading->names);
+  } catch (const Error&) {
+    return true;  // Its reader will name the fault.
+  }
 }
 
 std::optional<Columns> headed_columns(const TextTable& table, const Vocabulary& vocabulary,
@@ -184,6 +202,13 @@ std::optional<Columns> headed_columns(const TextTable& table, const Vocabulary& 
   const Heading* heading = find_heading(table, vocabulary, needed);
   if (heading == nullptr) return std::nullopt;
   const ColumnNames names = names_over(table, vocabulary, *heading);
+  const auto agrees = [&](const std::string& name, const std::string& usual) {
+    const auto [kind, unit, has_unit] = vocabulary.meaning(name);
+    return kind != nullptr && kind->name == usual && unit && unit->times == unit->per;
+  };
+  if (std::ssize(needed) == table.columns() && names.size() < needed.size() &&
+      std::equal(names.begin(), names.end(), needed.begin(), agrees))
+    return std::nullopt;
   if (std::ssize(names) != table.columns())
     table.refuse(fmt::format("it has {} fields, but the heading above has {}: {}", table.columns(),
                              names.size(), line_of(*heading)));

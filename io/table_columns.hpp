@@ -32,10 +32,11 @@ using ColumnNames = std::vector<std::string>;
 /// the table lacks is always refused.
 enum class OtherColumns { unused, refused };
 
-/// Whether a line above the rows names all of `needed`.
-bool names_columns(const TextTable& table, const Vocabulary& vocabulary, const ColumnNames& needed);
+/// Whether the file's heading names all of `needed`. It is quick for a file that is no such table.
+bool names_columns(const Path& path, const Vocabulary& vocabulary, const ColumnNames& needed);
 
-/// Nothing if the lines above the rows, if any, are only titles and remarks.
+/// Nothing if the lines above the rows, if any, are only titles and remarks, or if a heading
+/// only begins to list `needed`, in their order and units.
 std::optional<Columns> headed_columns(const TextTable& table, const Vocabulary& vocabulary,
                                       const ColumnNames& needed,
                                       OtherColumns others = OtherColumns::unused);

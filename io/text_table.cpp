@@ -16,9 +16,9 @@ constexpr std::size_t longest_preamble = std::size_t{1} << 20U;
 constexpr Index most_lines_above = 10000;
 
 /// Where blanks separate, a unit in brackets belongs to the name before it.
-Fields names_in(std::string_view line, char separator) {
+Fields names_in(std::string_view line, char separator, Index expected = 0) {
   Fields fields;
-  table::cut(line, separator, 0, fields);
+  table::cut(line, separator, separator == ' ' ? 0 : expected, fields);
   if (separator != ' ' && separator != '\t') return fields;
   Fields names;
   bool open = false;
@@ -39,7 +39,7 @@ Fields to_heading(std::string_view line, char separator, Index columns) {
     if (lower_case(line.substr(0, label.size())) == label) line.remove_prefix(label.size());
   }
   for (const char mark : {separator, ';', ',', '\t', ' '}) {
-    Fields names = names_in(line, mark);
+    Fields names = names_in(line, mark, columns);
     if (std::ssize(names) == columns && (columns > 1 || mark == separator)) return names;
   }
   if (line.find(';') != std::string_view::npos) return names_in(line, ';');
@@ -83,14 +83,19 @@ Reading best_reading(std::string_view line, std::string_view above) {
     if (mark != ' ' && line.find(mark) == std::string_view::npos) continue;
     const Reading other(line, mark, above);
     const auto merit = [](const Reading& r) {
-      // Blanks leave the commas of "1, 2, 3" on the numbers, and the semicolons of "1 ; 2" between.
+      // Blanks leave the marks of "1, 2" and "1 ; 2" as words.
       return std::tuple(r.is_row, r.under_heading && r.words == 0, r.numbers, -r.words);
     };
-    const bool bare_commas = best.separator == ' ' && mark == ',' && line.find(", ") != line.npos;
-    if (mark == ' ' || merit(other) > merit(best) || (bare_commas && other.words == 0))
-      best = other;
+    if (mark == ' ' || merit(other) > merit(best)) best = other;
   }
   return best;
+}
+
+/// As in 1,234 and -12,000, but not in 0,125 or 1,25.
+bool may_mark_thousands(std::string_view number) {
+  number.remove_prefix(number.find_first_of("0123456789,"));
+  const std::size_t comma = number.find(',');
+  return comma <= 3 && number[0] != '0' && number.size() == comma + 4;
 }
 
 struct TableStart {
@@ -177,6 +182,12 @@ bool TextTable::next() {
     return true;
   }
   fields_.assign(expected, "");
+  if (!doubt_.empty()) {
+    refuse(
+        fmt::format("the comma of {}, like all others, may mark thousands; use decimal points "
+                    "and no other marks",
+                    doubt_));
+  }
   return false;
 }
 
@@ -191,6 +202,12 @@ double TextTable::real(Index column) const {
                        grouped ? " with no marks between its thousands" : "", excerpt(field)));
   }
   const auto mark = std::ranges::find_if(field, [](char c) { return c == '.' || c == ','; });
+  if (mark != field.end() && *mark == ',' && separator_ != ';') {
+    if (!may_mark_thousands(field))
+      doubt_.clear();
+    else if (decimal_ == '\0')
+      doubt_ = fmt::format("{} in line {}", excerpt(field), line());
+  }
   if (mark != field.end() && std::exchange(decimal_, *mark) == (*mark == '.' ? ',' : '.')) {
     refuse(fmt::format(
         "field {} is {}, but numbers before it have a {}; one of the two may mark thousands, so "

@@ -43,6 +43,7 @@ class TextTable {
   std::vector<Heading> headings_;
   bool waiting_ = false;         // The first row has been cut, but not given out.
   mutable char decimal_ = '\0';  // The mark that the numbers so far had.
+  mutable std::string doubt_;    // The first number with a comma, while each may mark thousands.
 };
 
 }  // namespace recko::io

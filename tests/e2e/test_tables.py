@@ -27,7 +27,7 @@ def plain(ring):
     ("posZ_cm;posX_cm;posY_cm", 10, ";", ";;\nMean:;0;0\nSum;0;0"),
     ("z (m)\tx (m)\ty (m)", 1000, "\t", "Grand total\t0"),
     ("# Columns: z [µm] x [µm] y [µm]" + "\n# a remark" * 20, 1e-3, " ", ""),
-    ("Z centre,X centre,Y centre\n(cm),(cm),(cm)", 10, ",", ""),
+    ("Z centre,X centre,Y centre_cm\n(cm),(cm),(cm)", 10, ",", ""),
     ("Radius 4 cm\n% z/cm x/cm y/cm", 10, " ", ""),
 ])
 def test_crystals_follow_their_heading(ring, plain, heading, mm, between, end):
@@ -40,7 +40,7 @@ def test_crystals_follow_their_heading(ring, plain, heading, mm, between, end):
 @pytest.mark.parametrize("text, words", [
     ("axial,across,up\n1,2,3", "needs the columns x, y and z"),
     ("# axial across up\n1 2 3", "needs the columns x, y and z"),
-    ("x (ft),y (ft),z (ft)\n1,2,3", '"x (ft)" above is unknown; did you mean x (in mm, cm,'),
+    ("x (ft),y (ft),z (ft)\n1,2,3", '"x (ft)" above is unknown; did you mean x? Its unit'),
     ("x,y,z\nft,ft,ft\n1,2,3", '"x ft" above is unknown'),
     ("x,y,z,depth_px\n1,2,3,4", '"depth_px" above is unknown'),
     ("x,y,z,global_id\n1,2,3,1", '"global_id" above is unknown'),
@@ -70,7 +70,7 @@ def test_efficiencies_follow_their_heading(ring, plain):
     for heading, columns in [("Efficiency (%),Crystal no.", (percent[::-1], ids[::-1])),
                              ("ring,crystal,eff", (ring.ring, ring.number, percent / 100)),
                              ("Crystal efficiencies", (percent / 100,))]:
-        run("deck.toml", "data.efficiencies=" + write("a.csv", heading, *columns, end="Mean,0.8"))
+        run("deck.toml", "data.efficiencies=" + write("a.csv", heading, *columns, end="Mean: 1"))
         assert np.array_equal(read(), expected)
     empty = [""] * ring.count
     for heading, columns, words in [
@@ -127,6 +127,7 @@ def test_converting_events_keeps_every_list(ring):
     ("crystal1,crystal2,delayed\n0,30,\n1,31,1", "a.csv:2: field 3"),
     ("crystal1,crystal2\n0,30\n1,-1", "a.csv:3: field 2"),
     ("crystal1,crystal2\n0,3000", "the scanner's are 0 to 239"),
+    ('crystal1,crystal2,time_ms\n0,30,999\n1,31,"1,200"', "may mark thousands"),
     ("0,30\n1,31", "names the columns crystal1 and crystal2"),
 ])
 def test_tables_of_events_that_are_refused(ring, text, words):
