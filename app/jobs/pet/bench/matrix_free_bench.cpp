@@ -40,7 +40,9 @@ class LineSet {
         grid_(grid),
         rows_(std::move(rows)),
         image_(smooth_image(grid)),
-        ones_(rows_.size(), 1) {
+        weights_(rows_.size()) {
+    Random random(5, 0);
+    for (float& weight : weights_) weight = static_cast<float>(2 * random.uniform());
     RowBuffer buffer;
     for (std::size_t i = 0; i < rows_.size(); i += sample_step) {
       buffer.clear();
@@ -62,6 +64,8 @@ class LineSet {
     for (const std::vector<Index>& order : orders) {
       std::vector<pet::Line> lines(order.size());
       std::ranges::transform(order, lines.begin(), [&](Index i) { return line_of(rows_[i]); });
+      std::vector<float> weights(order.size());
+      std::ranges::transform(order, weights.begin(), [&](Index i) { return weights_[i]; });
       for (const bool z_fastest : {false, true}) {
         Parallelproj peer(lines, grid_, image_, z_fastest);
         std::vector<float> sums(order.size());
@@ -69,11 +73,11 @@ class LineSet {
         Stopwatch watch;
         peer.forward(sums);
         forward.ms = std::min(forward.ms, 1e3 * watch.lap());
-        peer.back(ones_);
+        peer.back(weights);
         back.ms = std::min(back.ms, 1e3 * watch.lap());
         for (std::size_t i = 0; i < order.size(); ++i) in_order[order[i]] = sums[i];
         forward.error = forward_error(in_order);
-        back.error = adjoint_error(sums, peer.product_with_image());
+        back.error = adjoint_error(in_order, peer.product_with_image());
       }
     }
     table.add(forward);
@@ -91,7 +95,7 @@ class LineSet {
     std::vector<float> folded(space.size());
     space.fold(FoldKind::image, image_, 0, folded);
     const Array<float> image(memory_of(place), "bench::image", folded);
-    const Array<float> weights(memory_of(place), "bench::weights", ones_);
+    const Array<float> weights(memory_of(place), "bench::weights", weights_);
     const Array<float> sums(memory_of(place), "bench::sums", weights.size());
     const Array<float> back(memory_of(place), "bench::back", image.size());
     const double forward_ms = median_ms([&] {
@@ -123,16 +127,17 @@ class LineSet {
                      std::inner_product(sample_.begin(), sample_.end(), sample_.begin(), 0.0));
   }
 
-  /// With weights of 1, the back projection's dot product with the image is the sum of the sums.
-  static double adjoint_error(std::span<const float> sums, double product) {
-    return std::abs(product / std::accumulate(sums.begin(), sums.end(), 0.0) - 1);
+  /// (A^T w) . x = w . (A x). The weights all differ, so that rows out of order break this.
+  double adjoint_error(std::span<const float> sums, double product) const {
+    return std::abs(product / std::inner_product(sums.begin(), sums.end(), weights_.begin(), 0.0) -
+                    1);
   }
 
   const RowSource& matrix_;
   Grid grid_;
   std::vector<Index> rows_;
   std::vector<float> image_;
-  std::vector<float> ones_;
+  std::vector<float> weights_;
   std::vector<double> sample_;
 };
 
