@@ -44,7 +44,6 @@ class TriangularSolver final : public Inverse {
 
   double analysis_seconds() const { return analysis_seconds_; }
   double copy_seconds() const { return copy_seconds_; }
-  Index stages() const { return std::ssize(stages_[0]) + std::ssize(stages_[1]) - 2; }
   Index bytes() const { return triangles_[0].bytes() + triangles_[1].bytes(); }
 
  private:
