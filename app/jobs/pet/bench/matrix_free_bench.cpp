@@ -176,8 +176,8 @@ void run_sinogram(bool full_size, const Grid& grid, Table& table) {
   set.run_recko("sinogram-recko", "sinogram-parallelproj", table);
 }
 
-/// Decays in a cylinder 300 mm across, as long as the scanner.
-pet::Events cylinder_events(const pet::PairLines& lines, Index count) {
+/// Decays in a cylinder 300 mm across, as long as the scanner. Each one's x goes into `x_mm`.
+pet::Events cylinder_events(const pet::PairLines& lines, Index count, std::vector<double>& x_mm) {
   constexpr double turn = 2 * std::numbers::pi;
   const pet::Sinogram g = pet::mmr_sinogram();
   pet::Events events;
@@ -204,30 +204,48 @@ pet::Events cylinder_events(const pet::PairLines& lines, Index count) {
     events.first.push_back(static_cast<std::uint32_t>(first));
     events.second.push_back(static_cast<std::uint32_t>(second));
     events.tof_ps.push_back(static_cast<float>(-middle * norm(way) / pet::mm_per_ps));
+    x_mm.push_back(point[0]);
   }
   return events;
 }
 
-/// With a sensitivity of 1, an iteration leaves the sum of the image equal to the counts.
-void run_pass(const std::string& name, const pet::Projection& projection,
-              const pet::EventRows& rows, Table& table) {
+/// With a sensitivity of 1, an iteration leaves the sum of the image equal to the counts. These
+/// rise with the x of their decay, which puts their centre 35 mm off the axis. Time of flight
+/// brings the image's centre there at once; with the wrong sign it would stay near the axis.
+void run_pass(const std::string& name, const pet::Projection& projection, bool timed,
+              const pet::EventRows& rows, const std::vector<double>& x_mm, Table& table) {
   if (!table.wants(name)) return;
+  std::vector<float> counts = rows.counts;
+  double total = 0;
+  double moment = 0;
+  for (std::size_t row = 0; row < counts.size(); ++row) {
+    const double x = x_mm[rows.events[row]];
+    counts[row] *= static_cast<float>(1 + x / 160);
+    total += counts[row];
+    moment += counts[row] * x;
+  }
+  const Grid& grid = projection.grid;
   pet::Measurement data;
-  data.counts = {rows.counts, 1};
+  data.counts = {counts, 1};
   data.groups = rows.groups;
-  data.sensitivity.assign(projection.grid.voxels(), 1);
+  data.sensitivity.assign(grid.voxels(), 1);
   Trial trial(projection, data, {.layout = LayoutKind::matrix_free});
   const std::vector<float> image = trial.images();
-  const double error = std::abs(std::accumulate(image.begin(), image.end(), 0.0) /
-                                    std::accumulate(rows.counts.begin(), rows.counts.end(), 0.0) -
-                                1);
+  double image_moment = 0;
+  for (Index voxel = 0; voxel < grid.voxels(); ++voxel)
+    image_moment += image[voxel] * grid.centre(grid.indices(voxel))[0];
+  const double miss = std::abs(image_moment / moment - 1);
+  const bool misplaced = timed && miss > 0.05;  // Nearly a voxel.
+  const double error =
+      misplaced ? miss : std::abs(std::accumulate(image.begin(), image.end(), 0.0) / total - 1);
   table.add({name, trial.iteration_ms(), 0, static_cast<double>(trial.layout().bytes_held()), error,
              1e-5, ""});
 }
 
 void run_events(bool full_size, const Grid& grid, Table& table) {
   const pet::PairLines lines(pet::mmr());
-  const pet::Events events = cylinder_events(lines, full_size ? 10000000 : 500000);
+  std::vector<double> x_mm;
+  const pet::Events events = cylinder_events(lines, full_size ? 10000000 : 500000, x_mm);
   const pet::EventRows rows = pet::make_event_rows(events, lines, {events, {}}, 1);
   table.print_heading(
       fmt::format("{} events of the mMR, sorted as recko sorts them", format_count(events.size())));
@@ -244,8 +262,8 @@ void run_events(bool full_size, const Grid& grid, Table& table) {
       [&](Index row) { return lines.line(rows.pairs[row]).value_or(pet::Line{}); },
       {in_turn(plain.rows())}, table);
   set.run_recko("events-recko", "events-parallelproj", table);
-  run_pass("events-recko-pass", {plain, nullptr, grid, false}, rows, table);
-  run_pass("events-recko-tof-pass", {timed, nullptr, grid, false}, rows, table);
+  run_pass("events-recko-pass", {plain, nullptr, grid, false}, false, rows, x_mm, table);
+  run_pass("events-recko-tof-pass", {timed, nullptr, grid, false}, true, rows, x_mm, table);
 }
 
 }  // namespace
