@@ -1,0 +1,76 @@
+"""Sinograms that NumPy makes from formulas, in STIR's geometry, and the images that they give."""
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from support import distance, read, run, write_deck
+
+CRYSTALS, RADIUS, VIEWS, POSITIONS, RINGS, PITCH = 192, 100, 96, 81, 3, 4
+BINS, BIN_PS, FWHM_PS = 9, 150, 200
+
+# A line is (s cos(phi) + u sin(phi), s sin(phi) - u cos(phi)), and its first detector has u > 0.
+PHI = np.pi * np.arange(VIEWS)[:, None, None] / VIEWS
+S = RADIUS * np.sin(np.pi * (np.arange(POSITIONS) - POSITIONS // 2) / CRYSTALS)
+
+
+def line_integrals(x, y, sigma, peaks):
+    """Of a Gaussian with a peak in each ring's plane, as [view][ring][position]."""
+    aside = S - x * np.cos(PHI) - y * np.sin(PHI)
+    return np.c_[peaks] * np.sqrt(2 * np.pi) * sigma * np.exp(-aside**2 / (2 * sigma**2))
+
+
+def deck_for(counts, **sections):
+    counts.astype("<f4").tofile("scan.s")
+    timing = f"""matrix axis label [5] := timing positions
+        matrix size [5] := {BINS}
+        TOF mashing factor := 1
+        size of unmashed TOF time bins (ps) := {BIN_PS}
+        TOF timing resolution (ps) := {FWHM_PS}""" if counts.ndim == 4 else ""
+    Path("scan.hs").write_text(f"""!INTERFILE :=
+        name of data file := scan.s
+        imagedata byte order := LITTLEENDIAN
+        applied corrections := {{None}}
+        number format := float
+        number of bytes per pixel := 4
+        number of dimensions := {counts.ndim + 1}
+        {timing}
+        matrix axis label [4] := segment
+        matrix size [4] := 1
+        matrix axis label [3] := view
+        matrix size [3] := {VIEWS}
+        matrix axis label [2] := axial coordinate
+        matrix size [2] := {{{RINGS}}}
+        matrix axis label [1] := tangential coordinate
+        matrix size [1] := {POSITIONS}
+        minimum ring difference per segment := {{0}}
+        maximum ring difference per segment := {{0}}
+        number of rings := {RINGS}
+        number of detectors per ring := {CRYSTALS}
+        inner ring diameter (cm) := {RADIUS / 5}
+        average depth of interaction (cm) := 0
+        distance between rings (cm) := {PITCH / 10}
+        view offset (degrees) := 0
+        !END OF INTERFILE :=
+        """)
+    return write_deck(data={"prompts": "scan.hs"}, matrix={"model": "ray"},
+                      image={"shape": [51, 51, RINGS], "voxel_size_mm": [2, 2, PITCH]}, **sections)
+
+
+def gaussian(x, y, sigma, peaks):
+    """On the result's grid."""
+    with h5py.File("result.h5") as f:
+        origin, size = f["image"].attrs["origin_mm"], f["image"].attrs["voxel_size_mm"]
+        k, j, i = np.indices(f["image"].shape)
+    squares = (origin[0] + i * size[0] - x)**2 + (origin[1] + j * size[1] - y)**2
+    return np.array(peaks)[k] * np.exp(-squares / (2 * sigma**2))
+
+
+def test_fbp_gives_two_sources_their_values_and_places():
+    sources = [(22, -10, 6, [10, 20, 40]), (-8, 24, 8, [15, 5, 0])]
+    run(deck_for(sum(line_integrals(*source) for source in sources),
+                 solver={"algorithm": "fbp"}, fbp={"window": "none"}))
+    true = sum(gaussian(*source) for source in sources)
+    # Interpolating between lines 1.6 mm apart blurs by about 1%.
+    assert distance(read(), true) < 0.02
+    assert read().sum(axis=(1, 2)) == pytest.approx(true.sum(axis=(1, 2)), rel=0.01)
