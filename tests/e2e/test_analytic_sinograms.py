@@ -4,6 +4,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import scipy.special
+from rings import MM_PER_PS, centroid
 from support import distance, read, run, write_deck
 
 CRYSTALS, RADIUS, VIEWS, POSITIONS, RINGS, PITCH = 192, 100, 96, 81, 3, 4
@@ -74,3 +76,17 @@ def test_fbp_gives_two_sources_their_values_and_places():
     # Interpolating between lines 1.6 mm apart blurs by about 1%.
     assert distance(read(), true) < 0.02
     assert read().sum(axis=(1, 2)) == pytest.approx(true.sum(axis=(1, 2)), rel=0.01)
+
+
+@pytest.mark.parametrize("symmetry", ["true", "false"])
+def test_the_last_time_of_flight_bin_lies_nearest_the_first_detector(symmetry):
+    source = x, y, sigma, _ = 22, -10, 4, [10, 10, 10]
+    edges = (np.arange(BINS + 1) - BINS / 2)[:, None, None, None] * BIN_PS * MM_PER_PS
+    spread = np.hypot(sigma, FWHM_PS * MM_PER_PS / 2.35482)
+    along = x * np.sin(PHI) - y * np.cos(PHI)
+    shares = np.diff(scipy.special.ndtr((edges - along) / spread), axis=0)
+    run(deck_for(shares * line_integrals(*source), solver={"iterations": 4, "subsets": 8}),
+        f"matrix.symmetry={symmetry}")
+    # With the other sign the counts of a view would lie up to 48 mm from the source.
+    assert np.allclose(centroid(), [x, y, 0], atol=0.2)
+    assert distance(read(), gaussian(*source)) < 0.05
