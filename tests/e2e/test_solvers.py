@@ -56,11 +56,9 @@ def prior(x, voxel, epsilon):
     return value, gradient
 
 
-def optimum(beta, epsilon, start):
-    """By L-BFGS-B, on STIR's data and the stored matrix."""
+def optimum(beta, epsilon, start, counts, factors, terms):
+    """By L-BFGS-B, with the stored matrix."""
     a = load_matrix("a.h5").astype(float)
-    counts, factors, terms = (np.fromfile(STIR / f"{name}.s", "<f4").astype(float)
-                              for name in ("prompts", "mult", "additive"))
     sensitivity = a.T @ factors
     scale = np.sqrt((scipy.ndimage.gaussian_filter(start, 1).ravel() + 0.02)
                     / sensitivity.clip(1)) * (sensitivity > 0)
@@ -97,7 +95,10 @@ def test_svrg_nears_the_optimum_in_20_passes(stir_deck, kind, beta):
     assert np.sqrt(np.mean((read() - long)[body]**2)) / np.median(long[body]) < 0.01
     assert distance(read(), long) < 0.01
     run(stir_deck, "job=pet-matrix", "output.file=a.h5")
-    assert distance(long, optimum(beta, None if kind == "quadratic" else 0.01, read())) < 1e-3
+    data = [np.fromfile(STIR / f"{name}.s", "<f4").astype(float)
+            for name in ("prompts", "mult", "additive")]
+    best = optimum(beta, None if kind == "quadratic" else 0.01, read(), *data)
+    assert distance(long, best) < 1e-3
 
 
 @needs_data
@@ -106,9 +107,14 @@ def test_svrg_converges_on_few_counts_with_no_additive_term():
     deck = write_deck(scanner={"like": STIR / "prompts.hs"}, phantom={"file": STIR / "phantom.hv"},
                       simulation={"counts": 3e5}, prior={"beta": 5},
                       solver={"algorithm": "svrg", "iterations": 20})
-    run(deck, "solver.iterations=100", "output.file=long.h5")
+    run(deck, "job=pet-matrix", "output.file=a.h5")
+    run(deck, "job=pet-simulate", "output.file=scan.h5")
     run(deck)
-    assert distance(read(), read(file="long.h5")) < 0.01
+    counts = read("counts", "scan.h5").ravel().astype(float)
+    epsilon = 0.01 * counts.sum() / read("sensitivity").sum(dtype=float)
+    # The tiny term only keeps the logarithm finite.
+    best = optimum(5, epsilon, read().astype(float), counts, np.ones(len(counts)), 1e-9)
+    assert distance(read(), best) < 0.01
 
 
 @pytest.mark.parametrize("stop", [1, 2, 3, 4])
