@@ -3,28 +3,33 @@ find_package(GTest REQUIRED)
 add_library(fake_nvml MODULE unit/fake_nvml.cpp)
 target_link_libraries(fake_nvml PRIVATE recko_options)
 
-add_executable(recko_unit_tests
-  unit/main.cpp
-  unit/base_test.cpp
-  unit/geometry_test.cpp
-  unit/layout_test.cpp
-  unit/matrix_free_test.cpp
-  unit/osem_test.cpp
-  unit/parallel_test.cpp)
+get_property(jobs GLOBAL PROPERTY recko_jobs)
+
+# The files that match, less those that are named after a job which is not built.
+function(recko_find_tests result pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    string(REGEX MATCH "^(test_)?(solve|microwave|tracks|anderson|nas)(_|$)" is_of_job ${name})
+    string(REPLACE microwave solve job "${CMAKE_MATCH_2}")
+    if(is_of_job AND NOT job IN_LIST jobs)
+      list(REMOVE_ITEM files ${file})
+    endif()
+  endforeach()
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+recko_find_tests(sources unit/*_test.cpp)
+add_executable(recko_unit_tests unit/main.cpp ${sources})
 target_link_libraries(recko_unit_tests PRIVATE recko_core recko_io GTest::gtest)
 add_dependencies(recko_unit_tests fake_nvml)
-
-set(suites Base Corrections Geometry Layout MatrixFree Osem Parallel)
-get_property(jobs GLOBAL PROPERTY recko_jobs)
-get_property(job_tests GLOBAL PROPERTY recko_job_unit_tests)
-target_sources(recko_unit_tests PRIVATE ${job_tests})
 foreach(job IN LISTS jobs)
   target_link_libraries(recko_unit_tests PRIVATE recko_${job}_core recko_${job}_io)
-  string(SUBSTRING ${job} 0 1 initial)
-  string(TOUPPER ${initial} initial)
-  string(SUBSTRING ${job} 1 -1 rest)
-  list(APPEND suites ${initial}${rest})
 endforeach()
+if(solve IN_LIST jobs)  # For solve_mumps_test.cpp.
+  target_include_directories(recko_unit_tests SYSTEM PRIVATE ${RECKO_MUMPS_INCLUDE})
+  target_link_options(recko_unit_tests PRIVATE LINKER:--wrap=dmumps_c)
+endif()
 
 # The first Python that has the end-to-end tests' packages; on Debian that is the system's.
 function(recko_has_test_packages result python)
@@ -45,20 +50,16 @@ set(environment
   OMP_WAIT_POLICY=passive
   PYTHONDONTWRITEBYTECODE=1)
 
-foreach(suite IN LISTS suites)
-  add_test(NAME unit.${suite} COMMAND recko_unit_tests --gtest_filter=*${suite}*.*)
-  set_tests_properties(unit.${suite} PROPERTIES
-    ENVIRONMENT "${environment}" FAIL_REGULAR_EXPRESSION "Running 0 tests")
-endforeach()
+file(GENERATE OUTPUT unit_suites.cmake CONTENT "
+set(program [[$<TARGET_FILE:recko_unit_tests>]])
+set(environment [[${environment}]])
+include([[${CMAKE_CURRENT_SOURCE_DIR}/unit_suites.cmake]])
+")
+set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/unit_suites.cmake)
 
-file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
+recko_find_tests(scripts e2e/test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
-  string(REGEX MATCH "^test_(solve|microwave|tracks|anderson|nas)(_|$)" is_of_job ${name})
-  string(REPLACE microwave solve job "${CMAKE_MATCH_1}")
-  if(is_of_job AND NOT job IN_LIST jobs)
-    continue()
-  endif()
   string(REPLACE "test_" "e2e." name ${name})
   add_test(NAME ${name} COMMAND ${RECKO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES
