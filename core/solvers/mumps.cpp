@@ -17,6 +17,13 @@ namespace {
 std::unique_ptr<Mumps> make_mumps(const Communicator& ranks, const SparseMatrix& matrix,
                                   const MumpsOptions& options, std::vector<MUMPS_INT> order);
 
+/// The codes for a work array or a message buffer that is too small. MUMPS' users' guide (5.5,
+/// "Error diagnostics") advises a larger ICNTL(14), which the factorisation reads.
+bool mumps_is_short_of_room(int code) {
+  constexpr std::array codes{-8, -9, -11, -14, -15, -17, -20};
+  return std::ranges::count(codes, code) > 0;
+}
+
 void check_mumps(int code, int detail, const MumpsOptions& options) {
   if (code >= 0) return;
   if (code == -6)
@@ -25,6 +32,17 @@ void check_mumps(int code, int detail, const MumpsOptions& options) {
     fail(Status::numerical, "the matrix is singular: its factorisation meets a zero pivot");
   if (code == -5 || code == -7 || code == -13 || code == -19)
     fail(Status::data, "MUMPS is out of memory; try solver.out_of_core, or more nodes");
+  if (mumps_is_short_of_room(code)) {
+    fail(Status::data,
+         "MUMPS is short of working space (INFOG(1) = {}), though it was given more several times; "
+         "try a smaller solver.batch, or an iterative method",
+         code);
+  }
+  if (code == -51) {
+    fail(Status::data,
+         "the matrix has too many entries for MUMPS' ordering, which counts them in 32 bits; use "
+         "an iterative method");
+  }
   if (code == -90)
     fail(Status::data, "{}: MUMPS cannot keep its factors there", options.out_of_core);
   fail(Status::numerical, "MUMPS failed with INFOG(1) = {} and INFOG(2) = {}", code, detail);
@@ -65,13 +83,7 @@ class MumpsOf final : public Mumps {
 
   void factorise() override {
     // Pivots that are put off can need more room than the analysis foresaw.
-    constexpr std::array short_of_room{-8, -9, -14, -15, -17, -20};
-    for (int attempt = 0; attempt < 8; ++attempt, control(14) = 2 * control(14) + 20) {
-      state_.job = 2;
-      Call(&state_);
-      if (std::ranges::count(short_of_room, state_.infog[0]) == 0) break;
-    }
-    check();
+    while (!run_or_widen(2)) continue;
   }
 
   std::unique_ptr<Mumps> made_careful() override {
@@ -102,14 +114,18 @@ class MumpsOf final : public Mumps {
     for_each_number([&](Index i, double& size, double& ours, Real&) {
       size = std::max(size, std::abs(ours *= scaling_.rows[i]));
     });
-    for_each_number([](Index, double size, double ours, Real& theirs) {
-      theirs = static_cast<Real>(ours / size);
-    });
     state_.rhs = reinterpret_cast<decltype(state_.rhs)>(by_vector.data());
     state_.nrhs = static_cast<MUMPS_INT>(b.width());
     state_.lrhs = static_cast<MUMPS_INT>(n);
-    control(27) = state_.nrhs;
-    run(3);
+    for (;;) {
+      for_each_number([](Index, double size, double ours, Real& theirs) {
+        theirs = static_cast<Real>(ours / size);
+      });
+      control(27) = std::max(1, state_.nrhs >> narrowings_);
+      if (run_or_widen(3)) break;
+      ++narrowings_;
+      factorise();
+    }
     for_each_number([&](Index i, double size, double& ours, Real theirs) {
       ours = theirs * size * scaling_.columns[i];
     });
@@ -131,6 +147,19 @@ class MumpsOf final : public Mumps {
     check();
   }
 
+  /// Returns false if the job should be tried again, with the more room that it now may take.
+  bool run_or_widen(int job) {
+    state_.job = job;
+    Call(&state_);
+    if (!mumps_is_short_of_room(state_.infog[0]) || widenings_ == 7) {
+      check();
+      return true;
+    }
+    ++widenings_;
+    control(14) = 2 * control(14) + 20;
+    return false;
+  }
+
   void configure() {
     for (const int stream : {1, 2, 3, 4}) control(stream) = 0;
     // PORD ends the process on graphs that are tiny or complete, so those get minimum degree.
@@ -144,10 +173,11 @@ class MumpsOf final : public Mumps {
       state_.cntl[6] = static_cast<Real>(options_.low_rank_tolerance);
     }
     if (options_.out_of_core.empty()) return;
-    if (options_.out_of_core.size() >= sizeof(state_.ooc_tmpdir))
-      fail(Status::usage, "{}: MUMPS takes a folder of at most 255 letters", options_.out_of_core);
     control(22) = 1;
-    state_.ooc_tmpdir[options_.out_of_core.copy(state_.ooc_tmpdir, 255)] = '\0';
+    // Fortran would drop blanks from the end of the name.
+    const std::string folder =
+        options_.out_of_core + (options_.out_of_core.ends_with(' ') ? "/" : "");
+    state_.ooc_tmpdir[folder.copy(state_.ooc_tmpdir, sizeof(state_.ooc_tmpdir) - 1)] = '\0';
   }
 
   void give_matrix() {
@@ -176,6 +206,8 @@ class MumpsOf final : public Mumps {
   std::vector<MUMPS_INT> columns_;
   std::vector<Real> values_;
   State state_{};
+  int widenings_ = 0;
+  int narrowings_ = 0;  // How often the right-hand sides that it takes at once were halved.
   bool failed_together_ = false;
 };
 
@@ -198,6 +230,12 @@ std::unique_ptr<Mumps> make_mumps(const Communicator& ranks, const SparseMatrix&
 
 std::unique_ptr<Mumps> analyse_with_mumps(const Communicator& ranks, const SparseMatrix& matrix,
                                           const MumpsOptions& options) {
+  if (options.out_of_core.size() > 255) {
+    fail(Status::usage,
+         "{}: MUMPS takes a folder's name of at most 255 bytes; give solver.out_of_core a shorter "
+         "one, or a link to it",
+         options.out_of_core);
+  }
   return make_mumps(ranks, matrix, options, {});
 }
 

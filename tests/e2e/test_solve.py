@@ -1,4 +1,5 @@
 """The job solve: its generator, every method, and its failures."""
+import os
 import re
 from pathlib import Path
 
@@ -133,3 +134,14 @@ def test_shipped_decks_and_the_estimate_of_the_direct_route(name):
                      recko("check", deck, "--set", "generator.cells=7").stdout)
     run(deck, "generator.cells=4")
     assert read("residual", f"{name}.h5").max() < 1e-8
+
+
+def test_the_folder_for_factors_is_used_whole_or_refused():
+    longest = "a" * 200 + "/" + "b" * 54
+    for folder in (longest, longest + "c", "ends in a blank "):
+        Path(folder).mkdir(parents=True)
+    for folder in (longest, "ends in a blank "):
+        os.utime(folder, (0, 0))
+        run(box(2), f'solver.out_of_core="{folder}"')
+        assert Path(folder).stat().st_mtime > 0
+    expect_refusal(run(box(2), f"solver.out_of_core={longest}c", status=2), "255 bytes")
