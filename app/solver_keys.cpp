@@ -57,7 +57,9 @@ void add_solver_keys(io::Schema& schema, const char* library) {
                   "elements, and otherwise `diagonal`.",
                   with_auto(preconditioner_names)),
        {"solver.tolerance", real, "1e-10",
-        "The true relative residual at which an iterative method stops.", 1e-16, 0.1},
+        "An iterative method stops when the true relative residual and the backward error are both "
+        "below this.",
+        1e-16, 0.1},
        {"solver.max_iterations", integer, "20000",
         "An iterative method fails if it needs more than this.", 1, 1e9}});
 }

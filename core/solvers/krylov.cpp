@@ -12,9 +12,10 @@ namespace {
 /// Each vector has its own coefficients. Those of a vector that has converged are 0.
 class Iteration {
  public:
-  Iteration(const BlockMatrix& matrix, Inverse& preconditioner, const KrylovOptions& options,
-            const Block& b, Block& x)
+  Iteration(const BlockMatrix& matrix, const Units& units, Inverse& preconditioner,
+            const KrylovOptions& options, const Block& b, Block& x)
       : matrix_(matrix),
+        units_(units),
         preconditioner_(preconditioner),
         options_(options),
         algebra_(b.place(), b.width()),
@@ -25,18 +26,28 @@ class Iteration {
 
   /// Rounding lets the updated residual drift from the true one, so a method starts again from the
   /// true one for as long as that helps.
+  ///
+  /// The first run weighs the rows by the preconditioner's guess at x, and reduces the weighted
+  /// residual as far as the plain one. So an x that grows without bound cannot pass for accurate.
   Index solve() {
     x_.zero();
+    preconditioner_.apply(b_, r_);
+    weights_ = algebra_.weights(units_, r_);
+    for (const double size : weighted_norms(b_)) weighted_sizes_.push_back(std::max(1.0, size));
     for (double before = HUGE_VAL;;) {
       matrix_.multiply(x_, r_);
       algebra_.combine(algebra_.all(1), b_, algebra_.all(-1), r_);
-      if (!goes_on(algebra_.norms(r_))) return iterations_;
+      active_.assign(b_.width(), true);
+      if (!goes_on(algebra_.norms(r_), algebra_.largest(r_, weights_))) return iterations_;
       if (worst_ > 0.9 * before) {
         give_up("it stagnates",
-                "the matrix is singular, or too ill-conditioned for solver.tolerance");
+                "the matrix is singular, or too ill-conditioned for solver.tolerance, or has rows "
+                "whose rounding errors outweigh b; try a direct method");
       }
-      before = worst_;
+      if (iterations_ > 0) before = worst_;
       options_.method == Krylov::bicgstab ? run_bicgstab() : run_cg();
+      weights_ = algebra_.weights(units_, x_);
+      weighted_sizes_.assign(b_.width(), 1);
     }
   }
 
@@ -52,16 +63,32 @@ class Iteration {
     give_up("it broke down", "the matrix may be singular; try a direct method");
   }
 
-  bool goes_on(const std::vector<double>& residuals) {
+  bool goes_on(const std::vector<double>& residuals, const std::vector<double>& errors) {
     worst_ = 0;
-    active_.resize(residuals.size());
-    for (std::size_t v = 0; v < residuals.size(); ++v) {
-      const double relative = residuals[v] == 0 ? 0 : residuals[v] / sizes_[v];
-      if (!std::isfinite(relative)) break_down();
-      active_[v] = relative > options_.tolerance;
-      worst_ = std::max(worst_, relative);
+    for (std::size_t v = 0; v < active_.size(); ++v) {
+      if (!active_[v]) continue;
+      const double plain = residuals[v] == 0 ? 0 : residuals[v] / sizes_[v];
+      const double weighted = errors[v] / weighted_sizes_[v];
+      if (!std::isfinite(plain + weighted)) break_down();
+      active_[v] = std::max(plain, weighted) > options_.tolerance;
+      worst_ = std::max({worst_, plain, weighted});
     }
     return worst_ > options_.tolerance;
+  }
+
+  /// The weighted residual takes a pass of its own, so it waits until a plain one is small enough.
+  bool goes_on(const std::vector<double>& residuals) {
+    bool near = false;
+    for (std::size_t v = 0; v < active_.size(); ++v)
+      near = near || (active_[v] && !(residuals[v] / sizes_[v] > options_.tolerance));
+    return goes_on(residuals, near ? weighted_norms(r_) : std::vector<double>(active_.size()));
+  }
+
+  std::vector<double> weighted_norms(const Block& a) const {
+    std::vector<double> norms;
+    for (const Complex square : algebra_.dot(a, a, weights_, true))
+      norms.push_back(std::sqrt(square.real()));
+    return norms;
   }
 
   void count_iteration() {
@@ -113,7 +140,7 @@ class Iteration {
     return {r_.place(), r_.rows(), r_.width(), values};
   }
 
-  /// Preconditioned from the right.
+  /// Preconditioned from the right, and with the rows weighted in its inner products.
   void run_bicgstab() {
     const Block shadow = shadow_residual();
     Block p = r_.zeros_like();
@@ -126,7 +153,7 @@ class Iteration {
     PerVector omega = one;
     do {
       count_iteration();
-      const PerVector before = std::exchange(rho, algebra_.dot(shadow, r_, true));
+      const PerVector before = std::exchange(rho, algebra_.dot(shadow, r_, weights_, false));
       PerVector beta = ratio(ratio(rho, before), omega);
       for (std::size_t i = 0; i < beta.size(); ++i) {
         beta[i] *= alpha[i];
@@ -136,15 +163,16 @@ class Iteration {
       algebra_.combine(one, r_, beta, p);
       preconditioner_.apply(p, z);
       matrix_.multiply(z, v);
-      alpha = ratio(rho, algebra_.dot(shadow, v, true));
+      alpha = ratio(rho, algebra_.dot(shadow, v, weights_, false));
       if (!goes_on(algebra_.advance(alpha, z, v, x_, r_))) return;
       preconditioner_.apply(r_, z);
       matrix_.multiply(z, t);
-      omega = ratio(algebra_.dot(t, r_, true), algebra_.dot(t, t, true));
+      omega = ratio(algebra_.dot(t, r_, weights_, true), algebra_.dot(t, t, weights_, true));
     } while (goes_on(algebra_.advance(omega, z, t, x_, r_)));
   }
 
   const BlockMatrix& matrix_;
+  const Units& units_;
   Inverse& preconditioner_;
   KrylovOptions options_;
   BlockAlgebra algebra_;
@@ -152,6 +180,8 @@ class Iteration {
   Block& x_;
   Block r_;
   std::vector<double> sizes_;
+  RowWeights weights_{};
+  std::vector<double> weighted_sizes_;
   std::vector<bool> active_;
   double worst_ = 0;
   Index iterations_ = 0;
@@ -159,9 +189,9 @@ class Iteration {
 
 }  // namespace
 
-Index solve_krylov(const BlockMatrix& matrix, Inverse& preconditioner, const KrylovOptions& options,
-                   const Block& b, Block& x) {
-  return Iteration(matrix, preconditioner, options, b, x).solve();
+Index solve_krylov(const BlockMatrix& matrix, const Units& units, Inverse& preconditioner,
+                   const KrylovOptions& options, const Block& b, Block& x) {
+  return Iteration(matrix, units, preconditioner, options, b, x).solve();
 }
 
 }  // namespace recko

@@ -2,6 +2,7 @@
 
 #include "core/solvers/inverse.hpp"
 #include "core/solvers/row_products.hpp"
+#include "core/solvers/scaling.hpp"
 
 namespace recko {
 
@@ -9,7 +10,7 @@ enum class Krylov { cg, cocg, bicgstab };
 
 struct KrylovOptions {
   Krylov method;
-  double tolerance;  ///< For |b - A x| / |b| of each vector, computed afresh from x.
+  double tolerance;  ///< For |b - A x| / |b| and the backward error, computed afresh from x.
   Index max_iterations;
 };
 
@@ -18,7 +19,7 @@ constexpr int krylov_blocks(Krylov method) { return method == Krylov::bicgstab ?
 
 /// Solves from x = 0, and returns the number of iterations. Fails on a breakdown, or if any vector
 /// misses the tolerance.
-Index solve_krylov(const BlockMatrix& matrix, Inverse& preconditioner, const KrylovOptions& options,
-                   const Block& b, Block& x);
+Index solve_krylov(const BlockMatrix& matrix, const Units& units, Inverse& preconditioner,
+                   const KrylovOptions& options, const Block& b, Block& x);
 
 }  // namespace recko

@@ -35,7 +35,7 @@ void LinearSolver::factorise_with_mumps() {
 std::string LinearSolver::prepare() {
   const Region region("solvers::prepare");
   set_blas_threads(host_threads());
-  refiner_ = std::make_unique<Refiner>(place(), system_.matrix, facts_.largest_row_sum);
+  refiner_ = std::make_unique<Refiner>(place(), system_.matrix);
   if (!direct()) {
     inverse_ = make_preconditioner(preconditioner(), place_, system_.matrix, system_.gradient);
   } else if (umfpack_) {
@@ -78,7 +78,7 @@ void LinearSolver::solve_directly(const Communicator& ranks, Inverse& factors, c
 
 void LinearSolver::solve_here(const Block& b, Block& x) {
   if (direct()) return solve_directly({}, *inverse_, b, x);
-  iterations_ = solve_krylov(refiner_->matrix(), *inverse_,
+  iterations_ = solve_krylov(refiner_->matrix(), refiner_->units(), *inverse_,
                              {krylov(), options_.tolerance, options_.max_iterations}, b, x);
 }
 

@@ -1,14 +1,35 @@
 #include "core/solvers/preconditioners.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "core/base/error.hpp"
+#include "core/solvers/scaling.hpp"
 #include "core/solvers/triangular.hpp"
 
 namespace recko {
 namespace {
 
+/// The identity, unless rows or columns differ so much in scale that rounding in the large ones
+/// would swamp the rest. Then it brings them to one scale.
 class NoPreconditioner final : public Inverse {
  public:
-  void apply(const Block& b, Block& x) override { x.assign(b); }
+  NoPreconditioner(Place place, const SparseMatrix& matrix) {
+    const Scaling scaling = equilibrate(matrix);
+    Numbers scales(matrix.parts(), 0);
+    std::vector<double> sizes(matrix.rows());
+    std::ranges::transform(scaling.rows, scaling.columns, sizes.begin(), std::multiplies());
+    if (std::ranges::max(sizes) < 1e6 * std::ranges::min(sizes)) return;
+    // Equilibration is not unique, so the diagonal is the better guide where there is one.
+    for (Index i = 0; i < matrix.rows(); ++i)
+      scales.push(matrix.at(i, i) == 0.0 ? sizes[i] : 1 / std::abs(matrix.at(i, i)));
+    scales_.emplace(place, diagonal_matrix(scales));
+  }
+
+  void apply(const Block& b, Block& x) override { scales_ ? scales_->multiply(b, x) : x.assign(b); }
+
+ private:
+  std::optional<BlockMatrix> scales_;
 };
 
 Complex inverse_pivot(Complex pivot, const char* preconditioner, Index row) {
@@ -117,7 +138,7 @@ std::unique_ptr<Inverse> make_preconditioner(Preconditioner kind, Place place,
     case Preconditioner::gradient:
       return std::make_unique<GradientPreconditioner>(place, matrix, gradient);
     default:
-      return std::make_unique<NoPreconditioner>();
+      return std::make_unique<NoPreconditioner>(place, matrix);
   }
 }
 

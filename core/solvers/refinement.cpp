@@ -4,7 +4,6 @@
 
 #include "core/device/random.hpp"
 #include "core/solvers/block_kernels.hpp"
-#include "core/solvers/scaling.hpp"
 
 namespace recko {
 
@@ -13,12 +12,9 @@ Accuracy Refiner::measure(const Block& b, const Block& x, Block& r) const {
   matrix_.multiply(x, r);
   algebra.combine(algebra.all(1), b, algebra.all(-1), r);
   const auto of_b = algebra.norms(b);
-  const auto of_x = algebra.norms(x);
-  Accuracy accuracy{algebra.norms(r), algebra.norms(r)};
+  Accuracy accuracy{algebra.norms(r), algebra.largest(r, algebra.weights(units_, x))};
   for (Index v = 0; v < b.width(); ++v) {
-    if (accuracy.residuals[v] == 0) continue;
-    accuracy.residuals[v] /= of_b[v];
-    accuracy.backward_errors[v] /= std::isfinite(of_x[v]) ? norm_ * of_x[v] + of_b[v] : NAN;
+    if (accuracy.residuals[v] != 0) accuracy.residuals[v] /= of_b[v];
   }
   return accuracy;
 }
@@ -35,7 +31,7 @@ Refiner::Outcome Refiner::solve(const Communicator& ranks, Inverse& factors, con
       worst = error > worst || std::isnan(error) ? error : worst;
     worst = ranks.gather(worst)[0];
     const bool helps = worst < 0.7 * std::exchange(outcome.backward_error, worst);
-    if (!helps || worst < std::numeric_limits<double>::epsilon()) return outcome;
+    if (!helps || worst < 2 * std::numeric_limits<double>::epsilon()) return outcome;
     factors.apply(r, correction);
     algebra.combine(algebra.all(1), correction, algebra.all(1), x);
   }

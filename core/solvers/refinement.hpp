@@ -3,21 +3,23 @@
 #include "core/parallel/communicator.hpp"
 #include "core/solvers/inverse.hpp"
 #include "core/solvers/row_products.hpp"
+#include "core/solvers/scaling.hpp"
 
 namespace recko {
 
 struct Accuracy {
   std::vector<double> residuals;        ///< |b - A x| / |b|, in 2-norms.
-  std::vector<double> backward_errors;  ///< |b - A x| / (|A| |x| + |b|), with A's largest row sum.
+  std::vector<double> backward_errors;  ///< Row by row; see Units.
 };
 
-/// A matrix with its norm, to judge and improve solutions.
+/// A matrix with its units, to judge and improve solutions.
 class Refiner {
  public:
-  Refiner(Place place, const SparseMatrix& matrix, double norm)
-      : matrix_(place, matrix), norm_(norm) {}
+  Refiner(Place place, const SparseMatrix& matrix)
+      : matrix_(place, matrix), units_(place, matrix) {}
 
   const BlockMatrix& matrix() const { return matrix_; }
+  const Units& units() const { return units_; }
 
   /// Leaves the residual in `r`.
   Accuracy measure(const Block& b, const Block& x, Block& r) const;
@@ -33,7 +35,7 @@ class Refiner {
 
  private:
   BlockMatrix matrix_;
-  double norm_;
+  Units units_;
 };
 
 /// A lower bound on the condition number of the equilibrated matrix, by inverse iteration.

@@ -30,4 +30,26 @@ Scaling equilibrate(const SparseMatrix& matrix) {
   return scaling;
 }
 
+Units::Units(Place place, const SparseMatrix& matrix) {
+  const auto size = [](Complex value) { return std::abs(value.real()) + std::abs(value.imag()); };
+  std::vector<double> largest(matrix.columns);
+  matrix.for_each(
+      [&](Index, Index j, Complex value) { largest[j] = std::max(largest[j], size(value)); });
+  std::vector<double> units;
+  for (const double entry : largest) units.insert(units.end(), {1, std::sqrt(entry), entry});
+  std::vector<double> inverses(count * matrix.rows());
+  for_each_range("solvers::units::rows", matrix.rows(), [&](Index first, Index end) {
+    for (Index i = first; i < end; ++i) {
+      for (Index k = 0; k < count; ++k) {
+        double sum = 0;
+        for (Index e = matrix.starts[i]; e < matrix.starts[i + 1]; ++e)
+          sum += size(matrix.values[e]) / units[count * Index{matrix.indices[e]} + k];
+        inverses[count * i + k] = 1 / sum;
+      }
+    }
+  });
+  columns = {memory_of(place), "solvers::units::columns", units};
+  rows = {memory_of(place), "solvers::units::rows", inverses};
+}
+
 }  // namespace recko

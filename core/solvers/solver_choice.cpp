@@ -149,10 +149,11 @@ double LinearSolver::host_bytes() const {
 double LinearSolver::working_bytes() const {
   const SparseMatrix& a = system_.matrix;
   const double block = 8.0 * a.parts() * static_cast<double>(a.rows() * options_.width);
+  const double units = 16.0 * Units::count * static_cast<double>(a.rows());
   if (umfpack_)
-    return a.bytes() + 5 * block + 1.1 * (4 + 8 * a.parts()) * umfpack_->factor_entries();
-  if (mumps_) return a.bytes() + 6 * block;
-  return (preconditioner() == Preconditioner::incomplete ? 2.5 : 1.4) * a.bytes() +
+    return a.bytes() + units + 5 * block + 1.1 * (4 + 8 * a.parts()) * umfpack_->factor_entries();
+  if (mumps_) return a.bytes() + units + 6 * block;
+  return (preconditioner() == Preconditioner::incomplete ? 2.5 : 1.4) * a.bytes() + units +
          (3 + krylov_blocks(krylov())) * block;
 }
 

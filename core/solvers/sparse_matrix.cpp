@@ -110,8 +110,6 @@ MatrixFacts facts_of(const SparseMatrix& matrix) {
   const bool square = matrix.rows() == matrix.columns;
   facts.symmetric = facts.hermitian = facts.skew = square;
   long double squares = 0;  // Its range keeps the square of any double.
-  double row_sum = 0;
-  Index last_row = -1;
   Index positive = 0;
   matrix.for_each([&](Index i, Index j, Complex value) {
     facts.non_zeros += value != 0.0 ? 1 : 0;
@@ -125,11 +123,7 @@ MatrixFacts facts_of(const SparseMatrix& matrix) {
       if (!facts.first_not_finite) facts.first_not_finite = {i, j};
       return;
     }
-    const long double square_of_size = std::norm(std::complex<long double>(value));
-    squares += square_of_size;
-    if (std::exchange(last_row, i) != i) row_sum = 0;
-    row_sum += static_cast<double>(std::sqrt(square_of_size));
-    facts.largest_row_sum = std::max(facts.largest_row_sum, row_sum);
+    squares += std::norm(std::complex<long double>(value));
     facts.sum += value;
     if (i != j) return;
     facts.trace += value;

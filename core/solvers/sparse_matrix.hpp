@@ -100,7 +100,6 @@ SparseMatrix scaled(SparseMatrix matrix, const std::vector<Complex>& left,
 struct MatrixFacts {
   Index non_zeros = 0;
   double frobenius_norm = 0;  ///< The norms and sums are of the finite entries.
-  double largest_row_sum = 0;
   Complex sum;
   Complex trace;
   bool symmetric = false;  ///< These three hold exactly, not to rounding.

@@ -2,6 +2,8 @@
 
 // Loops over a block that give a sum for each of its vectors.
 
+#include <cmath>
+
 #include "core/device/kokkos.hpp"
 #include "core/solvers/block.hpp"
 
@@ -27,6 +29,20 @@ KOKKOS_INLINE_FUNCTION Pair as_pair(double a) { return {a, 0}; }
 KOKKOS_INLINE_FUNCTION double squared_size(Pair a) { return a.re * a.re + a.im * a.im; }
 KOKKOS_INLINE_FUNCTION double squared_size(double a) { return a * a; }
 
+/// |Re a| + |Im a|, which squares nothing and so stays in range.
+KOKKOS_INLINE_FUNCTION double size_of(Pair a) { return std::fabs(a.re) + std::fabs(a.im); }
+KOKKOS_INLINE_FUNCTION double size_of(double a) { return std::fabs(a); }
+
+/// How sweep() joins its terms: by adding, or for sizes by keeping the larger or a NaN.
+struct Added {
+  KOKKOS_INLINE_FUNCTION static Pair of(Pair a, Pair b) { return a + b; }
+};
+struct Larger {
+  KOKKOS_INLINE_FUNCTION static Pair of(Pair a, Pair b) {
+    return {a.re > b.re || !(a.re >= 0) ? a.re : b.re, a.im > b.im || !(a.im >= 0) ? a.im : b.im};
+  }
+};
+
 template <class T>
 Vector<T> elements(const Block& block) {
   return Vector<T>(reinterpret_cast<T*>(block.data()), block.rows() * block.width());
@@ -41,7 +57,7 @@ inline Index sweep_parts(Place place, Index width) {
 
 /// Returns for each vector the sum over rows of term(row, vector, element), which is a Pair.
 /// `scratch` has sweep_scratch_size() numbers.
-template <class Term>
+template <class Join = Added, class Term>
 PerVector sweep(const char* label, const Block& shape, const Array<double>& scratch,
                 const Term& term) {
   const Index rows = shape.rows();
@@ -54,14 +70,14 @@ PerVector sweep(const char* label, const Block& shape, const Array<double>& scra
           const Index v = thread % width;
           Pair sum;
           for (Index row = thread / width; row < rows; row += parts)
-            sum = sum + term(row, v, row * width + v);
+            sum = Join::of(sum, term(row, v, row * width + v));
           sums(thread) = sum;
         });
     Kokkos::parallel_for(
         "solvers::sweep::add_parts", Range<DeviceSpace>(0, 64 * width),
         KOKKOS_LAMBDA(Index thread) {
           Pair sum;
-          for (Index i = thread; i < parts * width; i += 64 * width) sum = sum + sums(i);
+          for (Index i = thread; i < parts * width; i += 64 * width) sum = Join::of(sum, sums(i));
           sums(thread) = sum;
         });
   } else {
@@ -69,7 +85,8 @@ PerVector sweep(const char* label, const Block& shape, const Array<double>& scra
       for (Index part = first; part < end; ++part) {
         std::vector<Pair> own(width);
         for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
-          for (Index v = 0; v < width; ++v) own[v] = own[v] + term(row, v, row * width + v);
+          for (Index v = 0; v < width; ++v)
+            own[v] = Join::of(own[v], term(row, v, row * width + v));
         }
         for (Index v = 0; v < width; ++v) sums(part * width + v) = own[v];
       }
@@ -77,7 +94,11 @@ PerVector sweep(const char* label, const Block& shape, const Array<double>& scra
   }
   PerVector some(64 * width);
   copy_bytes(Memory::host, some.data(), scratch.memory(), scratch.data(), 16 * std::ssize(some));
-  for (Index i = width; i < 64 * width; ++i) some[i % width] += some[i];
+  for (Index i = width; i < 64 * width; ++i) {
+    Complex& all = some[i % width];
+    const Pair both = Join::of({all.real(), all.imag()}, {some[i].real(), some[i].imag()});
+    all = {both.re, both.im};
+  }
   some.resize(width);
   return some;
 }
