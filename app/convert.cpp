@@ -7,6 +7,7 @@
 #include "core/pet/scanners.hpp"
 #include "io/formats.hpp"
 #include "io/hdf5_output.hpp"
+#include "io/nifti.hpp"
 
 namespace recko {
 namespace {
@@ -33,6 +34,13 @@ void require_same(const ConvertArguments& arguments, const char* what, Index own
 void convert_image(const ConvertArguments& arguments, io::Outputs& outputs) {
   const auto grid = given_grid(arguments);
   io::Image image = io::read_image(arguments.from, grid);
+  if (!grid && io::format_of(io::Location(arguments.from).path) == io::Format::nifti &&
+      io::is_in_standard_space(arguments.from)) {
+    fail(Status::data,
+         "{}: its sform and qform place it only in a standard space, such as MNI's; --like or "
+         "--shape gives it a place in the scanner",
+         arguments.from);
+  }
   if (grid) {
     if (grid->shape != image.grid.shape)
       fail(Status::data, "{}: its shape is not that of --like or --shape", arguments.from);
@@ -65,7 +73,8 @@ void convert_events(const ConvertArguments& arguments, io::Outputs& outputs) {
                                                   : io::read_geometry(arguments.like);
   const pet::CrystalTable table = pet::crystals_of(geometry);
   const io::Format format = io::format_of(io::Location(arguments.from).path);
-  if (table.size() == 0 && format != io::Format::hdf5 && format != io::Format::castor_events)
+  if (table.size() == 0 && format != io::Format::hdf5 && format != io::Format::castor_events &&
+      format != io::Format::event_table)
     fail(Status::usage, "{}: its events need a table of crystals, which --like gives",
          arguments.from);
   if (std::holds_alternative<pet::Sinogram>(geometry)) geometry = table;

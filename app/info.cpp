@@ -13,6 +13,7 @@
 #include "io/formats.hpp"
 #include "io/interfile.hpp"
 #include "io/recko_file.hpp"
+#include "io/text.hpp"
 
 namespace recko {
 namespace {
@@ -172,6 +173,10 @@ void print_hdf5_objects(const std::string& path) {
   }
   if (const auto backend = file.text("/", "backend")) {
     fmt::print("backend: {}\nranks: {}\n", *backend, io::read_integers(file, "/", "ranks", 1)[0]);
+  }
+  const std::string warnings = file.text("/", "warnings").value_or("");
+  for (const std::string_view line : io::split(warnings, '\n')) {
+    if (!line.empty()) fmt::print("warning: {}\n", io::printable(line, 1000));
   }
   for (const std::string& dataset : file.datasets())
     fmt::print("dataset: {} [{}]\n", dataset, fmt::join(file.dimensions(dataset), "]["));

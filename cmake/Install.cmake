@@ -9,7 +9,7 @@ endif()
 install(TARGETS recko)
 install(DIRECTORY inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/recko USE_SOURCE_PERMISSIONS)
 install(FILES docs/recko.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN recko.1 EXCLUDE)
 if(RECKO_ARCH STREQUAL "native")
   install(CODE "message(STATUS \"This recko is built for this machine's CPU. For other CPUs, \"

@@ -18,11 +18,11 @@ function(recko_launch_kokkos_compiler target)
   set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "sh;${script}")
 endfunction()
 
-# recko_job(NAME [KERNELS file...] [CORE file...] [IO file...] APP file... [UNIT file...]
+# recko_job(NAME [KERNELS file...] [CORE file...] [IO file...] APP file...
 #           [CORE_LIBRARIES library...] [IO_LIBRARIES library...])
 # makes recko_NAME_kernels, _core, _io and _app. Paths start at the project's root.
 function(recko_job name)
-  cmake_parse_arguments(PARSE_ARGV 1 job "" "" "KERNELS;CORE;IO;APP;UNIT;CORE_LIBRARIES;IO_LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 job "" "" "KERNELS;CORE;IO;APP;CORE_LIBRARIES;IO_LIBRARIES")
   set(target recko_${name})
   foreach(layer IN ITEMS KERNELS CORE IO APP)
     string(TOLOWER ${target}_${layer} library)
@@ -52,7 +52,5 @@ function(recko_job name)
   target_link_libraries(recko PRIVATE ${target}_app)
   set_property(SOURCE ${PROJECT_SOURCE_DIR}/app/jobs/table.cpp TARGET_DIRECTORY recko
     APPEND PROPERTY COMPILE_DEFINITIONS RECKO_WITH_${upper})
-  list(TRANSFORM job_UNIT PREPEND ${PROJECT_SOURCE_DIR}/)
   set_property(GLOBAL APPEND PROPERTY recko_jobs ${name})
-  set_property(GLOBAL APPEND PROPERTY recko_job_unit_tests ${job_UNIT})
 endfunction()

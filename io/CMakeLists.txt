@@ -21,7 +21,6 @@ add_library(recko_io STATIC
   hdf5_storage.cpp
   html.cpp
   input_ledger.cpp
-  interfile.cpp
   interfile_header.cpp
   interfile_image.cpp
   interfile_sinogram.cpp

@@ -24,6 +24,15 @@ std::optional<Path> castor_scanner_of(const Path& path) {
   return beside(path, CastorHeader(path).word("Scanner name") + ".hscan");
 }
 
+void note_castor_files(const Path& path, bool has_events) {
+  if (const auto scanner = has_events ? castor_scanner_of(path) : path) {
+    InputLedger::note(*scanner);
+    if (const auto lut = beside(*scanner, scanner->stem().string() + ".lut"))
+      InputLedger::note(*lut);
+  }
+  if (has_events) InputLedger::note(CastorHeader(path).existing_path("Data filename"));
+}
+
 pet::CrystalTable read_castor_scanner(const Path& path) {
   const CastorHeader header(path);
   if (header.has("modality") && header.word("modality") != "pet")

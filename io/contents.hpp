@@ -19,7 +19,7 @@ struct Image {
   std::vector<float> values;
   bool framed = false;      ///< Whether it has an axis of frames, even of one.
   bool has_spacing = true;  ///< If not, only the grid's shape is known.
-  std::string units{};      ///< Only HDF5 gives these two back.
+  std::string units{};      ///< Empty if the file does not say.
   double frame_s = 0;       ///< The time from frame to frame, if that is even.
 
   Index frames() const { return std::ssize(values) / grid.voxels(); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/base/error.hpp"
 #include "io/table_columns.hpp"
@@ -111,8 +112,36 @@ auto read_rows(TextTable& text, const Columns& columns, const Path& path, const 
   return ordered;
 }
 
-std::vector<float> headed_efficiencies(TextTable& text, const Columns& columns, const Path& path) {
-  // Only the scanner's own table could say where a ring's crystal is, if the rows do not.
+/// For rows that name their crystals as the scanner's table does.
+std::vector<float> named_efficiencies(TextTable& text, const Columns& columns, const Path& path,
+                                      const pet::CrystalFinder& finder) {
+  std::map<Index, float> found;
+  read_rows(text, columns, path, [&] {
+    const auto label = [&](const char* name) {
+      return columns[name] ? text.integer(columns[name].place, 0, pet::max_crystals - 1) : 0;
+    };
+    const Index place = finder.find(label("ring"), label("crystal"), label("layer"));
+    if (place < 0 || !found.try_emplace(place, columns["efficiency"].real(text)).second) {
+      text.refuse(fmt::format("crystal {} of ring {} is {}", label("crystal"), label("ring"),
+                              place < 0 ? "not in the scanner" : "listed twice"));
+    }
+    return place;
+  });
+  std::vector<float> values(found.size());
+  std::ranges::transform(found, values.begin(), [](const auto& entry) { return entry.second; });
+  return values;
+}
+
+std::vector<float> headed_efficiencies(TextTable& text, const Columns& columns, const Path& path,
+                                       const pet::CrystalTable& scanner) {
+  const bool layered =
+      std::ranges::any_of(scanner.crystals, [](const auto& c) { return c.layer > 0; });
+  if (columns.has("ring") && columns.has("crystal") && !columns.has("id") &&
+      !columns.has("module") && (columns.has("layer") || !layered)) {
+    const pet::CrystalFinder finder(scanner);
+    if (!finder.empty() && finder.twins()[0] < 0)
+      return named_efficiencies(text, columns, path, finder);
+  }
   const bool in_turn = !columns.has("id") && !columns.has("x");
   std::array<double, 4> before{-1, -1, -1, -1};
   return read_rows(text, columns, path, [&] {
@@ -158,10 +187,11 @@ pet::CrystalTable read_crystal_map(const Path& path) {
   return table;
 }
 
-std::vector<float> read_efficiency_table(const Path& path) {
+std::vector<float> read_efficiency_table(const Path& path, const pet::CrystalTable& scanner) {
   TextTable text(path);
   const auto columns = headed_columns(text, crystal_vocabulary(), {"efficiency"});
-  auto values = columns ? headed_efficiencies(text, *columns, path) : bare_efficiencies(text);
+  auto values =
+      columns ? headed_efficiencies(text, *columns, path, scanner) : bare_efficiencies(text);
   if (values.empty() || are_ids(values))
     fail(Status::data, "{}: it has no efficiencies, only the crystals' numbers or a summary",
          path.string());

@@ -10,6 +10,6 @@ pet::CrystalTable read_crystal_map(const Path& path);
 
 /// A number for each crystal, from a table: all of its numbers in order, or with a heading, those
 /// of the column "efficiency".
-std::vector<float> read_efficiency_table(const Path& path);
+std::vector<float> read_efficiency_table(const Path& path, const pet::CrystalTable& scanner);
 
 }  // namespace recko::io

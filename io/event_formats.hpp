@@ -24,6 +24,9 @@ pet::Events read_castor_events(const Path& path);
 /// The .hscan beside a .cdh header that has its scanner's name, if there is one.
 std::optional<Path> castor_scanner_of(const Path& path);
 
+/// Enters the files that belong to a .cdh or a .hscan header in the ledger of inputs.
+void note_castor_files(const Path& path, bool has_events);
+
 /// From a .hscan header, and the .lut beside it.
 pet::CrystalTable read_castor_scanner(const Path& path);
 

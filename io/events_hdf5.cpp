@@ -1,5 +1,3 @@
-#include <hdf5.h>
-
 #include "core/base/error.hpp"
 #include "io/event_formats.hpp"
 #include "io/text.hpp"
@@ -48,25 +46,6 @@ std::vector<std::string> attribute_names() {
   return names;
 }
 
-std::vector<std::string> attributes_of(const Hdf5File& file, const std::string& group) {
-  std::vector<std::string> names;
-  const auto add = [](hid_t, const char* name, const H5A_info_t*, void* out) -> herr_t {
-    static_cast<std::vector<std::string>*>(out)->emplace_back(name);
-    return 0;
-  };
-  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
-  H5Pset_file_locking(access, false, true);  // As the file is open already.
-#endif
-  const hid_t again = H5Fopen(file.name().c_str(), H5F_ACC_RDONLY, access);
-  const herr_t status = H5Aiterate_by_name(again, group.c_str(), H5_INDEX_NAME, H5_ITER_INC,
-                                           nullptr, add, &names, H5P_DEFAULT);
-  H5Fclose(again);
-  H5Pclose(access);
-  if (status < 0) fail(Status::data, "{}: cannot list the attributes of {}", file.name(), group);
-  return names;
-}
-
 /// In lower case, and without a unit of time or length at its end.
 std::string attribute_stem(const std::string& name) {
   std::string text = lower_case(name);
@@ -98,7 +77,7 @@ void check_list_names(const Hdf5File& file, const std::string& group) {
 /// Attributes may be the user's own notes, unless they resemble one that is read.
 void check_attribute_names(const Hdf5File& file, const std::string& group) {
   const auto known = attribute_names();
-  for (const std::string& name : attributes_of(file, group)) {
+  for (const std::string& name : file.attributes(group)) {
     if (std::ranges::count(list_names(), name) > 0)
       fail(Status::data,
            "{}: {} is an attribute of {}; store it as a list, with a value for each event",

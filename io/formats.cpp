@@ -140,6 +140,20 @@ Format format_of(const Path& path) {
        path.string());
 }
 
+void note_as_input(const Location& location) {
+  InputLedger::note(location.path);
+  try {
+    const auto format = known_format_of(location.path);
+    if (format == Format::interfile_image || format == Format::interfile_sinogram ||
+        format == Format::siemens_header)
+      InputLedger::note(InterfileHeader(location.path).data_path());
+    if (format == Format::castor_events || format == Format::castor_scanner)
+      note_castor_files(location.path, format == Format::castor_events);
+  } catch (const Error&) {
+    return;  // Whoever needs the file will say what is wrong with it.
+  }
+}
+
 const char* format_name(Format format) { return entry_of(format).name; }
 
 Content content_of(const Location& location) {

@@ -44,6 +44,9 @@ Format format_of(const Path& path);
 const char* format_name(Format format);
 Content content_of(const Location& location);
 
+/// Enters a file in the ledger of inputs, with the files that its header names, read or not.
+void note_as_input(const Location& location);
+
 /// By its ending. Fails, naming the endings, unless the format can hold `content`.
 Format format_to_write(const Path& path, Content content);
 
@@ -70,7 +73,7 @@ bool is_from_mmr(const Location& location);
 
 /// A file of no known format is taken for a text table.
 pet::CrystalTable read_crystals(const Location& location);
-std::vector<float> read_efficiencies(const Location& location);
+std::vector<float> read_efficiencies(const Location& location, const pet::CrystalTable& scanner);
 
 /// A format of one frame gets a file for each: NAME-000.hv, NAME-001.hv, ...
 void write_image(Outputs& outputs, const Location& location, const Image& image);

@@ -129,7 +129,8 @@ bool Hdf5File::has(const std::string& object) const {
   const auto turn = hdf5_turn();
   const Handle found(H5Oopen(file_, object.c_str(), H5P_DEFAULT));
   if (found < 0 && H5Lexists(file_, object.c_str(), H5P_DEFAULT) > 0) {
-    fail(Status::data, "{}: {} is damaged, or is a link to something that is missing", name_,
+    fail(Status::data,
+         "{}: {} is damaged, or is a link to a file that is missing or open for writing", name_,
          object);
   }
   if (found < 0 || Handle(H5Iget_file_id(found)) == file_) return found >= 0;

@@ -81,6 +81,8 @@ class Hdf5File {
   /// What a dataset holds if that is one string, or MATLAB's row of characters.
   std::optional<std::string> text_in(const std::string& dataset) const;
 
+  std::vector<std::string> attributes(const std::string& object) const;
+
   /// Attributes. Reading gives nothing if the attribute is missing or of the other kind.
   std::optional<std::vector<double>> numbers(const std::string& object,
                                              const std::string& name) const;

@@ -26,6 +26,19 @@ std::optional<std::string> read_string(hid_t type, hid_t space, const Read& read
 
 }  // namespace
 
+std::vector<std::string> Hdf5File::attributes(const std::string& object) const {
+  const auto turn = hdf5_turn();
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5A_info_t*, void* out) -> herr_t {
+    static_cast<std::vector<std::string>*>(out)->emplace_back(name);
+    return 0;
+  };
+  check(H5Aiterate_by_name(file_, object.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names,
+                           H5P_DEFAULT),
+        "the attributes of " + object);
+  return names;
+}
+
 std::optional<std::vector<double>> Hdf5File::numbers(const std::string& object,
                                                      const std::string& name) const {
   const auto turn = hdf5_turn();

@@ -20,8 +20,7 @@ void refuse_mixed_group(const Hdf5File& file, const std::string& object) {
 void make_way_for(Hdf5File& file, const pet::Geometry& geometry) {
   if (std::holds_alternative<std::monostate>(geometry) || !file.has("/geometry")) return;
   const auto is_other = [](const std::string& name) { return !name.starts_with("/geometry/"); };
-  if (std::ranges::any_of(file.datasets(), is_other) &&
-      pet::rows_of(read_geometry(file)) != pet::rows_of(geometry)) {
+  if (std::ranges::any_of(file.datasets(), is_other) && read_geometry(file) != geometry) {
     fail(Status::data, "{}: it holds data of another scanner; write to a file of its own",
          file.name());
   }

@@ -11,9 +11,6 @@ namespace recko::io {
 void write_hdf5_output(Outputs& outputs, const Location& location, const std::string& content,
                        const pet::Geometry& geometry, const std::function<void(Hdf5File&)>& write);
 
-/// TEMP
-inline void note_as_input(const Location& location) { InputLedger::note(location.path); }
-
 /// Fails now if the location names an object that could not be added later.
 void require_addable(const Location& location);
 

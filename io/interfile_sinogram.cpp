@@ -1,3 +1,4 @@
+#include "core/base/error.hpp"
 #include "io/interfile.hpp"
 #include "io/text.hpp"
 

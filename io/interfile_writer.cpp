@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "core/base/error.hpp"
+#include "io/frame_files.hpp"
 #include "io/interfile.hpp"
 #include "io/recko_file.hpp"
 #include "io/text.hpp"
@@ -14,18 +15,9 @@ std::string as_remark(std::string text) {
   return text;
 }
 
-void write_pair(Outputs& outputs, const Path& path, const char* data_ending, const char* type,
-                const std::string& body, std::span<const float> values) {
-  const Path data = Path(path).replace_extension(data_ending);
-  const std::string name = data.filename();
-  // Readers trim a value, cut it at a comment, and in STIR expand ${NAME}.
-  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }) || name.starts_with(' ') ||
-      (' ' + name).find(" ;") != std::string::npos || name.find("${") != std::string::npos) {
-    fail(Status::usage,
-         "{}: an Interfile header cannot name this file, whose name must not start with a space or "
-         "\";\", nor have \" ;\", \"${{\", a tab or a line break",
-         excerpt(name));
-  }
+void write_pair(Outputs& outputs, const Path& path, const char* type, const std::string& body,
+                std::span<const float> values) {
+  const Path data = interfile_data_file(path);
   OutputFile(outputs.add(data)).write(values);
   OutputFile(outputs.add(path))
       .write(fmt::format("!INTERFILE :=\n; recko {}, format version {}\n!imaging modality := "
@@ -35,7 +27,7 @@ void write_pair(Outputs& outputs, const Path& path, const char* data_ending, con
                          "!PET STUDY (General) :=\n!PET data type := {}\n!number format := "
                          "float\n!number of bytes per pixel := 4\n"
                          "{}number of time frames := 1\n!END OF INTERFILE :=\n",
-                         program_version(), format_version, name, type, body));
+                         program_version(), format_version, data.filename().string(), type, body));
 }
 
 }  // namespace
@@ -55,7 +47,7 @@ void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
     body += fmt::format("first pixel offset (mm) [{}] := {:.15g}\n", axis + 1, offset[axis]);
   if (!units.empty())
     body += fmt::format("quantification units := 1\n; values are in {}\n", as_remark(units));
-  write_pair(outputs, path, ".v", "Image", body, values);
+  write_pair(outputs, path, "Image", body, values);
 }
 
 void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sinogram& g,
@@ -103,7 +95,7 @@ void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sin
   body += "End scanner parameters :=\n";
   if (g.arc_corrected)
     body += fmt::format("effective central bin size (cm) := {:.15g}\n", g.bin_size_mm / 10);
-  write_pair(outputs, path, ".s", "Emission", body, values);
+  write_pair(outputs, path, "Emission", body, values);
 }
 
 }  // namespace recko::io

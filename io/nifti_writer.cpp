@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "io/nifti.hpp"
+#include "io/outputs.hpp"
 #include "io/recko_file.hpp"
 
 namespace recko::io {

@@ -87,8 +87,9 @@ pet::CrystalTable read_crystals(const Location& location) {
        location.text());
 }
 
-std::vector<float> read_efficiencies(const Location& location) {
-  if (known_format_of(location.path) != Format::hdf5) return read_efficiency_table(location.path);
+std::vector<float> read_efficiencies(const Location& location, const pet::CrystalTable& scanner) {
+  if (known_format_of(location.path) != Format::hdf5)
+    return read_efficiency_table(location.path, scanner);
   return Hdf5File(location.path, Hdf5File::Mode::read)
       .read<float>(location.object_or("/efficiencies"));
 }

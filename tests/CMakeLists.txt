@@ -47,12 +47,11 @@ set(environment
   RECKO_UNIT_TESTS=$<TARGET_FILE:recko_unit_tests>
   RECKO_FAKE_NVML=$<TARGET_FILE:fake_nvml>
   RECKO_SANITIZED=$<BOOL:${RECKO_SANITIZE}>
-  OMP_WAIT_POLICY=passive
   PYTHONDONTWRITEBYTECODE=1)
 
 file(GENERATE OUTPUT unit_suites.cmake CONTENT "
 set(program [[$<TARGET_FILE:recko_unit_tests>]])
-set(environment [[${environment}]])
+set(environment [[${environment};OMP_WAIT_POLICY=passive]])
 include([[${CMAKE_CURRENT_SOURCE_DIR}/unit_suites.cmake]])
 ")
 set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/unit_suites.cmake)

@@ -33,6 +33,7 @@ struct Crystal {
   std::int32_t module = -1;
   bool turned = false;  ///< Whether its file gives the opposite of `axis`.
 
+  bool operator==(const Crystal&) const = default;
   bool valid() const {
     const auto near = [](double mm) { return is_length(std::abs(mm)); };
     return std::ranges::all_of(centre, near) && std::ranges::all_of(axis, near) && near(shift_mm) &&
@@ -55,6 +56,7 @@ struct CrystalTable {
   /// Whether the angle is instead that between the crystals' directions, as in CASToR.
   bool angle_between_axes = false;
 
+  bool operator==(const CrystalTable&) const = default;
   Index size() const { return std::ssize(crystals); }
   Index rows() const { return size() * size(); }
 

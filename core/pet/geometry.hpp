@@ -43,6 +43,7 @@ struct Sinogram {
   double tof_bin_ps = 0;
   double tof_fwhm_ps = 0;
 
+  bool operator==(const Sinogram&) const = default;
   Index rows() const { return tof_bins * lines(); }
 
   Index lines() const {
@@ -90,6 +91,7 @@ struct Scanner {
     double width_mm = 0;
     double height_mm = 0;
     double attenuation_per_mm = 0;
+    bool operator==(const Layer&) const = default;
   };
 
   std::vector<Layer> layers;
@@ -98,6 +100,7 @@ struct Scanner {
   std::vector<double> ring_gaps_mm;
   Index min_module_distance = 1;  ///< Nearer modules are not in coincidence.
 
+  bool operator==(const Scanner&) const = default;
   Index across() const { return std::ssize(crystal_gaps_mm) + 1; }
   Index rings() const { return std::ssize(ring_gaps_mm) + 1; }
   Index crystals() const { return across() * modules * std::ssize(layers) * rings(); }

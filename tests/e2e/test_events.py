@@ -231,11 +231,10 @@ def test_the_resolved_deck_of_a_result_runs_again(ring):
     ({"duration_s": 1}, [], [20], "their own times are used")])
 def test_frames_are_checked_against_the_scan(ring, attributes, settings, seconds, words):
     first, second, _ = ring.blob(decays=3000)
-    save_events(first, second, attributes=attributes, time_s=np.linspace(0, 20, len(first)),
-                is_delayed=0 * first)
+    save_events(first, second, attributes=attributes, time_s=np.linspace(0, 20, len(first)))
     done = run(ring.deck(), *settings, "tof.bin_ps=5")
     assert list(read("frames/duration_s")) == seconds and words in done.stderr
-    assert "is_delayed is not used" in done.stderr and "tof.bin_ps has no effect" in done.stderr
+    assert "tof.bin_ps has no effect" in done.stderr
 
 
 def test_the_grid_follows_a_table_that_is_off_centre_and_warns_of_unseen_planes():

@@ -73,6 +73,6 @@ def test_a_file_that_is_open_for_writing_is_refused(stored, write, held):
     os.mkdir("parts")
     write(stored.counts)
     with h5py.File(f"parts/{held}", "r+"):
-        expect_refusal(run(stored.deck, "data.prompts=parts/scan.h5", status=3), held, "writing")
+        expect_refusal(run(stored.deck, "data.prompts=parts/scan.h5", status=3), "for writing")
     with h5py.File(f"parts/{held}"):
         run(stored.deck, "data.prompts=parts/scan.h5")

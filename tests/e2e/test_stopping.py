@@ -32,9 +32,9 @@ def steps_saved(file=NEWEST):
     return int(recko("info", file).stdout.split("steps done: ")[1].split()[0])
 
 
-def expect_unbroken(deck, *settings, more=3, **options):
-    """Resumes for some more iterations, and compares with a run that never stopped."""
-    settings = [*settings, f"solver.iterations={steps_saved() + more}"]
+def expect_unbroken(deck, *settings, **options):
+    """Resumes for three more iterations, and compares with a run that never stopped."""
+    settings = [*settings, f"solver.iterations={steps_saved() + 3}"]
     assert "resuming" in run(deck, *settings, restart="auto", **options).stdout
     run(deck, *settings, "output.file=unbroken.h5", **options)
     for name in ("image", "history/log_likelihood"):
@@ -69,8 +69,8 @@ def test_under_nohup_a_hangup_changes_nothing(scanner_deck):
 
 @full_speed
 def test_a_signal_has_the_last_finished_state_written_within_the_step(scanner_deck):
-    """As under mpirun, which kills a second after its SIGTERM. Thousands of blurs slow a step."""
-    slow = ["image.shape=[64,64,16]", "image.voxel_size_mm=[0.4,0.4,0.4]", "solver.subsets=400",
+    """As under mpirun, which kills a second after its SIGTERM. Many blurs slow a step."""
+    slow = ["image.shape=[64,64,16]", "image.voxel_size_mm=[0.4,0.4,0.4]", "solver.subsets=150",
             "image.resolution_fwhm_mm=4", "parallel.threads=1"]
     process = start(scanner_deck, ENDLESS, *slow)
     time.sleep(0.1)
@@ -79,7 +79,9 @@ def test_a_signal_has_the_last_finished_state_written_within_the_step(scanner_de
         time.sleep(0.002)
     process.kill()
     assert "iteration" not in process.communicate()[0] and steps_saved() == 1
-    expect_unbroken(scanner_deck, *slow, more=1)
+    saved = read("state/image", NEWEST)
+    run(scanner_deck, *slow, "solver.iterations=1")
+    assert saved.tobytes() == read().tobytes()
 
 
 def test_a_signal_to_one_rank_stops_them_all(scanner_deck):

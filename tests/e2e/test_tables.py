@@ -69,6 +69,8 @@ def test_efficiencies_follow_their_heading(ring, plain):
     assert distance(expected, plain) > 0.01
     for heading, columns in [("Efficiency (%),Crystal no.", (percent[::-1], ids[::-1])),
                              ("ring,crystal,eff", (ring.ring, ring.number, percent / 100)),
+                             ("ring,crystal,eff (%)", (ring.ring[::-1], ring.number[::-1],
+                                                       percent[::-1])),
                              ("Crystal efficiencies", (percent / 100,))]:
         run("deck.toml", "data.efficiencies=" + write("a.csv", heading, *columns, end="Mean: 1"))
         assert np.array_equal(read(), expected)
@@ -78,7 +80,8 @@ def test_efficiencies_follow_their_heading(ring, plain):
             ("efficiency,id", (empty, ids), 'field 1 must be a number, not ""'),
             ("", (ids, empty), "only the crystals' numbers"),
             ("loss", (percent,), "needs the column efficiency"),
-            ("ring,crystal,eff", (ring.ring[::-1], ring.number, percent), "have a column id")]:
+            ("ring,crystal,eff", (ring.ring + 1, ring.number, percent), "ring 5 is not in the"),
+            ("module,crystal,eff", (ring.ring, ring.number[::-1], percent), "have a column id")]:
         file = write("a.csv", heading, *columns)
         expect_refusal(run("deck.toml", "data.efficiencies=" + file, status=3), words)
 

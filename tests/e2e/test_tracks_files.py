@@ -163,7 +163,7 @@ def test_an_unreadable_file_among_others_is_a_malformed_event():
     Path("3.json").write_text(json.dumps([velo_event(EVENTS[0])] * 2)[:-1])
     assert "its array does not end" in tracks_job("data.file=*.json", SKIP).stderr
     assert table("per_event")["malformed"].tolist() == [0, 0, 0, 1, 0, 0, 1]
-    expect_refusal(tracks_job("data.file=.", SKIP, status=2), "also an output")
+    expect_refusal(tracks_job("data.file=.", SKIP, status=2), "would replace result.h5")
 
 
 @pytest.mark.parametrize("text, words", [

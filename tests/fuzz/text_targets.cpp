@@ -87,7 +87,7 @@ std::vector<std::string> efficiency_samples() {
 }
 
 void try_efficiencies(const std::string& bytes) {
-  require(!io::read_efficiencies(save("efficiencies.txt", bytes).string()).empty(),
+  require(!io::read_efficiencies(save("efficiencies.txt", bytes).string(), {}).empty(),
           "there are efficiencies");
 }
 

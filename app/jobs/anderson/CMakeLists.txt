@@ -26,7 +26,6 @@ recko_job(anderson
     app/jobs/anderson/keys.cpp
     app/jobs/anderson/settings.cpp
     app/jobs/anderson/summary.cpp
-  UNIT tests/unit/anderson_test.cpp tests/unit/anderson_farm_test.cpp
   CORE_LIBRARIES ${RECKO_LAPACKE_LIBRARY} ${LAPACK_LIBRARIES} ${RECKO_FFTW_LIBRARY})
 target_include_directories(recko_anderson_core SYSTEM PRIVATE
   ${RECKO_LAPACKE_INCLUDE} ${RECKO_FFTW_INCLUDE})

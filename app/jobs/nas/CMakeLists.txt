@@ -21,7 +21,6 @@ recko_job(nas
     core/parallel/exchange.cpp
     core/sparse/panel_matrix.cpp
   APP app/jobs/nas/bench.cpp app/jobs/nas/job.cpp
-  UNIT tests/unit/nas_test.cpp tests/unit/nas_parts_test.cpp
   CORE_LIBRARIES MPI::MPI_CXX)
 
 # DT compares and truncates its products, so every backend must round them alike. As a library that

@@ -3,6 +3,7 @@
 #include "app/jobs/pet/setup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
+#include "core/pet/scanners.hpp"
 
 namespace recko::pet {
 namespace {
@@ -107,7 +108,7 @@ std::vector<float> efficiencies_from(const io::Deck& deck, const Geometry& geome
     return {};
   std::vector<float> values(crystals, 1);
   if (const auto name = deck.find<std::string>("data.efficiencies")) {
-    values = io::read_efficiencies(*name);
+    values = io::read_efficiencies(*name, crystals_of(geometry));
     if (std::ssize(values) != crystals)
       fail(Status::data, "{}: it has {} efficiencies, but the scanner has {} crystals", *name,
            values.size(), crystals);

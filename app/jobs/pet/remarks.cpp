@@ -51,7 +51,8 @@ void warn_of_idle_keys(const Context& context, const Inputs& inputs) {
          {"matrix.tube_fwhm_mm", "matrix.tube_radius_mm"});
   unless(deck.find<std::string>("prior.kind") != "quadratic", "on the quadratic prior",
          {"prior.gamma", "prior.epsilon"});
-  unless(deck.given("calibration.half_life_s"), "without a half-life", {"calibration.reference_s"});
+  unless(deck.find<double>("calibration.half_life_s").has_value(), "without a half-life",
+         {"calibration.reference_s"});
   unless(deck.given("data.normalisation"), "without a normalisation",
          {"data.normalisation_convention"});
 }

@@ -27,5 +27,4 @@ recko_job(tracks
     app/jobs/tracks/settings.cpp
     app/jobs/tracks/summary.cpp
     app/jobs/tracks/tracks_job.cpp
-  UNIT tests/unit/tracks_test.cpp
   IO_LIBRARIES nlohmann_json::nlohmann_json)
