@@ -2,14 +2,14 @@
 #include <csignal>
 
 #include "app/bench/benchmark.hpp"
-#include "app/commands.hpp"
-#include "app/run_keys.hpp"
-#include "app/selftest.hpp"
-#include "app/stopping.hpp"
-#include "app/version.hpp"
+#include "app/commands/selftest.hpp"
+#include "app/commands/version.hpp"
+#include "app/run/commands.hpp"
+#include "app/run/run_keys.hpp"
+#include "app/run/stopping.hpp"
 #include "core/base/error.hpp"
 #include "core/parallel/launcher.hpp"
-#include "io/input_ledger.hpp"
+#include "io/files/input_ledger.hpp"
 
 namespace recko {
 namespace {

@@ -4,6 +4,13 @@ option(RECKO_TRACKS "Build the job tracks" ON)
 option(RECKO_ANDERSON "Build the job anderson" ON)
 option(RECKO_NAS "Build the job nas" ON)
 
+# Sets `result` to the sources in these folders and below, so that a new file needs no entry.
+function(recko_sources result)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
 # Kokkos swaps the compiler for nvcc only where that is a command's first word, so a launcher such
 # as ccache would leave CUDA files to the host's compiler. This puts nvcc behind the launcher.
 function(recko_launch_kokkos_compiler target)

@@ -7,7 +7,7 @@ get_property(jobs GLOBAL PROPERTY recko_jobs)
 
 # The files that match, less those that are named after a job which is not built.
 function(recko_find_tests result pattern)
-  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${pattern})
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)
     string(REGEX MATCH "^(test_)?(solve|microwave|tracks|anderson|nas)(_|$)" is_of_job ${name})

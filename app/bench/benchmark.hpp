@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "app/bench/table.hpp"
-#include "app/hardware.hpp"
+#include "app/run/hardware.hpp"
 
 namespace recko::bench {
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "app/bench/benchmark.hpp"
-#include "app/commands.hpp"
+#include "app/run/commands.hpp"
 #include "core/base/error.hpp"
-#include "io/memory.hpp"
-#include "io/recko_file.hpp"
+#include "io/files/memory.hpp"
+#include "io/hdf5/recko_file.hpp"
 
 namespace recko {
 

@@ -1,6 +1,6 @@
-#include "app/job.hpp"
 #include "app/jobs/pet/bench/pet_bench.hpp"
 #include "app/jobs/pet/jobs.hpp"
+#include "app/run/job.hpp"
 #if defined(RECKO_WITH_SOLVE)
 #include "app/jobs/microwave/jobs.hpp"
 #include "app/jobs/solve/jobs.hpp"

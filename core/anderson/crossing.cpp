@@ -81,7 +81,7 @@ double start_of_spectrum(const Ensemble& ensemble) {
 
 /// From the lowest bin that every box fills to that where the curves together come within 0.004 of
 /// the Wigner-Dyson value, and half as far again. Beyond that they are flat, and tell nothing.
-Window rising_part(std::span<const Ensemble> ensembles, const Bins& bins) {
+Window rising_part(std::span<const Ensemble> ensembles, const EnergyBins& bins) {
   std::vector<Curve> curves;
   double start = Window{}.low;
   for (const Ensemble& ensemble : ensembles) {
@@ -113,7 +113,7 @@ Window rising_part(std::span<const Ensemble> ensembles, const Bins& bins) {
 }
 
 /// The bins whose centres lie in the window.
-Bins bins_within(const Bins& bins, const Window& window) {
+EnergyBins bins_within(const EnergyBins& bins, const Window& window) {
   Index low = 0;
   while (low < bins.count && bins.centre(low) < window.low) ++low;
   Index high = low;
@@ -121,7 +121,7 @@ Bins bins_within(const Bins& bins, const Window& window) {
   return {bins.origin, bins.width, bins.first + low, high - low};
 }
 
-std::vector<FitPoint> fit_points(std::span<const Ensemble> ensembles, const Bins& bins,
+std::vector<FitPoint> fit_points(std::span<const Ensemble> ensembles, const EnergyBins& bins,
                                  double exponent) {
   std::vector<FitPoint> points;
   for (Index box = 0; box < std::ssize(ensembles); ++box) {
@@ -139,7 +139,7 @@ std::vector<FitPoint> fit_points(std::span<const Ensemble> ensembles, const Bins
 
 /// The same points with the same weights, from realisations drawn with replacement.
 std::vector<FitPoint> resampled(std::vector<FitPoint> points, std::span<const Ensemble> ensembles,
-                                const Bins& bins, Random random) {
+                                const EnergyBins& bins, Random random) {
   std::vector<std::vector<BinSums>> totals;
   for (const Ensemble& ensemble : ensembles) {
     const auto& all = ensemble.realisations;
@@ -169,9 +169,10 @@ std::string obstacle_to(const Fit& best, std::vector<FitPoint> points, const Win
 
 }  // namespace
 
-Crossing find_crossing(std::span<const Ensemble> ensembles, const Bins& bins,
+Crossing find_crossing(std::span<const Ensemble> ensembles, const EnergyBins& bins,
                        const CrossingOptions& options) {
-  const Bins fitted = bins_within(bins, options.window.value_or(rising_part(ensembles, bins)));
+  const EnergyBins fitted =
+      bins_within(bins, options.window.value_or(rising_part(ensembles, bins)));
   const Window window{fitted.edge(0), fitted.edge(fitted.count)};
   const auto points = fit_points(ensembles, fitted, options.exponent);
   const Index freedom = std::ssize(points) - coefficients - 1;

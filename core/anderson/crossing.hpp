@@ -27,7 +27,7 @@ struct Crossing {
 /// Fits <r> = g((E - E_c) L^(1 / nu)), with a polynomial g, to all boxes at once. Every curve then
 /// passes through (E_c, g(0)). The errors are the scatter of the fit over a bootstrap, which draws
 /// whole realisations.
-Crossing find_crossing(std::span<const Ensemble> ensembles, const Bins& bins,
+Crossing find_crossing(std::span<const Ensemble> ensembles, const EnergyBins& bins,
                        const CrossingOptions& options);
 
 }  // namespace recko::anderson

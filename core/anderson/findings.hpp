@@ -9,7 +9,7 @@ namespace recko::anderson {
 struct Findings {
   std::optional<Speckle> speckle;  ///< Nothing for potentials from a file.
   Analysis analysis;
-  Bins bins{};
+  EnergyBins bins{};
   std::vector<Ensemble> ensembles{};
   std::vector<Curve> curves{};
   std::vector<std::vector<Index>> failed_seeds{};

@@ -32,7 +32,7 @@ class Scatter {
 
 /// Calls body(i, sums) for each bin i of `bins` that the realisation reaches.
 template <class Body>
-void for_each_bin(const Realisation& realisation, const Bins& bins, const Body& body) {
+void for_each_bin(const Realisation& realisation, const EnergyBins& bins, const Body& body) {
   const Index shift = realisation.first_bin - bins.first;
   for (Index i = std::max<Index>(shift, 0); i < std::min(shift + realisation.bins(), bins.count);
        ++i)
@@ -41,8 +41,8 @@ void for_each_bin(const Realisation& realisation, const Bins& bins, const Body& 
 
 }  // namespace
 
-Bins occupied_bins(const Analysis& analysis, std::span<const Ensemble> ensembles) {
-  Bins bins{analysis.origin(), analysis.bin_width};
+EnergyBins occupied_bins(const Analysis& analysis, std::span<const Ensemble> ensembles) {
+  EnergyBins bins{analysis.origin(), analysis.bin_width};
   for (const Ensemble& ensemble : ensembles) {
     for (const Realisation& one : ensemble.realisations) {
       if (one.bins() == 0) continue;
@@ -55,11 +55,12 @@ Bins occupied_bins(const Analysis& analysis, std::span<const Ensemble> ensembles
   return bins;
 }
 
-void add_to_bins(const Realisation& realisation, const Bins& bins, std::span<BinSums> totals) {
+void add_to_bins(const Realisation& realisation, const EnergyBins& bins,
+                 std::span<BinSums> totals) {
   for_each_bin(realisation, bins, [&](Index i, const BinSums& sums) { totals[i] += sums; });
 }
 
-Curve mean_curve(const Ensemble& ensemble, const Bins& bins) {
+Curve mean_curve(const Ensemble& ensemble, const EnergyBins& bins) {
   std::vector<BinSums> totals(bins.count);
   for (const Realisation& one : ensemble.realisations) add_to_bins(one, bins, totals);
   Curve curve;

@@ -16,7 +16,7 @@ struct Ensemble {
 };
 
 /// A run of energy bins.
-struct Bins {
+struct EnergyBins {
   double origin = 0;
   double width = 1;
   Index first = 0;
@@ -27,10 +27,10 @@ struct Bins {
 };
 
 /// From the lowest bin that has a level to the highest.
-Bins occupied_bins(const Analysis& analysis, std::span<const Ensemble> ensembles);
+EnergyBins occupied_bins(const Analysis& analysis, std::span<const Ensemble> ensembles);
 
 /// Adds a realisation's sums to those of `bins`, as far as they overlap.
-void add_to_bins(const Realisation& realisation, const Bins& bins, std::span<BinSums> totals);
+void add_to_bins(const Realisation& realisation, const EnergyBins& bins, std::span<BinSums> totals);
 
 /// Means by energy bin; NaN where there is nothing to average.
 struct Curve {
@@ -45,6 +45,6 @@ struct Curve {
 
 /// Neighbouring ratios are correlated, so the standard errors come from the scatter between
 /// realisations. They are NaN for a bin that fewer than two of those reach.
-Curve mean_curve(const Ensemble& ensemble, const Bins& bins);
+Curve mean_curve(const Ensemble& ensemble, const EnergyBins& bins);
 
 }  // namespace recko::anderson

@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::resident)
 template <class Kernel>
 void for_each_block(const char* label, Index blocks, Index shared_bytes, const Kernel& kernel) {
   if (blocks == 0) return;
-  const Region region(label);
+  const Profiled region(label);
   static Index allowed = 0;
   if (shared_bytes > allowed) {
     allowed = shared_bytes;

@@ -152,7 +152,7 @@ void fence(Place place) {
   if (place == Place::device) DeviceSpace().fence();
 }
 
-Region::Region(const char* label) { Kokkos::Profiling::pushRegion(label); }
-Region::~Region() { Kokkos::Profiling::popRegion(); }
+Profiled::Profiled(const char* label) { Kokkos::Profiling::pushRegion(label); }
+Profiled::~Profiled() { Kokkos::Profiling::popRegion(); }
 
 }  // namespace recko

@@ -57,12 +57,12 @@ void for_each_range(const char* label, Index n, const std::function<void(Index, 
 void fence(Place place);
 
 /// Names a stretch of the program for Kokkos Tools and Nsight.
-class Region {
+class Profiled {
  public:
-  explicit Region(const char* label);
-  ~Region();
-  Region(const Region&) = delete;
-  Region& operator=(const Region&) = delete;
+  explicit Profiled(const char* label);
+  ~Profiled();
+  Profiled(const Profiled&) = delete;
+  Profiled& operator=(const Profiled&) = delete;
 };
 
 }  // namespace recko

@@ -27,7 +27,7 @@ void Inversion::start() {
 }
 
 Cost Inversion::iterate() {
-  const Region region("microwave::iterate");
+  const Profiled region("microwave::iterate");
   for (Channel& channel : channels_) channel.improve_sources(chi_);
   renew_contrast();
   Cost mean;

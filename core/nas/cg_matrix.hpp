@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/nas/problem.hpp"
-#include "core/sparse/csr.hpp"
+#include "core/sparse/csr/csr.hpp"
 
 namespace recko::nas {
 

@@ -5,7 +5,7 @@
 #include "core/nas/cg.hpp"
 #include "core/nas/dt.hpp"
 #include "core/nas/is.hpp"
-#include "core/sparse/panel_matrix.hpp"
+#include "core/sparse/csr/panel_matrix.hpp"
 
 namespace recko::nas {
 

@@ -1,7 +1,7 @@
 #include "core/solvers/cusparse_solver.hpp"
 
 #include "core/base/timing.hpp"
-#include "core/sparse/cusparse.hpp"
+#include "core/sparse/csr/cusparse.hpp"
 
 namespace recko {
 namespace {

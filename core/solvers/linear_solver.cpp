@@ -33,7 +33,7 @@ void LinearSolver::factorise_with_mumps() {
 }
 
 std::string LinearSolver::prepare() {
-  const Region region("solvers::prepare");
+  const Profiled region("solvers::prepare");
   set_blas_threads(host_threads());
   refiner_ = std::make_unique<Refiner>(place(), system_.matrix);
   if (!direct()) {
@@ -109,7 +109,7 @@ void LinearSolver::solve_own_share(const Block& b, Block& x) {
 }
 
 void LinearSolver::apply(const Block& b, Block& x) {
-  const Region region("solvers::solve");
+  const Profiled region("solvers::solve");
   iterations_ = 0;
   if (mumps_) return solve_directly(ranks_, *mumps_, b, x);
   ranks_.size() == 1 ? solve_here(b, x) : solve_own_share(b, x);

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "io/anderson/results.hpp"
-#include "io/chart.hpp"
+#include "io/pictures/chart.hpp"
 
 namespace recko::io {
 namespace {
@@ -133,7 +133,7 @@ class Painter {
     return fmt::format("N = {}", findings_.ensembles[box].box.points);
   }
 
-  /// Bins of a few ratios would only hide the rest, and are left out.
+  /// EnergyBins of a few ratios would only hide the rest, and are left out.
   void add_curves(Chart& chart, Column values, Column errors) const {
     for (std::size_t i = 0; i < findings_.curves.size(); ++i) {
       const anderson::Curve& curve = findings_.curves[i];

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
-#include "io/formats.hpp"
-#include "io/recko_file.hpp"
+#include "io/hdf5/recko_file.hpp"
+#include "io/pet/formats.hpp"
 
 namespace recko::io {
 namespace {

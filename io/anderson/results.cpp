@@ -29,7 +29,7 @@ std::vector<CurveColumn> curve_columns(const Findings& findings) {
 }
 
 void write_curves(Hdf5File& file, const Findings& findings) {
-  const anderson::Bins& bins = findings.bins;
+  const anderson::EnergyBins& bins = findings.bins;
   std::vector<double> centres(bins.count);
   std::vector<double> edges(bins.count + 1);
   for (Index i = 0; i < bins.count; ++i) centres[i] = bins.centre(i);

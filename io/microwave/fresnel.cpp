@@ -6,7 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "io/microwave/measurements.hpp"
-#include "io/table_columns.hpp"
+#include "io/tables/table_columns.hpp"
 
 namespace recko::io {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/microwave/measurements.hpp"
-#include "io/recko_file.hpp"
 
 namespace recko::io {
 namespace {

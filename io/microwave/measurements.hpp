@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/microwave/measurement.hpp"
-#include "io/formats.hpp"
+#include "io/pet/formats.hpp"
 
 namespace recko::io {
 

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "io/chart.hpp"
+#include "io/pictures/chart.hpp"
 
 namespace recko::io {
 namespace {

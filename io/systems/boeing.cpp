@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/recko_file.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/systems/fortran_fields.hpp"
 #include "io/systems/system_formats.hpp"
 

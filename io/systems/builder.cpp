@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/memory.hpp"
+#include "io/files/memory.hpp"
 
 namespace recko::io {
 

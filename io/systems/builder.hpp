@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/solvers/sparse_matrix.hpp"
-#include "io/market_parser.hpp"
+#include "io/matrices/market_parser.hpp"
 
 namespace recko::io {
 

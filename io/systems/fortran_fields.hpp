@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::io {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/recko_file.hpp"
-#include "io/sparse_group.hpp"
+#include "io/hdf5/recko_file.hpp"
+#include "io/matrices/sparse_group.hpp"
 #include "io/systems/system_formats.hpp"
 #include "io/systems/systems.hpp"
 

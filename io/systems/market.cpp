@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "io/recko_file.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/systems/system_formats.hpp"
 #include "io/systems/systems.hpp"
 

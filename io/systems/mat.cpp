@@ -7,7 +7,7 @@
 #include <map>
 
 #include "core/base/error.hpp"
-#include "io/recko_file.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/systems/mat_sizes.hpp"
 #include "io/systems/system_formats.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/file.hpp"
+#include "io/files/file.hpp"
 
 namespace recko::io {
 

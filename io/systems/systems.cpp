@@ -1,9 +1,9 @@
 #include "io/systems/systems.hpp"
 
 #include "core/base/error.hpp"
-#include "io/hdf5_output.hpp"
-#include "io/memory.hpp"
-#include "io/recko_file.hpp"
+#include "io/files/memory.hpp"
+#include "io/hdf5/hdf5_output.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/systems/system_formats.hpp"
 
 namespace recko::io {

@@ -3,7 +3,7 @@
 // Real and complex matrices in double precision, in whichever format a file has.
 
 #include "core/solvers/sparse_matrix.hpp"
-#include "io/formats.hpp"
+#include "io/pet/formats.hpp"
 
 namespace recko::io {
 

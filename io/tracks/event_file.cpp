@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/formats.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/pet/formats.hpp"
 
 namespace recko::io {
 namespace {

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "core/tracks/event.hpp"
-#include "io/hdf5.hpp"
+#include "io/hdf5/hdf5.hpp"
 
 namespace recko::io {
 

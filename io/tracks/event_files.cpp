@@ -5,8 +5,8 @@
 
 #include "core/base/error.hpp"
 #include "core/base/hash.hpp"
-#include "io/text.hpp"
-#include "io/wildcards.hpp"
+#include "io/files/text.hpp"
+#include "io/files/wildcards.hpp"
 
 namespace recko::io {
 namespace {

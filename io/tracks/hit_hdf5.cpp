@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/recko_file.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/tracks/event_file.hpp"
 #include "io/tracks/particle_columns.hpp"
 

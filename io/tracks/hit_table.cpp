@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/table_columns.hpp"
+#include "io/tables/table_columns.hpp"
 #include "io/tracks/event_file.hpp"
 
 namespace recko::io {

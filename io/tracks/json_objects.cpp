@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::io {
 

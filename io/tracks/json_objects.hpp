@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "io/file.hpp"
+#include "io/files/file.hpp"
 
 namespace recko::io {
 

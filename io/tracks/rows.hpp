@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "core/base/hash.hpp"
-#include "io/hdf5.hpp"
+#include "io/hdf5/hdf5.hpp"
 
 namespace recko::io {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 #include "io/tracks/event_file.hpp"
 
 namespace recko::io {

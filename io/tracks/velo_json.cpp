@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 #include "io/tracks/event_file.hpp"
 #include "io/tracks/json_objects.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/recko_file.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/tracks/particle_columns.hpp"
 #include "io/tracks/rows.hpp"
 

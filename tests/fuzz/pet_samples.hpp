@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/formats.hpp"
-#include "io/stored_rows.hpp"
+#include "io/pet/formats.hpp"
+#include "io/pet/matrices/stored_rows.hpp"
 #include "tests/fuzz/dice.hpp"
 #include "tests/fuzz/target.hpp"
 

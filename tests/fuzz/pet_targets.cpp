@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/keyed_header.hpp"
+#include "io/tables/keyed_header.hpp"
 #include "tests/fuzz/pet_samples.hpp"
 
 namespace recko::fuzz {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/deck.hpp"
+#include "io/deck/deck.hpp"
 
 namespace recko::fuzz {
 

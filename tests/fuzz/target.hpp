@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/formats.hpp"
+#include "io/pet/formats.hpp"
 
 namespace recko::fuzz {
 

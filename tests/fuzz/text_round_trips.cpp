@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "io/text_table.hpp"
+#include "io/tables/text_table.hpp"
 #include "tests/fuzz/dice.hpp"
 #include "tests/fuzz/sample_deck.hpp"
 #include "tests/fuzz/target.hpp"

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/formats.hpp"
-#include "io/lzf.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/hdf5/lzf.hpp"
+#include "io/pet/formats.hpp"
 #include "tests/fuzz/sample_deck.hpp"
 #include "tests/fuzz/target.hpp"
 

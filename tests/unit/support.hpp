@@ -5,7 +5,7 @@
 
 #include "core/device/random.hpp"
 #include "core/parallel/communicator.hpp"
-#include "core/sparse/row_source.hpp"
+#include "core/sparse/rows/row_source.hpp"
 
 namespace recko {
 

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "app/exports.hpp"
-#include "app/farmed_job.hpp"
 #include "app/jobs/anderson/crew.hpp"
 #include "app/jobs/anderson/jobs.hpp"
 #include "app/jobs/anderson/summary.hpp"
+#include "app/run/exports.hpp"
+#include "app/run/farmed_job.hpp"
 #include "core/anderson/hamiltonian.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"

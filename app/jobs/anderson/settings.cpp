@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "app/exports.hpp"
+#include "app/run/exports.hpp"
 #include "core/base/error.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::anderson {
 namespace {

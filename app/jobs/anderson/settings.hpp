@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "app/job.hpp"
+#include "app/run/job.hpp"
 #include "core/anderson/crossing.hpp"
 #include "core/anderson/speckle.hpp"
 #include "io/anderson/potential_file.hpp"

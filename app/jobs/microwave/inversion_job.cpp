@@ -1,9 +1,9 @@
 #include <fmt/ranges.h>
 
-#include "app/exports.hpp"
 #include "app/jobs/microwave/jobs.hpp"
 #include "app/jobs/microwave/setup.hpp"
-#include "app/solver_keys.hpp"
+#include "app/run/exports.hpp"
+#include "app/solvers/solver_keys.hpp"
 #include "core/base/format.hpp"
 #include "core/microwave/inversion.hpp"
 #include "io/microwave/results.hpp"

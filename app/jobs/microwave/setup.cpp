@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <numbers>
 
-#include "app/solver_keys.hpp"
+#include "app/solvers/solver_keys.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/base/hash.hpp"
 #include "core/base/vectors.hpp"
 #include "core/microwave/head_scene.hpp"
 #include "core/microwave/plane_scene.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/microwave/measurements.hpp"
-#include "io/recko_file.hpp"
 
 namespace recko::microwave {
 namespace {

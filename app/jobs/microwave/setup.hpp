@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "app/job.hpp"
+#include "app/run/job.hpp"
 #include "core/microwave/scene.hpp"
 
 namespace recko::microwave {

@@ -8,7 +8,7 @@ recko_job(nas
     core/nas/cg_kernels.cpp
     core/nas/dt_kernels.cpp
     core/nas/is_kernels.cpp
-    core/sparse/panel_kernels.cpp
+    core/sparse/csr/panel_kernels.cpp
     ${cub}
   CORE
     core/nas/cg.cpp
@@ -19,7 +19,7 @@ recko_job(nas
     core/nas/problem.cpp
     core/nas/workload.cpp
     core/parallel/exchange.cpp
-    core/sparse/panel_matrix.cpp
+    core/sparse/csr/panel_matrix.cpp
   APP app/jobs/nas/bench.cpp app/jobs/nas/job.cpp
   CORE_LIBRARIES MPI::MPI_CXX)
 

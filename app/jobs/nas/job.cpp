@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "app/exports.hpp"
 #include "app/jobs/nas/jobs.hpp"
+#include "app/run/exports.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/nas/workload.hpp"
-#include "io/recko_file.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/hdf5/recko_file.hpp"
 
 namespace recko::nas {
 namespace {
@@ -81,7 +81,7 @@ class BenchmarkJob final : public Job {
 
   void start() override {
     if (done()) return require_verified("");
-    const Region region("nas::build");
+    const Profiled region("nas::build");
     const Stopwatch watch;
     workload_ = make_workload(problem_, {context_.world, best_place(), gpu_aware_mpi()});
     if (!values_.empty()) workload_->resume(static_cast<int>(steps_done()), resumed_);

@@ -1,15 +1,15 @@
 #include <numeric>
 
+#include "app/jobs/pet/inputs/simulation_setup.hpp"
 #include "app/jobs/pet/jobs.hpp"
-#include "app/jobs/pet/outputs.hpp"
-#include "app/jobs/pet/simulation_setup.hpp"
+#include "app/jobs/pet/outputs/outputs.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
-#include "core/sparse/sorted_rows.hpp"
-#include "io/event_formats.hpp"
-#include "io/frame_files.hpp"
-#include "io/matrix_formats.hpp"
-#include "io/recko_file.hpp"
+#include "core/sparse/rows/sorted_rows.hpp"
+#include "io/hdf5/recko_file.hpp"
+#include "io/pet/common/frame_files.hpp"
+#include "io/pet/events/event_formats.hpp"
+#include "io/pet/matrices/matrix_formats.hpp"
 
 namespace recko::pet {
 namespace {

@@ -1,17 +1,17 @@
 #include <numeric>
 
+#include "app/jobs/pet/inputs/planning.hpp"
+#include "app/jobs/pet/inputs/setup.hpp"
+#include "app/jobs/pet/inputs/simulation_setup.hpp"
+#include "app/jobs/pet/inputs/solver_setup.hpp"
 #include "app/jobs/pet/jobs.hpp"
-#include "app/jobs/pet/outputs.hpp"
-#include "app/jobs/pet/planning.hpp"
-#include "app/jobs/pet/remarks.hpp"
-#include "app/jobs/pet/results.hpp"
-#include "app/jobs/pet/setup.hpp"
-#include "app/jobs/pet/simulation_setup.hpp"
-#include "app/jobs/pet/solver_setup.hpp"
+#include "app/jobs/pet/outputs/outputs.hpp"
+#include "app/jobs/pet/outputs/remarks.hpp"
+#include "app/jobs/pet/outputs/results.hpp"
 #include "core/base/error.hpp"
-#include "core/pet/pair_sensitivity.hpp"
-#include "core/pet/post_filter.hpp"
-#include "io/frame_files.hpp"
+#include "core/pet/corrections/pair_sensitivity.hpp"
+#include "core/pet/image/post_filter.hpp"
+#include "io/pet/common/frame_files.hpp"
 
 namespace recko::pet {
 namespace {

@@ -55,7 +55,7 @@ recko_job(solve
     app/jobs/solve/matrix_commands.cpp
     app/jobs/solve/problem.cpp
     app/jobs/solve/solve_job.cpp
-    app/solver_keys.cpp
+    app/solvers/solver_keys.cpp
   CORE_LIBRARIES recko_sparse_matrix
     ${RECKO_smumps_LIBRARY} ${RECKO_dmumps_LIBRARY} ${RECKO_cmumps_LIBRARY}
     ${RECKO_zmumps_LIBRARY} ${RECKO_umfpack_LIBRARY} MPI::MPI_CXX Threads::Threads

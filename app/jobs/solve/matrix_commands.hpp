@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/commands.hpp"
-#include "io/outputs.hpp"
+#include "app/run/commands.hpp"
+#include "io/files/outputs.hpp"
 
 namespace recko::solve {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "app/solver_keys.hpp"
+#include "app/solvers/solver_keys.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/elements/edge_problem.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/job.hpp"
+#include "app/run/job.hpp"
 #include "core/solvers/linear_solver.hpp"
 
 namespace recko::solve {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "app/exports.hpp"
 #include "app/jobs/solve/jobs.hpp"
 #include "app/jobs/solve/matrix_commands.hpp"
 #include "app/jobs/solve/problem.hpp"
-#include "app/solver_keys.hpp"
+#include "app/run/exports.hpp"
+#include "app/solvers/solver_keys.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/base/hash.hpp"

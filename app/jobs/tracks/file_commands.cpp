@@ -1,8 +1,8 @@
 #include "app/jobs/tracks/jobs.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
-#include "io/formats.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/pet/formats.hpp"
 #include "io/tracks/write_events.hpp"
 
 namespace recko::tracks {

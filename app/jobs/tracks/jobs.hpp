@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/bench/benchmark.hpp"
-#include "app/job.hpp"
+#include "app/run/job.hpp"
 
 namespace recko::tracks {
 

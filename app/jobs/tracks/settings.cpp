@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/exports.hpp"
+#include "app/run/exports.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/tracks/generator.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/jobs/tracks/settings.hpp"
-#include "io/chart.hpp"
+#include "io/pictures/chart.hpp"
 #include "io/tracks/rows.hpp"
 
 namespace recko::tracks {

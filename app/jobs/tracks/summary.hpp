@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/console.hpp"
-#include "io/chart.hpp"
+#include "app/run/console.hpp"
+#include "io/pictures/chart.hpp"
 #include "io/tracks/rows.hpp"
 
 namespace recko::tracks {

@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "app/checkpoint_files.hpp"
-#include "app/exports.hpp"
 #include "app/jobs/tracks/jobs.hpp"
 #include "app/jobs/tracks/stage.hpp"
 #include "app/jobs/tracks/summary.hpp"
+#include "app/run/checkpoint_files.hpp"
+#include "app/run/exports.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::tracks {
 namespace {

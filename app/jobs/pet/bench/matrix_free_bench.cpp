@@ -9,11 +9,11 @@
 #include "core/base/format.hpp"
 #include "core/base/vectors.hpp"
 #include "core/device/random.hpp"
-#include "core/pet/derived_rows.hpp"
-#include "core/pet/event_rows.hpp"
-#include "core/pet/matrix_free.hpp"
-#include "core/pet/models.hpp"
-#include "core/pet/scanners.hpp"
+#include "core/pet/data/event_rows.hpp"
+#include "core/pet/models/derived_rows.hpp"
+#include "core/pet/models/models.hpp"
+#include "core/pet/scanner/scanners.hpp"
+#include "core/pet/tracing/matrix_free.hpp"
 
 namespace recko::bench {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/pet/lines.hpp"
+#include "core/pet/scanner/lines.hpp"
 
 namespace recko::bench {
 

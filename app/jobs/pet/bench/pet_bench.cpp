@@ -6,12 +6,12 @@
 #include "app/jobs/pet/bench/trial.hpp"
 #include "core/base/format.hpp"
 #include "core/device/random.hpp"
-#include "core/pet/models.hpp"
-#include "core/pet/phantom.hpp"
-#include "core/pet/scanners.hpp"
-#include "core/pet/simulation.hpp"
-#include "core/sparse/fused_layout.hpp"
-#include "core/sparse/plain_layout.hpp"
+#include "core/pet/image/phantom.hpp"
+#include "core/pet/models/models.hpp"
+#include "core/pet/scanner/scanners.hpp"
+#include "core/pet/simulation/simulation.hpp"
+#include "core/sparse/layouts/fused_layout.hpp"
+#include "core/sparse/layouts/plain_layout.hpp"
 
 namespace recko::bench {
 namespace {

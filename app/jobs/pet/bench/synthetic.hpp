@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/sparse/row_source.hpp"
+#include "core/sparse/rows/row_source.hpp"
 
 namespace recko::bench {
 

@@ -1,6 +1,6 @@
 #include "app/jobs/pet/bench/trial.hpp"
 
-#include "core/sparse/plain_layout.hpp"
+#include "core/sparse/layouts/plain_layout.hpp"
 
 namespace recko::bench {
 namespace {
@@ -40,7 +40,7 @@ Result Trial::run(const std::string& name, const std::string& versus,
   const auto frames = static_cast<double>(plan_.frames());
   return {.name = name,
           .ms = iteration_ms() / frames,
-          .bytes_moved = static_cast<double>(layout().bytes_moved()) * plan_.passes() / frames,
+          .bytes_moved = static_cast<double>(layout().bytes_moved()) * plan_.stacks() / frames,
           .bytes_held = static_cast<double>(layout().bytes_held()),
           .error = std::sqrt(distance / norm),
           .tolerance = plan_.options().values == ValueWidth::exact ? 1e-5 : 1e-3,

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "app/bench/benchmark.hpp"
-#include "core/pet/osem.hpp"
+#include "core/pet/solvers/osem.hpp"
 
 namespace recko::bench {
 

@@ -1,0 +1,96 @@
+#include "app/jobs/pet/inputs/event_times.hpp"
+
+#include <set>
+
+#include "app/jobs/pet/inputs/setup.hpp"
+#include "core/base/error.hpp"
+
+namespace recko::pet {
+namespace {
+
+constexpr std::size_t most_histogram_frames = 4096;
+
+double end_of(const Frame& frame) { return frame.start_s + frame.duration_s; }
+
+/// A histogram's bins have the start of their frame for a time.
+std::vector<Frame> frames_of_histogram(const Events& events, const std::string& name) {
+  std::set<double> starts;
+  for (const double time : events.time_s) {
+    if (starts.insert(time).second && starts.size() > most_histogram_frames)
+      fail(Status::data, "{}: the bins of a histogram may have at most {} different times", name,
+           most_histogram_frames);
+  }
+  if (starts.size() < 2) return {};
+  const Frame scan = {events.start_s, events.duration_s};
+  if (end_of(scan) <= *starts.rbegin())
+    fail(Status::data, "{}: a frame starts at {:g} s, but the scan ends at {:g} s", name,
+         *starts.rbegin(), end_of(scan));
+  starts.insert(end_of(scan));
+  std::vector<Frame> frames;
+  for (auto start = starts.begin(); std::next(start) != starts.end(); ++start)
+    frames.push_back({*start, *std::next(start) - *start});
+  return frames;
+}
+
+}  // namespace
+
+EventTimes times_of(const Context& context, const Events& events, const std::string& name) {
+  io::Deck& deck = context.deck;
+  Frame scan{events.start_s, events.duration_s};
+  if (events.kind != Events::Kind::list) {
+    if (deck.given("frames"))
+      deck.refuse("frames", "cannot be used with a histogram, whose file gives its frames");
+    const std::vector<Frame> cuts = frames_of_histogram(events, name);
+    return {cuts, cuts.empty() ? std::vector{scan} : cuts};
+  }
+  const auto [first, last] = std::ranges::minmax(
+      events.time_s.empty() ? std::span<const double>(&scan.start_s, 1) : events.time_s);
+  const bool timed = last > first || events.time_tags > 0;
+  bool stated = scan.duration_s > 0;
+  if (stated && timed &&
+      std::max(scan.start_s - first, last - end_of(scan)) > 0.01 * scan.duration_s) {
+    context.console.warn(
+        "{}: it gives the scan as {:g} to {:g} s, but its events run from {:g} to {:g} s; their "
+        "own times are used",
+        name, scan.start_s, end_of(scan), first, last);
+    stated = false;
+  }
+  if (!stated && timed) scan = {first, last - first};
+  const std::vector<Frame> cuts =
+      frames_from(deck, stated ? scan.start_s : std::floor(scan.start_s));
+  if (cuts.empty()) return {{}, {scan}};
+  if (!timed) {
+    if (cuts.size() > 1)
+      fail(Status::data, "{}: its events have no times, so they cannot be cut into frames", name);
+    if (stated && std::abs(cuts[0].duration_s / scan.duration_s - 1) > 1e-3) {
+      context.console.warn(
+          "{}: its events have no times, so all of its {:g} s are taken for the deck's frame of "
+          "{:g} s",
+          name, scan.duration_s, cuts[0].duration_s);
+    }
+    return {{}, cuts};
+  }
+  if (std::ranges::none_of(cuts, [&, from = first, to = last](const Frame& frame) {
+        return frame.start_s <= to && end_of(frame) > from;
+      })) {
+    fail(Status::data, "{}: it has no prompts in the frames; its times run from {:g} to {:g} s",
+         name, first, last);
+  }
+  EventTimes times{cuts, cuts};
+  for (Frame& frame : times.frames) {
+    const double start = std::max(frame.start_s, scan.start_s);
+    const double scanned = std::max(0.0, std::min(end_of(frame), end_of(scan)) - start);
+    const bool shortened = stated && scanned > 0;
+    if (scanned < 0.99 * frame.duration_s) {
+      context.console.warn(
+          "the frame from {:g} to {:g} s has only {:g} s of the scan, which runs from {:g} to {:g} "
+          "s{}",
+          frame.start_s, end_of(frame), scanned, scan.start_s, end_of(scan),
+          shortened ? "; it is shortened to that" : "");
+    }
+    if (shortened && scanned < (1 - 1e-9) * frame.duration_s) frame = {start, scanned};
+  }
+  return times;
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "app/jobs/pet/inputs/scan.hpp"
+
+namespace recko::pet {
+
+/// The geometry, grid, matrix and measurements that a deck describes, checked against each other.
+/// The matrix is only opened: its entries are read or computed later.
+class Inputs {
+ public:
+  /// What a job needs of [data]. The counts always give their geometry.
+  enum class Needs { geometry, corrections, counts };
+
+  /// Events are dealt out to `subsets` as they are read.
+  Inputs(const Context& context, Needs needs, int subsets = 1);
+  Inputs(const Inputs&) = delete;
+  Inputs& operator=(const Inputs&) = delete;
+  ~Inputs() = default;
+
+  const Scan& scan() const { return scan_; }
+  const Grid& grid() const { return scan_.grid; }
+
+  /// These two are not for Needs::geometry.
+  Data& data() const { return *data_; }
+  const std::string& units() const { return units_; }
+
+  /// For a checkpoint: the geometry, the matrix as far as is cheap to tell, and the data.
+  std::map<std::string, std::string> identity() const;
+
+ private:
+  struct Counts {
+    std::optional<BinTable> bins;
+    std::optional<Events> events;
+    std::optional<Events> normalisation;
+    Geometry order;  ///< That the file of the bins gives.
+  };
+
+  Geometry find_geometry(const Context& context, Needs needs, Counts& counts);
+  Geometry read_events(const Context& context, Geometry geometry, Counts& counts);
+  void build_model(io::Deck& deck);
+  void identify();
+
+  Scan scan_;
+  std::unique_ptr<RowSource> untimed_;  // The model, if time of flight weights it.
+  std::unique_ptr<Data> data_;
+  std::string units_;
+  std::map<std::string, std::string> identity_;  // Taken before anything changes the data.
+};
+
+}  // namespace recko::pet

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "app/jobs/pet/inputs/corrections.hpp"
+#include "core/base/format.hpp"
+#include "core/base/hash.hpp"
+#include "core/pet/scanner/tof.hpp"
+
+namespace recko::pet {
+
+/// What a deck says of the scanner and the image, whatever form the counts have.
+struct Scan {
+  io::Matrix matrix;  ///< Over all bins, with the geometry and the grid in force.
+  Grid grid;
+  std::unique_ptr<Lines> lines;  ///< Null if the geometry is unknown.
+  std::string description;       ///< Of the model; empty for a stored matrix.
+  std::string rows_origin;       ///< For messages.
+  bool use_mirrors = false;
+  std::vector<float> efficiencies;
+  std::optional<MuMap> mu;
+
+  Projection projection() const { return {*matrix.rows, lines.get(), grid, use_mirrors}; }
+};
+
+/// The counts and their corrections, as rows of a matrix.
+class Data {
+ public:
+  virtual ~Data() = default;
+
+  virtual Projection projection() const = 0;
+
+  /// Adds what takes long to compute: the attenuation of the rows.
+  virtual void complete(const Context& context) = 0;
+
+  /// Whether the rows are only some of the bins, so that the sensitivity must be computed apart.
+  virtual bool needs_sensitivity() const { return false; }
+  virtual void compute_sensitivity(const Context& /*context*/) {}
+
+  Measurement measurement;
+  std::vector<Frame> frames;  ///< Empty if their times are not known.
+  bool framed = false;        ///< Whether the counts have an axis of frames.
+  Hash factors;               ///< Of the tables of factors that were read.
+  Hash identity;              ///< Of what else a checkpoint must share, beside the measurement.
+};
+
+/// For counts in bins. Without `prompts` it has only the corrections, for a simulation.
+std::unique_ptr<Data> bin_data(const Context& context, const Scan& scan,
+                               std::optional<BinTable> prompts, const Geometry& usual_order);
+
+/// `normalisation` holds CASToR's normalisation data, if the deck names such.
+std::unique_ptr<Data> event_data(const Context& context, const Scan& scan, Events events,
+                                 const std::optional<Events>& normalisation, int subsets);
+
+/// From [tof] and the data's own values.
+TofKernel tof_kernel_from(io::Deck& deck, double fwhm_ps, double bin_ps);
+
+}  // namespace recko::pet

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/jobs/pet/inputs/inputs.hpp"
+#include "core/pet/simulation/simulation.hpp"
+
+namespace recko::pet {
+
+/// What [phantom] and [simulation] describe.
+class Simulation {
+ public:
+  Simulation(io::Deck& deck, const Inputs& inputs);
+
+  Index frames() const { return options_.frames; }
+  double bytes(const Inputs& inputs) const;
+
+  /// For a checkpoint. It leaves out the counts, whose last digits can differ between CPUs.
+  std::string identity() const { return identity_; }
+
+  /// Fills in the counts, and scales the phantom to match them.
+  void run(const Context& context, Inputs& inputs);
+
+  /// The counts as events, once they are filled in. The scanner's bins must be pairs of crystals.
+  Events events(const Inputs& inputs) const;
+
+  const io::Image& phantom() const { return phantom_; }
+
+ private:
+  void add_randoms(const Scan& scan, Measurement& data);
+
+  double randoms_;
+  RowValues even_randoms_;
+  io::Image phantom_;
+  SimulationOptions options_;
+  std::string identity_;
+};
+
+}  // namespace recko::pet

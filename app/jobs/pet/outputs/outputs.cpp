@@ -1,0 +1,42 @@
+#include "app/jobs/pet/outputs/outputs.hpp"
+
+#include "core/base/error.hpp"
+#include "io/files/text.hpp"
+
+namespace recko::pet {
+
+bool is_report(const std::string& name) { return io::lower_case(name).ends_with(".html"); }
+
+void write_corrections(const io::Deck& deck, const Inputs& inputs, io::Hdf5File& file) {
+  if (!deck.get<bool>("output.corrections")) return;
+  const Measurement& data = inputs.data().measurement;
+  for (const auto& [name, values] :
+       {std::pair{"/multiplicative", &data.multiplicative}, {"/additive", &data.additive}}) {
+    if (values->given())
+      io::write_bins(
+          file, name,
+          {values->values, values->frames, values->frames > 1, inputs.scan().matrix.geometry});
+  }
+}
+
+void check_exports(const io::Deck& deck, io::Content content) {
+  auto names = deck.get<std::vector<std::string>>("output.export");
+  const auto file = deck.get<std::string>("output.file");
+  if (io::names_other_format(file)) {
+    if (content == io::Content::image)
+      deck.refuse("output.file", "is always HDF5; list other formats in output.export");
+    names.push_back(file);
+  }
+  for (const std::string& name : names) {
+    if (content == io::Content::image && is_report(name)) continue;
+    try {
+      io::format_to_write(io::Location(name).path, content);
+    } catch (const Error& error) {
+      deck.refuse(name == file ? "output.file" : "output.export",
+                  fmt::format("cannot have {}{}", error.what(),
+                              content == io::Content::image ? ", and a report as .html" : ""));
+    }
+  }
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,127 @@
+#include <fmt/ranges.h>
+
+#include "app/commands/describe.hpp"
+#include "app/jobs/pet/outputs/results.hpp"
+#include "core/base/format.hpp"
+#include "io/files/text.hpp"
+#include "io/hdf5/recko_file.hpp"
+#include "io/pet/images/picture.hpp"
+#include "io/pictures/html.hpp"
+
+namespace recko::pet {
+namespace {
+
+using Curves = std::vector<io::HtmlPage::Curve>;
+
+/// More frames than this are shown at even steps.
+constexpr Index most_frames_shown = 12;
+
+std::vector<Index> frames_shown(const Results& results) {
+  const Index frames = results.image.frames();
+  const Index count = std::min(frames, most_frames_shown);
+  std::vector<Index> shown(count);
+  for (Index i = 1; i < count; ++i) shown[i] = i * (frames - 1) / (count - 1);
+  return shown;
+}
+
+/// Appends a curve for each axis, and for each of some frames.
+void add_curves(const Results& results, const std::string& key, const std::string& label,
+                const std::vector<Index>& frames, Curves& curves) {
+  const std::vector<double>& values = results.history.at(key);
+  const Index width = history_width(key);
+  for (const Index frame : frames) {
+    for (Index axis = 0; axis < width; ++axis) {
+      auto& curve = curves.emplace_back();
+      curve.name = label + (width > 1 ? fmt::format(" {}", "xyz"[axis]) : "") +
+                   (results.image.framed ? fmt::format(" frame {}", frame) : "");
+      for (Index i = frame * width + axis; i < std::ssize(values);
+           i += width * results.image.frames())
+        curve.values.push_back(values[i]);
+    }
+  }
+}
+
+void add_plots(const Results& results, io::HtmlPage& page) {
+  for (const auto& [key, title] : {std::pair{"log_likelihood", "Log-likelihood"},
+                                   {"image_sum", "Sum of the image"},
+                                   {"error", "Relative error against the true image"}}) {
+    Curves curves;
+    if (results.history.contains(key)) add_curves(results, key, "", frames_shown(results), curves);
+    page.add_plot(title, "iteration", curves);
+  }
+  for (const auto& [ending, title] : {std::pair{"/mean", "Means of the regions"},
+                                      {"/deviation", "Deviations within the regions"},
+                                      {"/contrast_recovery", "Contrast recovery"},
+                                      {"/fwhm_mm", "FWHM (mm)"}}) {
+    Curves curves;
+    for (const auto& [key, values] : results.history) {
+      if (key.ends_with(ending))
+        add_curves(results, key, io::Path(key).parent_path().filename(),
+                   {results.image.frames() - 1}, curves);
+    }
+    page.add_plot(title, "iteration", curves);
+  }
+}
+
+}  // namespace
+
+void write_report(const Context& context, const Inputs& inputs, const Results& results,
+                  const io::Path& path) {
+  const io::Deck& deck = context.deck;
+  const io::Image& image = results.image;
+  io::HtmlPage page("PET reconstruction: " +
+                    io::Path(deck.get<std::string>("output.file")).filename().string());
+  page.add_table(
+      {{},
+       {"data", deck.find<std::string>("data.events")
+                    .value_or(deck.find<std::string>("data.prompts").value_or("simulated"))},
+       {"counts", format_count(std::llround(results.counts))},
+       {"scanner", describe(inputs.scan().matrix.geometry)},
+       {"image", format_grid(image.grid)},
+       {"units", image.units},
+       {"matrix", deck.find<std::string>("matrix.file").value_or(inputs.scan().description)},
+       {"solver",
+        fmt::format("{}; iterations: {}; subsets: {}", deck.get<std::string>("solver.algorithm"),
+                    results.iterations, deck.get<Index>("solver.subsets"))},
+       {"run", fmt::format("recko {} on {}; ranks: {}; threads: {}", io::program_version(),
+                           backend_name(), context.world.size(), host_threads())}});
+  if (const std::string warnings = context.console.warnings(); !warnings.empty()) {
+    page.add_heading("Warnings");
+    for (const std::string_view line : io::split(io::trimmed(warnings), '\n'))
+      page.add_paragraph(std::string(line));
+  }
+  page.add_heading("Slices");
+  page.add_paragraph(
+      "x-y at the top left, z-y to its right, and x-z below. Coordinates grow to the right and "
+      "downwards.");
+  for (const Index frame : frames_shown(results)) {
+    const io::Slices slices = io::draw_slices(
+        image.grid,
+        std::span(image.values).subspan(frame * image.grid.voxels(), image.grid.voxels()));
+    page.add_picture(slices.png,
+                     fmt::format("{} ({:.1f}) mm. The colours run from 0 to {:.4g} {}.",
+                                 image.framed ? fmt::format("Frame {}, through", frame) : "Through",
+                                 fmt::join(slices.through_mm, ", "), slices.white, image.units));
+  }
+  if (results.iterations > 1) {
+    page.add_heading("Convergence");
+    add_plots(results, page);
+  }
+  if (!results.regions.empty()) {
+    page.add_heading("Regions");
+    page.add_table(results.regions);
+  }
+  page.add_heading("Timings");
+  std::vector<std::vector<std::string>> times{{"phase", "time"}};
+  for (std::size_t i = 0; i < phase_names.size(); ++i) {
+    if (context.times.seconds[i] > 0)
+      times.push_back({phase_names[i], format_seconds(context.times.seconds[i])});
+  }
+  times.push_back({"together", format_seconds(context.times.total())});
+  page.add_table(times);
+  page.add_heading("Deck");
+  page.add_code(deck.resolved());
+  page.write(path);
+}
+
+}  // namespace recko::pet

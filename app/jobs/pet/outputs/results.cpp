@@ -1,0 +1,90 @@
+#include "app/jobs/pet/outputs/results.hpp"
+
+#include "app/jobs/pet/inputs/setup.hpp"
+#include "app/jobs/pet/outputs/outputs.hpp"
+#include "core/base/error.hpp"
+#include "io/hdf5/recko_file.hpp"
+
+namespace recko::pet {
+namespace {
+
+/// The parts of a run's identity that its sensitivity depends on.
+constexpr std::array sensitivity_parts{"geometry", "matrix", "factors"};
+
+void write_history(const Results& results, io::Hdf5File& file) {
+  for (const auto& [name, values] : results.history) {
+    io::Dimensions extents{results.iterations};
+    if (results.image.framed) extents.push_back(results.image.frames());
+    if (history_width(name) > 1) extents.push_back(history_width(name));
+    file.write<double>("/history/" + name, values, extents);
+  }
+  if (results.iterates.empty()) return;
+  io::Dimensions extents = file.dimensions("/image");
+  extents.insert(extents.begin(), std::ssize(results.iterate_numbers));
+  file.write<float>("/iterates", results.iterates, extents);
+  io::write_grid(file, "/iterates", results.image.grid);
+  file.write("/history/iterate_numbers",
+             std::vector<Index>(results.iterate_numbers.begin(), results.iterate_numbers.end()));
+}
+
+void write_frames(const Data& data, io::Hdf5File& file) {
+  if (!data.measurement.scales.empty()) file.write("/frames/scale", data.measurement.scales);
+  if (data.frames.empty() || data.frames[0].duration_s == 0) return;
+  for (const auto& [name, field] : {std::pair{"/frames/start_s", &Frame::start_s},
+                                    {"/frames/duration_s", &Frame::duration_s}}) {
+    std::vector<double> values(data.frames.size());
+    std::ranges::transform(data.frames, values.begin(), field);
+    file.write(name, values);
+  }
+}
+
+void print_table(Console& console, const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::string> lines(rows.size());
+  for (std::size_t column = 0; !rows.empty() && column < rows[0].size(); ++column) {
+    std::size_t width = 0;
+    for (const auto& row : rows) width = std::max(width, row[column].size());
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      lines[i] += fmt::format("  {:<{}}", rows[i][column], width);
+  }
+  for (const std::string& line : lines)
+    console.say("{}", line.substr(0, line.find_last_not_of(' ') + 1));
+}
+
+}  // namespace
+
+void write_results(const Context& context, const Inputs& inputs, const Results& results,
+                   io::Hdf5File& file) {
+  io::write_image(file, "/image", results.image);
+  io::write_image(file, "/sensitivity", results.sensitivity);
+  const auto identity = inputs.identity();
+  for (const char* part : sensitivity_parts) file.set("/sensitivity", part, identity.at(part));
+  file.set("/", "iterations", results.iterations);
+  write_history(results, file);
+  write_frames(inputs.data(), file);
+  write_corrections(context.deck, inputs, file);
+  print_table(context.console, results.regions);
+}
+
+std::vector<float> stored_sensitivity(const Context& context, const Inputs& inputs) {
+  const io::Location location(context.deck.get<std::string>("data.sensitivity"));
+  std::vector<float> values =
+      image_from(context.deck, "data.sensitivity", inputs.grid(), 1, "/sensitivity").values;
+  if (std::ranges::max(values) == 0)
+    fail(Status::data, "{}: the sensitivity is all zero", location.text());
+  if (io::format_of(location.path) != io::Format::hdf5) return values;
+  const io::Hdf5File file(location.path, io::Hdf5File::Mode::read);
+  const auto identity = inputs.identity();
+  for (const char* part : sensitivity_parts) {
+    const auto stored = file.text(location.object_or("/sensitivity"), part);
+    if (!stored || *stored == identity.at(part)) continue;
+    if (part != sensitivity_parts.back())
+      fail(Status::data, "{}: its sensitivity is for another {}; leave out data.sensitivity",
+           location.text(), part);
+    context.console.warn(
+        "{}: its sensitivity was made with other efficiencies or attenuation than this deck names",
+        location.text());
+  }
+  return values;
+}
+
+}  // namespace recko::pet

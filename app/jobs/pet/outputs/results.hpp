@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/jobs/pet/inputs/inputs.hpp"
+#include "app/jobs/pet/outputs/analysis.hpp"
+
+namespace recko::pet {
+
+/// What a finished reconstruction gives.
+struct Results {
+  io::Image image;
+  io::Image sensitivity;
+  Index iterations;
+  const History& history;
+  std::vector<std::vector<std::string>> regions;
+  std::span<const float> iterates;
+  std::span<const double> iterate_numbers;
+  double counts;
+};
+
+/// Writes the result file, and prints the regions.
+void write_results(const Context& context, const Inputs& inputs, const Results& results,
+                   io::Hdf5File& file);
+
+void write_report(const Context& context, const Inputs& inputs, const Results& results,
+                  const io::Path& path);
+
+/// The sensitivity that the deck names. One from a result is checked against what that was for.
+std::vector<float> stored_sensitivity(const Context& context, const Inputs& inputs);
+
+}  // namespace recko::pet

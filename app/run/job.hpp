@@ -1,0 +1,109 @@
+#pragma once
+
+#include <memory>
+
+#include "app/run/commands.hpp"
+#include "app/run/hardware.hpp"
+#include "core/base/timing.hpp"
+#include "io/deck/deck.hpp"
+#include "io/hdf5/checkpoint.hpp"
+
+namespace recko {
+
+struct Context {
+  const Communicator& world;
+  const Hardware& hardware;
+  Console& console;
+  io::Deck& deck;
+  PhaseTimes& times;
+  bool checking;  ///< For `recko check`: plan, but compute nothing and touch no GPU.
+};
+
+/// A job is a sequence of resumable steps. The run loop calls these in the order in which they
+/// stand, on every rank unless noted.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  /// Reads the deck's keys and the inputs, and describes them.
+  virtual void read() = 0;
+
+  /// What a checkpoint must have in common with this run.
+  virtual std::map<std::string, std::string> identity() const = 0;
+
+  /// Takes a checkpoint to go on from.
+  virtual void restore(io::State state) = 0;
+
+  /// Prints the memory plan, and refuses a job that cannot fit.
+  virtual void plan() = 0;
+
+  /// Makes what is large.
+  virtual void start() = 0;
+
+  virtual std::string step_name() const = 0;
+  virtual Index steps() const = 0;
+  virtual Index steps_done() const = 0;
+  virtual bool done() const { return steps_done() >= steps(); }
+
+  /// Returns a few words on the step.
+  virtual std::string step() = 0;
+
+  /// On the root only, as are those below. The run loop fills in the identity and the step count.
+  virtual io::State save() const = 0;
+
+  /// Makes safe any file that the saved state refers to. It may be called during a later step.
+  virtual void secure_saved() {}
+
+  /// Fills output.file, if that is HDF5.
+  virtual void write_results(io::Hdf5File& file) = 0;
+
+  /// Then, for each other output that the deck names.
+  virtual void write_export(const std::string& /*name*/, io::Outputs& /*outputs*/) {}
+
+  /// The files that write_export() will write. It is asked after read().
+  virtual io::OutputFiles files_of(const io::Path& export_path) const { return {{export_path}}; }
+
+  /// For a job whose tasks go on between its steps. A step then counts any number of them, even
+  /// none, and only the root holds the job's state.
+  virtual bool works_in_background() const { return false; }
+
+  /// In seconds: how long wind_down() may take.
+  virtual double longest_task() const { return 0; }
+
+  /// Starts nothing more, and counts what was running among the steps done. All ranks call it.
+  virtual void wind_down() {}
+};
+
+template <class Kind>
+std::unique_ptr<Job> make_job(const Context& context) {
+  return std::make_unique<Kind>(context);
+}
+
+/// A run of a second or two whose result is known, for `recko selftest`.
+struct KnownAnswer {
+  std::string what;
+  std::string deck;  ///< TOML that needs no file, and has no [output] or [checkpoint].
+  double tolerance;
+  double (*error)(const io::Hdf5File& result);
+};
+
+struct JobKind {
+  const char* name;
+  const char* summary;
+  const char* content = "result";  ///< What output.file holds.
+  bool uses_gpu = true;
+  bool other_formats = false;  ///< Whether output.file may be in a format other than HDF5.
+  io::Schema (*keys)();
+  std::unique_ptr<Job> (*make)(const Context& context);
+  std::vector<Phase> phases;  ///< Those that it reports.
+  KnownAnswer (*known_answer)() = nullptr;
+
+  /// `recko info` and `recko convert` for the job's own formats. They return false for any other.
+  bool (*describe)(const std::string& file) = nullptr;
+  bool (*convert)(const ConvertArguments& arguments, io::Outputs& outputs) = nullptr;
+};
+
+const std::vector<JobKind>& job_kinds();
+const JobKind& kind_of(const io::Deck& deck);
+
+}  // namespace recko

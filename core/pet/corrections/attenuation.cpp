@@ -1,0 +1,91 @@
+#include "core/pet/corrections/attenuation.hpp"
+
+#include "core/pet/models/models.hpp"
+
+namespace recko::pet {
+
+Attenuation::Attenuation(const Lines& lines, const MuMap& map, const Mirrors& mirrors)
+    : lines_(lines), mirrors_(mirrors) {
+  matrix_ = map.stir_rule ? stir_model(dynamic_cast<const SinogramLines&>(lines), map.grid)
+                          : ray_model(lines, map.grid, 1e7);
+  const Mirrors shared = shared_mirrors(lines, map.grid);
+  const bool folded = std::ranges::all_of(
+      mirrors, [&](unsigned axes) { return std::ranges::count(shared, axes) == 1; });
+  const Mirrors own = folded ? mirrors : Mirrors{0};
+  space_ = std::make_unique<ColumnSpace>(matrix_free_space(map.grid.shape, own, 1));
+  projector_ = make_matrix_free({*matrix_, &lines, map.grid, folded}, *space_, own, 1,
+                                matrix_free_place(*matrix_, gpu_in_use()));
+  std::vector<float> image(space_->size());
+  space_->fold(FoldKind::image, map.values, 0, image);
+  for (float& mu : image) mu *= static_cast<float>(map.stir_rule ? map.grid.voxel_mm[0] : 1);
+  image_ = {memory_of(projector_->place()), "pet::attenuation::map", image};
+}
+
+void Attenuation::project(std::span<const Index> rows, std::span<float> factors) {
+  projector_->set_rows(0, rows);
+  const Array<float> sums(image_.memory(), "pet::attenuation::sums", std::ssize(factors));
+  projector_->forward(0, image_.span(), sums.span());
+  const std::vector<float> integrals = sums.to_vector();
+  for_each_range("pet::attenuation::factors", std::ssize(factors), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) factors[i] *= std::exp(-integrals[i]);
+  });
+}
+
+void Attenuation::apply(std::span<const Index> rows, std::span<float> factors) {
+  const Index count = std::ssize(mirrors_);
+  if (space_->lanes() == count) return project(rows, factors);
+  std::vector<Index> images(rows.size());
+  std::vector<float> own(rows.size());
+  for (Index m = 0; m < count; ++m) {
+    for_each_range("pet::attenuation::mirror", std::ssize(rows), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i)
+        images[i] = std::max<Index>(0, lines_.mirror_row(rows[i], mirrors_[m]));
+    });
+    std::ranges::fill(own, 1);
+    project(images, own);
+    for (Index i = 0; i < std::ssize(rows); ++i) factors[i * count + m] *= own[i];
+  }
+}
+
+std::vector<float> attenuation_factors(const Communicator& world, const Lines& lines,
+                                       const MuMap& map,
+                                       std::optional<std::span<const Index>> rows) {
+  const Profiled region("pet::attenuation");
+  const Orbits orbits(&lines,
+                      rows ? Mirrors{0} : matrix_free_mirrors(shared_mirrors(lines, map.grid)));
+  Attenuation attenuation(lines, map, orbits.mirrors());
+  std::vector<float> result(rows ? std::ssize(*rows) : lines.rows());
+  const Index batch = std::clamp<Index>(std::ssize(result) / (Index{8} * world.size()), 1, 1 << 21);
+  for (Index first = world.rank() * batch; first < std::ssize(result);
+       first += world.size() * batch) {
+    const Index count = std::min(batch, std::ssize(result) - first);
+    if (rows) {
+      std::fill_n(&result[first], count, 1);
+      attenuation.apply(rows->subspan(first, count), std::span(result).subspan(first, count));
+      continue;
+    }
+    std::vector<Index> lowest(count);
+    for_each_range("pet::attenuation::rows", count, [&](Index begin, Index end) {
+      for (Index row = first + begin; row < first + end; ++row) {
+        const bool has_line = lines.line(row).has_value();
+        if (!has_line) result[row] = 1;
+        lowest[row - first] = has_line && orbits.lowest(row) == row ? row : -1;
+      }
+    });
+    std::erase(lowest, -1);
+    std::vector<float> factors(lowest.size() * orbits.size(), 1);
+    attenuation.apply(lowest, factors);
+    for_each_range("pet::attenuation::spread", std::ssize(lowest), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const auto images = orbits.of(lowest[i]);
+        for (int m = 0; m < orbits.size(); ++m) {
+          if (images[m] >= 0) result[images[m]] = factors[i * orbits.size() + m];
+        }
+      }
+    });
+  }
+  world.sum(result);
+  return result;
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/parallel/communicator.hpp"
+#include "core/pet/scanner/symmetry.hpp"
+#include "core/pet/tracing/matrix_free.hpp"
+
+namespace recko::pet {
+
+/// Attenuation coefficients in 1/mm, on a grid of their own.
+struct MuMap {
+  Grid grid;
+  std::vector<float> values;
+  bool stir_rule = false;  ///< Whether to integrate as the stir model does, not by exact chords.
+};
+
+/// The chance that both photons of a line get through: exp(-integral of mu).
+class Attenuation {
+ public:
+  /// The lines must outlive it.
+  Attenuation(const Lines& lines, const MuMap& map, const Mirrors& mirrors);
+
+  /// Multiplies factors, which are [row][mirror], by those of the rows' mirror images.
+  void apply(std::span<const Index> rows, std::span<float> factors);
+
+ private:
+  void project(std::span<const Index> rows, std::span<float> factors);
+
+  const Lines& lines_;
+  Mirrors mirrors_;
+  std::unique_ptr<RowSource> matrix_;
+  std::unique_ptr<ColumnSpace> space_;  // It is folded if the map's grid has all the mirrors.
+  std::unique_ptr<MatrixFree> projector_;
+  Array<float> image_;
+};
+
+/// The attenuation factor of each listed row, or with no list, of every row. Ranks share the work.
+std::vector<float> attenuation_factors(const Communicator& world, const Lines& lines,
+                                       const MuMap& map,
+                                       std::optional<std::span<const Index>> rows = {});
+
+}  // namespace recko::pet

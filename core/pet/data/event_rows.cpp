@@ -1,0 +1,136 @@
+#include "core/pet/data/event_rows.hpp"
+
+#include <atomic>
+#include <numeric>
+
+#include "core/base/error.hpp"
+#include "core/base/hash.hpp"
+#include "core/base/large_vector.hpp"
+#include "core/base/vectors.hpp"
+#include "core/device/runtime.hpp"
+
+namespace recko::pet {
+namespace {
+
+struct Item {
+  std::uint64_t nearness;
+  Index pair;
+  float tof_mm;
+  std::uint32_t event;
+
+  auto operator<=>(const Item&) const = default;
+};
+
+/// Each group is first cut by the top bits of the nearness, so that threads can sort the pieces.
+constexpr Index piece_bits = 6;
+
+std::vector<std::int32_t> deal_out(const Events& events, const FrameCutter& frames, int subsets) {
+  std::vector<std::int32_t> groups(events.size(), -1);
+  std::vector<std::uint64_t> dealt(frames.frames());
+  const std::uint64_t count = subsets;
+  for (Index event = 0; event < events.size(); ++event) {
+    const Index frame = events.is_delayed(event) ? -1 : frames.frame_of(event);
+    if (frame < 0) continue;
+    // A histogram is in the order of its crystals, whose period must not meet that of the subsets.
+    const std::uint64_t turn = dealt[frame]++;
+    const std::uint64_t start = events.counts.empty() ? 0 : scramble(turn / count) % count;
+    groups[event] =
+        static_cast<std::int32_t>(frame * subsets + static_cast<Index>((turn + start) % count));
+  }
+  return groups;
+}
+
+bool are_alike(const Events& events, const Item& a, const Item& b) {
+  const auto same = [&](const std::vector<float>& values) {
+    return values.empty() || values[a.event] == values[b.event];
+  };
+  return events.kind == Events::Kind::list && a.pair == b.pair && a.tof_mm == b.tof_mm &&
+         same(events.factors) && same(events.randoms_per_s) && same(events.scatter_per_s);
+}
+
+}  // namespace
+
+Index FrameCutter::frame_of(Index event) const {
+  if (frames_.empty()) return 0;
+  const double time = events_.time_s[event] + 1e-9;  // A time of 0.3 is not before 0.1 + 0.2.
+  const Index frame =
+      std::ranges::upper_bound(frames_, time, {}, &Frame::start_s) - frames_.begin() - 1;
+  return frame >= 0 && time < frames_[frame].start_s + frames_[frame].duration_s ? frame : -1;
+}
+
+EventRows make_event_rows(const Events& events, const PairLines& lines, const FrameCutter& frames,
+                          int subsets) {
+  const Profiled region("pet::events::rows");
+  narrow<std::uint32_t>(events.size(), "the number of events");
+  const Index groups =
+      narrow<std::int32_t>(frames.frames() * subsets << piece_bits, "frames times subsets") >>
+      piece_bits;
+  std::vector<std::int32_t> piece_of = deal_out(events, frames, subsets);
+  const auto nearness = [&](Index event) {
+    return lines.nearness(events.first[event], events.second[event]);
+  };
+  std::vector<Index> starts((groups << piece_bits) + 1);
+  for (Index event = 0; event < events.size(); ++event) {
+    if (piece_of[event] < 0) continue;
+    piece_of[event] = piece_of[event] << piece_bits |
+                      static_cast<std::int32_t>(nearness(event) >> (60 - piece_bits));
+    ++starts[piece_of[event] + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  LargeVector<Item> items(starts.back());
+  std::vector<Index> next = starts;
+  for (Index event = 0; event < events.size(); ++event) {
+    if (piece_of[event] < 0) continue;
+    const Index a = events.first[event];
+    const Index b = events.second[event];
+    const double tof =
+        events.tof_ps.empty() ? 0 : (a < b ? mm_per_ps : -mm_per_ps) * events.tof_ps[event];
+    items[next[piece_of[event]]++] = {nearness(event), lines.row(a, b), static_cast<float>(tof),
+                                      static_cast<std::uint32_t>(event)};
+  }
+  std::atomic<Index> taken = 0;
+  for_each_thread("pet::events::sort", [&](int) {
+    for (Index piece = 0; (piece = taken++) + 1 < std::ssize(starts);)
+      std::sort(items.begin() + starts[piece], items.begin() + starts[piece + 1]);
+  });
+
+  EventRows rows{{subsets, {0}}, {}, {}, {}, {}};
+  for (Index group = 0; group < groups; ++group) {
+    const Index end = starts[(group + 1) << piece_bits];
+    for (Index i = starts[group << piece_bits]; i < end;) {
+      const Item& item = items[i];
+      double counts = events.count(item.event);
+      for (++i; i < end && are_alike(events, item, items[i]); ++i)
+        counts += events.count(items[i].event);
+      rows.pairs.push_back(item.pair);
+      rows.counts.push_back(static_cast<float>(counts));
+      rows.events.push_back(item.event);
+      if (!events.tof_ps.empty()) rows.tof_mm.push_back(item.tof_mm);
+    }
+    rows.groups.starts.push_back(std::ssize(rows.pairs));
+  }
+  return rows;
+}
+
+void add_cluster_crystals(Events& events, CrystalTable& table) {
+  const auto known = static_cast<std::uint32_t>(table.size());
+  if (table.size() + std::ssize(events.clusters) > max_crystals)
+    fail(Status::data, "the events have more than {} different clusters of crystals",
+         max_crystals - known);
+  for (const auto& cluster : events.clusters) {
+    Crystal mean = table.crystals[cluster.front()];
+    mean.centre = {};
+    for (const std::uint32_t i : cluster)
+      mean.centre =
+          moved(mean.centre, 1 / static_cast<double>(cluster.size()), table.crystals[i].centre);
+    mean.ring = mean.number = -1;
+    table.crystals.push_back(mean);
+    ++table.clusters;
+  }
+  for (auto* numbers : {&events.first, &events.second}) {
+    for (std::uint32_t& number : *numbers)
+      number = number >= Events::first_cluster ? number - Events::first_cluster + known : number;
+  }
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,66 @@
+#pragma once
+
+// Data that are listed by pair of crystals. It is plain data, shared with the file formats.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/base/types.hpp"
+
+namespace recko::pet {
+
+/// Every list but the first two may be empty.
+struct Events {
+  enum class Kind {
+    list,          ///< Pairs that are not listed had no counts.
+    histogram,     ///< Pairs that are not listed were not measured.
+    normalisation  ///< The same, with factors only.
+  };
+
+  /// A crystal number of this plus g stands for the mean of the crystals in clusters[g].
+  static constexpr std::uint32_t first_cluster = 1U << 31U;
+
+  Kind kind = Kind::list;
+  std::vector<std::uint32_t> first;
+  std::vector<std::uint32_t> second;
+  std::vector<double> time_s;
+  std::vector<std::uint8_t> delayed;
+  std::vector<float>
+      tof_ps;  ///< The time of arrival at the first crystal, minus that at the second.
+  std::vector<float> counts;
+  std::vector<float> factors;        ///< Efficiency times attenuation.
+  std::vector<float> randoms_per_s;  ///< For the pair, whatever the time of flight.
+  std::vector<float> scatter_per_s;  ///< With time of flight, for its bin, or for each mm.
+  std::vector<std::vector<std::uint32_t>> clusters;
+
+  /// What the file says of the scan; 0 where it does not.
+  double start_s = 0;
+  double duration_s = 0;
+  double tof_fwhm_ps = 0;
+  double tof_bin_ps = 0;
+  double tof_window_ps = 0;
+  double max_axial_mm = 0;
+  double calibration_factor = 0;  ///< As calibration.factor, but without the branching ratio.
+  double half_life_s = 0;
+  double branching_ratio = 0;
+  Index time_tags = 0;
+  bool has_efficiency = false;  ///< These two say what the factors hold.
+  bool has_attenuation = false;
+  bool scatter_is_per_mm = false;  ///< Even where times of flight are in bins.
+  bool has_positions = false;      ///< Whether the file says where in the crystals they were.
+
+  Index size() const { return std::ssize(first); }
+  bool is_delayed(Index event) const { return !delayed.empty() && delayed[event] != 0; }
+  Index delayed_count() const { return std::ssize(delayed) - std::ranges::count(delayed, 0); }
+  double count(Index event) const { return counts.empty() ? 1 : counts[event]; }
+};
+
+/// A stretch of time.
+struct Frame {
+  double start_s = 0;
+  double duration_s = 0;
+};
+
+}  // namespace recko::pet

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "core/pet/models/ray_matrix.hpp"
+
+namespace recko::pet {
+
+/// Rows taken from another matrix in any order, as for events, and weighted by time of flight if
+/// there is a kernel. The matrix and its lines must outlive it.
+class DerivedRows final : public RowSource, public RayMatrix {
+ public:
+  struct Origin {
+    Index row;
+    double tof_mm;  ///< From the middle of the row's line towards its `to`.
+  };
+
+  DerivedRows(const RowSource& base, const Lines& lines, const Grid& grid, Index rows,
+              std::function<Origin(Index)> origin, std::optional<TofKernel> kernel);
+
+  Index rows() const override { return rows_; }
+  Index columns() const override { return base_.columns(); }
+  Index expected_entries(Index row) const override;
+  bool sizes_are_exact() const override { return !kernel_ && base_.sizes_are_exact(); }
+  void read(std::span<const Index> rows, RowBuffer& out) const override;
+
+  bool has_rays() const override { return rays_ != nullptr; }
+  void rays(Index row, std::vector<WeightedRay>& out) const override;
+  double rays_in_row() const override { return rays_->rays_in_row(); }
+  double fov_radius_mm() const override { return rays_->fov_radius_mm(); }
+  const TofKernel* tof() const override { return kernel_ ? &*kernel_ : nullptr; }
+
+ private:
+  TofAxis axis_of(const Origin& origin) const;
+
+  const RowSource& base_;
+  const RayMatrix* rays_;
+  const Lines& lines_;
+  Grid grid_;
+  Index rows_;
+  std::function<Origin(Index)> origin_;
+  std::optional<TofKernel> kernel_;
+};
+
+}  // namespace recko::pet

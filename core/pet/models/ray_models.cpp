@@ -1,0 +1,176 @@
+#include "core/base/error.hpp"
+#include "core/base/vectors.hpp"
+#include "core/pet/models/models.hpp"
+#include "core/pet/models/ray_tracing.hpp"
+
+namespace recko::pet {
+namespace {
+
+/// The middle of part i of `count` equal parts of [-1/2, 1/2].
+double spread(int i, int count) { return (i + 0.5) / count - 0.5; }
+
+class RayModel final : public BundleModel {
+ public:
+  RayModel(const Lines& lines, const Grid& grid, double fov_radius_mm, RayCounts counts)
+      : BundleModel(lines, grid, fov_radius_mm, counts.across * counts.along,
+                    -spread(0, counts.across) * lines.line_spacing_mm() -
+                        spread(0, counts.along) * 2 * lines.axial_spacing_mm(0)),
+        counts_(counts) {}
+
+  void rays(Index row, std::vector<WeightedRay>& out) const override {
+    const auto line = lines_.line(row);
+    if (!line) return;
+    if (counts_.across * counts_.along == 1) return out.push_back({*line});
+    const Point side = unit(cross(difference(line->to, line->from), {0, 0, 1}));
+    const double height = lines_.axial_spacing_mm(row);
+    for (int i = 0; i < counts_.across; ++i) {
+      for (int k = 0; k < counts_.along; ++k) {
+        const Point shift = moved({0, 0, spread(k, counts_.along) * height},
+                                  spread(i, counts_.across) * lines_.line_spacing_mm(), side);
+        out.push_back(
+            {{moved(line->from, 1, shift), moved(line->to, 1, shift)}, 1 / rays_in_row()});
+      }
+    }
+  }
+
+ private:
+  RayCounts counts_;
+};
+
+/// The radius of the circle through the centres of the outermost voxels that STIR uses.
+double stir_radius(const Grid& grid) {
+  const Shape half{(grid.shape[0] - 1) / 2, (grid.shape[1] - 1) / 2};
+  return std::min(static_cast<double>(half[0]) * grid.voxel_mm[0],
+                  static_cast<double>(half[1]) * grid.voxel_mm[1]);
+}
+
+class StirModel final : public Model {
+ public:
+  StirModel(const SinogramLines& lines, const Grid& grid, int rays)
+      : Model(lines, grid, stir_radius(grid)), sinogram_(lines), rays_(rays) {
+    for (Index segment = 0; segment < std::ssize(lines.sinogram().segments); ++segment) {
+      const double planes = lines.axial_step_mm(segment) / grid.voxel_mm[2];
+      if (planes < 0.5 || std::abs(planes - std::round(planes)) > 1e-3) {
+        fail(Status::usage,
+             "the stir model needs a z voxel size that divides the sinogram's axial step of {:g} "
+             "mm, "
+             "but it is {:g} mm; change the image, or use matrix.model = \"ray\"",
+             lines.axial_step_mm(segment), grid.voxel_mm[2]);
+      }
+    }
+  }
+
+  Index expected_entries(Index row) const override {
+    const auto bin = sinogram_.bin(row);
+    const auto ray =
+        sinogram_.ray(bin, spread(bin.tangential > 0 ? 0 : rays_ - 1, rays_));  // The innermost.
+    if (!ray || !in_view(ray->s, 0)) return 0;
+    const Path path = stretch(*ray, half_length(*ray), 0);
+    const Index copies = planes(bin) + (ray->slope == 0 ? 1 - planes(bin) % 2 : 0);
+    return rays_ * copies * static_cast<Index>(1 + path.length() * path.voxels_per_mm(grid_));
+  }
+
+ private:
+  using Ray = SinogramLines::Ray;
+
+  Index planes(const SinogramLines::Bin& bin) const {
+    return std::llround(sinogram_.axial_step_mm(bin.segment) / grid_.voxel_mm[2]);
+  }
+
+  double half_length(const Ray& ray) const {
+    return std::sqrt(std::max(0.0, fov_radius_mm_ * fov_radius_mm_ - ray.s * ray.s));
+  }
+
+  static Path stretch(const Ray& ray, double half, double dz) {
+    return Path({ray.at(-half, dz), ray.at(half, dz)});
+  }
+
+  /// Every voxel that the line touches within the circle gets its whole chord.
+  template <class Add>
+  void follow(const Ray& ray, double dz, const Add& add) const {
+    const double half = half_length(ray);
+    const Path path = stretch(ray, half + margin_, dz);
+    const double slack = voxel_tolerance * margin_;
+    const double inside = path.end / 2 * half / (half + margin_) - slack;
+    trace(grid_, path, [&](const Shape& at, double in, double leaves, double share) {
+      if (in < path.end / 2 + inside && leaves > path.end / 2 - inside) {
+        add(at, share * (leaves - in) / (grid_.voxel_mm[0] * rays_));
+      }
+    });
+  }
+
+  /// A direct bin is a slab, which weights each plane by their overlap.
+  void write_slab(const Ray& ray, double thickness, RowBuffer& out) const {
+    const double dz = grid_.voxel_mm[2];
+    const double low = (ray.m - thickness / 2 - grid_.low_edge(2)) / dz;
+    const double high = low + thickness / dz;
+    const auto first = static_cast<Index>(std::max(0.0, low + voxel_tolerance));
+    const auto end =
+        std::min(grid_.shape[2], static_cast<Index>(std::ceil(high - voxel_tolerance)));
+    follow(ray, grid_.origin_mm[2] - ray.m, [&](const Shape& at, double chord) {
+      for (Index z = first; z < end; ++z) {
+        const double overlap =
+            std::min(high, static_cast<double>(z + 1)) - std::max(low, static_cast<double>(z));
+        out.add(grid_.voxel(at[0], at[1], z), chord * overlap / (high - low));
+      }
+    });
+  }
+
+  void write_row(Index row, RowBuffer& out) const override {
+    const auto bin = sinogram_.bin(row);
+    for (int i = 0; i < rays_; ++i) {
+      const auto ray = sinogram_.ray(bin, spread(i, rays_));
+      if (ray && in_view(ray->s, 0)) write_ray(bin, *ray, out);
+    }
+  }
+
+  void write_ray(const SinogramLines::Bin& bin, const Ray& ray, RowBuffer& out) const {
+    if (ray.slope == 0) return write_slab(ray, sinogram_.axial_step_mm(bin.segment), out);
+    const auto copies = static_cast<double>(planes(bin));
+    for (Index i = 0; i < planes(bin); ++i) {
+      follow(ray, (static_cast<double>(i) - (copies - 1) / 2) * grid_.voxel_mm[2],
+             [&](const Shape& at, double chord) {
+               out.add(grid_.voxel(at[0], at[1], at[2]), chord / copies);
+             });
+    }
+  }
+
+  const SinogramLines& sinogram_;
+  int rays_;
+  double margin_ = diagonal_mm();
+};
+
+}  // namespace
+
+Index BundleModel::expected_entries(Index row) const {
+  const auto line = lines_.line(row);
+  if (!line) return 0;
+  Path path(*line);
+  path.clip(grid_, 1e-3 * margin_ + spread_mm_).clip(fov_radius_mm_ + margin_ + spread_mm_);
+  return rays_ * static_cast<Index>(std::ceil(path.length() * path.voxels_per_mm(grid_)));
+}
+
+void BundleModel::write_row(Index row, RowBuffer& out) const {
+  thread_local std::vector<WeightedRay> bundle;
+  bundle.clear();
+  rays(row, bundle);
+  for (const WeightedRay& ray : bundle) {
+    trace(grid_, Path(ray.line), [&](const Shape& at, double in, double leaves, double share) {
+      const Point centre = grid_.centre(at);
+      if (in_view(centre[0], centre[1]))
+        out.add(grid_.voxel(at[0], at[1], at[2]), ray.weight * share * (leaves - in));
+    });
+  }
+}
+
+std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm,
+                                     RayCounts counts) {
+  return std::make_unique<RayModel>(lines, grid, fov_radius_mm, counts);
+}
+
+std::unique_ptr<RowSource> stir_model(const SinogramLines& lines, const Grid& grid,
+                                      int tangential_rays) {
+  return std::make_unique<StirModel>(lines, grid, tangential_rays);
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,57 @@
+#include "core/pet/scanner/sinogram_pairs.hpp"
+
+namespace recko::pet {
+
+bool SinogramPairs::possible(const Sinogram& g) {
+  return !g.arc_corrected && g.rings > 0 && g.rings <= 4096 && g.crystals_per_ring > 0 &&
+         g.crystals_per_ring % (2 * g.views) == 0;
+}
+
+SinogramPairs::SinogramPairs(const Sinogram& g)
+    : lines_(g),
+      around_(g.crystals_per_ring),
+      merged_views_(around_ / (2 * g.views)),
+      plane_of_(g.rings * g.rings, {-1, -1}) {
+  for (Index segment = 0; segment < std::ssize(g.segments); ++segment) {
+    const auto& [low, high, count] = g.segments[segment];
+    auto& planes = rings_in_.emplace_back(count);
+    for (Index first = 0; first < g.rings; ++first) {
+      for (Index second = std::max<Index>(0, first + low);
+           second <= std::min(g.rings - 1, first + high); ++second) {
+        const Index twice = (first + second - (g.rings - 1)) * (low == high ? 1 : 2) + count - 1;
+        if (twice < 0 || twice / 2 >= count) continue;
+        plane_of_[first * g.rings + second] = {segment, twice / 2};
+        planes[twice / 2].push_back({first, second});
+      }
+    }
+  }
+}
+
+// Position t of view v joins the crystals v + floor(t / 2) and v - floor((t + 1) / 2) + N / 2.
+
+SinogramPairs::Place SinogramPairs::find(Index first, Index second) const {
+  for (const bool reversed : {false, true}) {
+    if (reversed) std::swap(first, second);
+    const Index t = modulo(first - second, around_) - around_ / 2;
+    const Index view = modulo(first - (t >> 1), around_);
+    if (view >= around_ / 2) continue;
+    const auto [segment, axial] =
+        plane_of_[first / around_ * lines_.sinogram().rings + second / around_];
+    const Index row = lines_.row({segment, view / merged_views_, axial, t});
+    if (row >= 0) return {row, merged_views_ * std::ssize(rings_in_[segment][axial]), reversed};
+  }
+  return {};
+}
+
+void SinogramPairs::list(Index row, std::vector<std::array<Index, 2>>& pairs) const {
+  const SinogramLines::Bin bin = lines_.bin(row);
+  pairs.clear();
+  for (Index view = bin.view * merged_views_; view < (bin.view + 1) * merged_views_; ++view) {
+    const Index first = modulo(view + (bin.tangential >> 1), around_);
+    const Index second = modulo(view - ((bin.tangential + 1) >> 1) + around_ / 2, around_);
+    for (const auto& rings : rings_in_[bin.segment][bin.axial])
+      pairs.push_back({rings[0] * around_ + first, rings[1] * around_ + second});
+  }
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,202 @@
+#include "core/pet/solvers/fbp.hpp"
+
+#include <numbers>
+
+#include "core/device/runtime.hpp"
+
+namespace recko::pet {
+namespace {
+
+using std::numbers::pi;
+
+/// Planes of constant z, each with a line of values for every view.
+struct Stack {
+  Index planes;
+  Index views;
+  Index width;
+  double plane_mm;
+  std::vector<float> values = std::vector<float>(planes * views * width);
+
+  std::span<float> line(Index plane, Index view) {
+    return std::span(values).subspan((plane * views + view) * width, width);
+  }
+};
+
+/// Interpolates linearly between the places that have a value. It is 0 beyond them.
+void resample(std::span<const double> places, std::span<const double> values, double first,
+              double step, std::span<double> out) {
+  std::size_t next = 1;
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    const double at = first + static_cast<double>(i) * step;
+    out[i] = 0;
+    if (places.size() < 2 || at < places.front() - 1e-6 || at > places.back() + 1e-6) continue;
+    while (next + 1 < places.size() && places[next] < at) ++next;
+    out[i] = std::lerp(values[next - 1], values[next],
+                       (at - places[next - 1]) / (places[next] - places[next - 1]));
+  }
+}
+
+/// The filter's response at each whole number of bins, times the width of a bin.
+std::vector<double> ramp_kernel(Index width, double bin_mm, const FbpFilter& filter) {
+  // The integral of 2 f cos(2 pi f n) up to the cut-off.
+  const double top = filter.cutoff / 2;
+  const auto ramp = [&](double n) {
+    const double angle = 2 * pi * top * n;
+    return std::abs(angle) < 1e-4
+               ? top * top
+               : 2 * top * top *
+                     (std::sin(angle) / angle + (std::cos(angle) - 1) / (angle * angle));
+  };
+  std::vector<double> kernel;
+  for (Index i = 1 - width; i < width; ++i) {
+    const auto n = static_cast<double>(i);
+    const double side = 1 / filter.cutoff;
+    kernel.push_back((filter.hann ? ramp(n) / 2 + (ramp(n - side) + ramp(n + side)) / 4 : ramp(n)) /
+                     bin_mm);
+  }
+  return kernel;
+}
+
+/// Each line goes to the plane of its middle. Dividing the sums, and not each bin, weights bins by
+/// their efficiency, and leaves out those with none.
+class Rebinning {
+ public:
+  Rebinning(const SinogramLines& lines, const Measurement& data, Index frame)
+      : lines_(lines), data_(data), frame_(frame) {
+    const Sinogram& g = lines.sinogram();
+    plane_mm = g.segments.size() == 1 ? lines.axial_step_mm(0) : g.ring_spacing_mm / 2;
+    for (Index segment = 0; segment < std::ssize(g.segments); ++segment)
+      planes = std::max(planes, 1 + stride(segment) * (g.segments[segment].axial_positions - 1));
+  }
+
+  /// The line integrals of a view of a plane, at the distances from the axis that have any.
+  void gather(Index plane, Index view, std::vector<double>& places,
+              std::vector<double>& integrals) const {
+    const Sinogram& g = lines_.sinogram();
+    std::vector<std::array<double, 3>> sums(g.tangential_positions);  // Counts, factors and s.
+    for (Index segment = 0; segment < std::ssize(g.segments); ++segment) {
+      const Index count = g.segments[segment].axial_positions;
+      const Index along = plane - (planes - 1 - stride(segment) * (count - 1)) / 2;
+      if (along < 0 || along % stride(segment) != 0 || along / stride(segment) >= count) continue;
+      for (Index j = 0; j < g.tangential_positions; ++j) {
+        const SinogramLines::Bin bin{segment, view, along / stride(segment),
+                                     j - g.tangential_positions / 2};
+        const auto ray = lines_.ray(bin);
+        for (Index row = lines_.row(bin); ray && row < g.rows();
+             row += lines_.rows() / g.tof_bins) {
+          const double factor = data_.scale(frame_) * data_.factor(frame_, row);
+          if (factor == 0) continue;
+          sums[j] = {sums[j][0] + data_.counts.at(frame_, row, 0) - data_.background(frame_, row),
+                     sums[j][1] + factor * std::sqrt(1 + ray->slope * ray->slope) /
+                                      static_cast<double>(g.tof_bins),
+                     ray->s};
+        }
+      }
+    }
+    places.clear();
+    integrals.clear();
+    for (const auto& [counts, factors, s] : sums) {
+      if (factors == 0 || (!places.empty() && s <= places.back())) continue;
+      places.push_back(s);
+      integrals.push_back(counts / factors);
+    }
+  }
+
+  Index planes = 1;
+  double plane_mm;
+
+ private:
+  Index stride(Index segment) const {
+    return std::llround(lines_.axial_step_mm(segment) / plane_mm);
+  }
+
+  const SinogramLines& lines_;
+  const Measurement& data_;
+  Index frame_;
+};
+
+/// The lines are wide enough for every voxel, and their middle is on the axis.
+Stack filtered_planes(const SinogramLines& lines, const Rebinning& rebinning, double reach_mm,
+                      const FbpFilter& filter) {
+  const double bin_mm = lines.line_spacing_mm();
+  const Index measured = lines.sinogram().tangential_positions / 2;
+  const Index half = std::max(
+      measured, static_cast<Index>(std::min(reach_mm, lines.bore_radius_mm()) / bin_mm) + 2);
+  Stack stack{rebinning.planes, lines.sinogram().views, 2 * half + 1, rebinning.plane_mm};
+  const std::vector<double> kernel = ramp_kernel(stack.width, bin_mm, filter);
+  for_each_range("pet::fbp::filter", stack.planes * stack.views, [&](Index begin, Index end) {
+    std::vector<double> places;
+    std::vector<double> integrals;
+    std::vector<double> even(stack.width);
+    for (Index i = begin; i < end; ++i) {
+      rebinning.gather(i / stack.views, i % stack.views, places, integrals);
+      resample(places, integrals, -static_cast<double>(half) * bin_mm, bin_mm, even);
+      const std::span<float> out = stack.line(i / stack.views, i % stack.views);
+      for (Index from = half - measured; from <= half + measured; ++from) {
+        for (Index to = 0; to < stack.width; ++to)
+          out[to] += static_cast<float>(even[from] * kernel[to - from + stack.width - 1]);
+      }
+    }
+  });
+  return stack;
+}
+
+/// The mean of the planes within a slice, each weighted by its overlap. A thin slice takes the
+/// thickness of a plane, which makes that an interpolation.
+std::vector<float> slice_of(const Stack& stack, double z, double thickness) {
+  const double middle = z / stack.plane_mm + static_cast<double>(stack.planes - 1) / 2;
+  const double half = std::max(1.0, thickness / stack.plane_mm) / 2;
+  std::vector<float> slice(stack.views * stack.width);
+  double total = 0;
+  for (Index plane = 0; plane < stack.planes; ++plane) {
+    const auto at = static_cast<double>(plane);
+    const double overlap = std::min(at + 0.5, middle + half) - std::max(at - 0.5, middle - half);
+    if (overlap < 1e-6) continue;
+    total += overlap;
+    for (std::size_t i = 0; i < slice.size(); ++i)
+      slice[i] += static_cast<float>(overlap) * stack.values[plane * slice.size() + i];
+  }
+  for (float& value : slice) value = total > 0 ? static_cast<float>(value / total) : 0;
+  return slice;
+}
+
+}  // namespace
+
+std::vector<float> filtered_back_projection(const SinogramLines& lines, const Measurement& data,
+                                            Index frame, const Grid& grid,
+                                            const FbpFilter& filter) {
+  const Profiled region("pet::fbp");
+  const double reach = std::hypot(std::abs(grid.middle(0)) + grid.extent(0) / 2,
+                                  std::abs(grid.middle(1)) + grid.extent(1) / 2);
+  const Stack stack = filtered_planes(lines, Rebinning(lines, data, frame), reach, filter);
+  const double per_mm = 1 / lines.line_spacing_mm();
+  const auto last = static_cast<double>(stack.width - 1);
+  const auto angle = static_cast<float>(pi / static_cast<double>(stack.views));
+  std::vector<float> image(grid.voxels());
+  for_each_range("pet::fbp::back", grid.shape[2], [&](Index begin, Index end) {
+    for (Index z = begin; z < end; ++z) {
+      const std::vector<float> slice =
+          slice_of(stack, grid.centre(2, static_cast<double>(z)), grid.voxel_mm[2]);
+      for (Index i = 0; i < stack.views * grid.shape[1]; ++i) {
+        const Index view = i / grid.shape[1];
+        const Index y = i % grid.shape[1];
+        const auto [cos, sin] = lines.direction(view);
+        const double first =
+            last / 2 +
+            (grid.origin_mm[0] * cos + grid.centre(1, static_cast<double>(y)) * sin) * per_mm;
+        for (Index x = 0; x < grid.shape[0]; ++x) {
+          const double at = first + static_cast<double>(x) * grid.voxel_mm[0] * cos * per_mm;
+          if (at < 0 || at >= last) continue;
+          const auto bin = static_cast<Index>(at);
+          const float* pair = &slice[view * stack.width + bin];
+          image[grid.voxel(x, y, z)] +=
+              angle *
+              (pair[0] + static_cast<float>(at - static_cast<double>(bin)) * (pair[1] - pair[0]));
+        }
+      }
+    }
+  });
+  return image;
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,24 @@
+#include "core/sparse/rows/projector.hpp"
+
+namespace recko {
+
+void Projector::round_trip(int subset, std::span<const float> image, const RowRule& rule,
+                           std::span<float> result, Probe& probe) {
+  const Index size = std::ssize(rows(subset)) * lanes();
+  if (row_values_.size() < size)
+    row_values_ = {memory_of(place()), "sparse::projector::rows", size};
+  const auto values = row_values_.span().first(size);
+  forward(subset, image, values);
+  rule.apply_to_all(values);
+  probe.mark(place(), Phase::forward);
+  back(subset, values, result);
+  probe.mark(place(), Phase::back);
+}
+
+void Layout::record_rows(int subset, const std::vector<CodedRows>& piece) {
+  for (const CodedRows& coded : piece) {
+    rows_[subset].insert(rows_[subset].end(), coded.rows.begin(), coded.rows.end());
+  }
+}
+
+}  // namespace recko

@@ -1,0 +1,114 @@
+#include "io/deck/deck.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "core/base/error.hpp"
+
+namespace recko::io {
+namespace {
+
+bool belongs_to(const std::string& key, const std::string& name) {
+  return key == name || key.starts_with(name + '.');
+}
+
+std::string to_toml(const std::string& text) {
+  std::string result = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') result += '\\';
+    const bool control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+    result += control ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
+  }
+  return result + '"';
+}
+
+template <class T>
+std::string to_toml(const T& number) {
+  return fmt::format("{}", number);
+}
+
+template <class T>
+std::string to_toml(const std::vector<T>& list) {
+  std::vector<std::string> items(list.size());
+  for (std::size_t i = 0; i < list.size(); ++i) items[i] = to_toml(list[i]);
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+std::string records_to_toml(const Key& key, const std::vector<double>& values) {
+  std::string text = "[";
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t field = i % key.choices.size();
+    text += fmt::format("{}{} = {}",
+                        field > 0 ? ", "
+                        : i > 0   ? "}, {"
+                                  : "{",
+                        key.choices[field], values[i]);
+  }
+  return text + (values.empty() ? "]" : "}]");
+}
+
+}  // namespace
+
+const Deck::Entry* Deck::first_given(const std::string& name) const {
+  const Entry* found = nullptr;
+  for (const auto& [key, entry] : entries_) {
+    if (belongs_to(key, name) && !entry.origin.empty() && (found == nullptr || entry.overridden))
+      found = &entry;
+  }
+  return found;
+}
+
+std::vector<std::string> Deck::names_in(const std::string& section) const {
+  std::vector<std::string> names;
+  for (const auto& [key, entry] : entries_) {
+    if (!belongs_to(key, section)) continue;
+    const std::string name = key.substr(0, key.rfind('.')).substr(section.size() + 1);
+    if (names.empty() || names.back() != name) names.push_back(name);
+  }
+  return names;
+}
+
+bool Deck::given(const std::string& name) const { return first_given(name) != nullptr; }
+
+bool Deck::changed(const std::string& name) const {
+  const auto usual = defaults_.find(name);
+  return given(name) &&
+         (usual == defaults_.end() || usual->second.value != entries_.at(name).value);
+}
+
+void Deck::choose_between(const std::string& first, const std::string& second) {
+  const Entry* a = first_given(first);
+  const Entry* b = first_given(second);
+  if (a == nullptr || b == nullptr) return;
+  if (a->overridden == b->overridden)
+    refuse(second, fmt::format("cannot be used together with {} ({})", first, a->origin));
+  const std::string& loser = a->overridden ? second : first;
+  std::erase_if(entries_, [&](const auto& entry) { return belongs_to(entry.first, loser); });
+  entries_.insert(defaults_.begin(), defaults_.end());
+}
+
+void Deck::refuse(const std::string& name, const std::string& cause) const {
+  const Entry* entry = first_given(name);
+  fail(Status::usage, "{}: {} {}", entry != nullptr ? entry->origin : name_, name, cause);
+}
+
+std::string Deck::resolved() const {
+  std::string text = fmt::format("job = {}\n", to_toml(job_));
+  std::string section;
+  for (const Key& key : schema_) {
+    const auto found = entries_.find(key.name);
+    if (found == entries_.end()) continue;
+    const std::size_t dot = key.name.rfind('.');
+    if (section != key.name.substr(0, dot))
+      text += fmt::format("\n[{}]\n", section = key.name.substr(0, dot));
+    const Value& value = found->second.value;
+    text += fmt::format("{} = {}\n", key.name.substr(dot + 1),
+                        key.type == Key::Type::records
+                            ? records_to_toml(key, std::get<std::vector<double>>(value))
+                            : std::visit([](const auto& v) { return to_toml(v); }, value));
+  }
+  return text;
+}
+
+}  // namespace recko::io

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <variant>
+
+#include "io/deck/schema.hpp"
+#include "io/files/file.hpp"
+
+namespace recko::io {
+
+/// A TOML deck with its overrides, checked against a schema. All its failures have status 2.
+class Deck {
+ public:
+  /// Lists of whole numbers are held as doubles, and records as their fields one after another.
+  using Value =
+      std::variant<bool, Index, double, std::string, std::vector<double>, std::vector<std::string>>;
+
+  struct Job {
+    std::string name;
+    Schema schema;
+  };
+
+  /// Each override is "section.key=value". The deck's `job` chooses the schema.
+  Deck(const Path& path, const std::vector<std::string>& overrides, const std::vector<Job>& jobs);
+
+  const std::string& job() const { return job_; }
+  const Schema& schema() const { return schema_; }
+
+  /// The names that the user chose within a section, in the order of the alphabet.
+  std::vector<std::string> names_in(const std::string& section) const;
+
+  /// Whether the user gave the key, or any key of a section.
+  bool given(const std::string& name) const;
+
+  /// Whether the user gave the key a value other than its default.
+  bool changed(const std::string& name) const;
+
+  /// The value or its default. Nothing if there is neither, or it has the key's other type.
+  template <class T>
+  std::optional<T> find(const std::string& name) const {
+    const auto found = entries_.find(name);
+    const T* value = found == entries_.end() ? nullptr : std::get_if<T>(&found->second.value);
+    return value != nullptr ? std::optional(*value) : std::nullopt;
+  }
+
+  template <class T>
+  T get(const std::string& name) const {
+    auto value = find<T>(name);
+    if (!value) refuse(name, "is needed");
+    return *value;
+  }
+
+  /// Records a default that had to be worked out, for resolved(). Returns the key's value.
+  template <class T>
+  T get_or(const std::string& name, const T& worked_out) {
+    entries_.try_emplace(name, Entry{worked_out, "", false});
+    return get<T>(name);
+  }
+
+  /// For two keys or sections that exclude each other. One from --set replaces one from the file;
+  /// otherwise having both is an error.
+  void choose_between(const std::string& first, const std::string& second);
+
+  /// Fails, and says where the key was given.
+  [[noreturn]] void refuse(const std::string& name, const std::string& cause) const;
+
+  /// TOML with every value in force and absolute input paths. It runs as it is.
+  std::string resolved() const;
+
+ private:
+  friend class DeckReader;
+
+  struct Entry {
+    Value value;
+    std::string origin;  ///< "deck.toml:12" or "--set"; empty for a default.
+    bool overridden;
+  };
+
+  const Entry* first_given(const std::string& name) const;
+
+  std::string name_;
+  std::string job_;
+  Schema schema_;
+  std::map<std::string, Entry> entries_;
+  std::map<std::string, Entry> defaults_;
+};
+
+}  // namespace recko::io

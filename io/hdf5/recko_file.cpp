@@ -1,0 +1,71 @@
+#include "io/hdf5/recko_file.hpp"
+
+#include "core/base/error.hpp"
+
+namespace recko::io {
+
+std::vector<double> read_reals(const Hdf5File& file, const std::string& object,
+                               const std::string& name, Index count) {
+  const auto values = file.numbers(object, name);
+  if (!values)
+    fail(Status::data, "{}: {} has no attribute {} of numbers", file.name(), object, name);
+  if (count >= 0 && std::ssize(*values) != count) {
+    fail(Status::data, "{}: the attribute {} of {} has {} values, not {}", file.name(), name,
+         object, values->size(), count);
+  }
+  return *values;
+}
+
+const char* program_version() { return RECKO_VERSION; }
+
+void stamp(Hdf5File& file, const std::string& content) {
+  file.set("/", "program", "recko");
+  file.set("/", "program_version", program_version());
+  file.set("/", "format_version", format_version);
+  file.set("/", "content", content);
+}
+
+void check_format_version(const Hdf5File& file) {
+  if (file.text("/", "program") != "recko") return;
+  const Index version = read_integers(file, "/", "format_version", 1)[0];
+  if (version > format_version) {
+    fail(Status::data,
+         "{}: it has format version {}, and this recko reads up to {}; use a newer recko",
+         file.name(), version, format_version);
+  }
+}
+
+std::vector<Index> read_integers(const Hdf5File& file, const std::string& object,
+                                 const std::string& name, Index count) {
+  std::vector<Index> integers;
+  for (const double value : read_reals(file, object, name, count)) {
+    if (value != std::floor(value) || std::abs(value) > 0x1p53) {
+      fail(Status::data, "{}: the attribute {} of {} must hold whole numbers, not {}", file.name(),
+           name, object, value);
+    }
+    integers.push_back(static_cast<Index>(value));
+  }
+  return integers;
+}
+
+void write_grid(Hdf5File& file, const std::string& object, const Grid& grid) {
+  file.set(object, "voxel_size_mm", grid.voxel_mm);
+  file.set(object, "origin_mm", grid.origin_mm);
+}
+
+std::optional<Grid> read_grid(const Hdf5File& file, const std::string& object, const Shape& shape) {
+  const auto point = [&](const char* name) {
+    const auto values = read_reals(file, object, name, 3);
+    return Point{values[0], values[1], values[2]};
+  };
+  if (!file.numbers(object, "voxel_size_mm")) return std::nullopt;
+  Grid grid = Grid::centred(shape, point("voxel_size_mm"));
+  if (file.numbers(object, "origin_mm")) grid.origin_mm = point("origin_mm");
+  if (!grid.valid()) {
+    fail(Status::data, "{}: {} has an impossible shape, voxel_size_mm or origin_mm", file.name(),
+         object);
+  }
+  return grid;
+}
+
+}  // namespace recko::io

@@ -1,0 +1,148 @@
+#include "io/pet/common/interfile_header.hpp"
+
+#include "core/base/error.hpp"
+#include "io/files/memory.hpp"
+#include "io/files/text.hpp"
+
+namespace recko::io {
+namespace {
+
+/// value = stored * factor + intercept, with one factor or one for each plane.
+struct Rescaling {
+  std::vector<double> factors{1.0};
+  double intercept = 0;
+};
+
+Rescaling rescaling_in(const InterfileHeader& header) {
+  const auto factor = [&](const std::string& key) {
+    if (header.real(key, 1.0) == 0) header.refuse(key, "must not be 0");
+    return header.real(key, 1.0);
+  };
+  const std::string stir = "image scaling factor [1]";
+  const std::string shared = "quantification units";
+  const std::string medcon = "NUD/rescale slope";
+  const std::string slope =
+      header.spelling({"data rescale slope", "rescale slope", "%image slope"});
+  Rescaling result;
+  std::vector<double>& factors = result.factors;
+  if (header.has(stir)) factors = header.reals(stir);
+  if (std::ranges::count(factors, factors[0]) == std::ssize(factors)) factors.resize(1);
+  if (factors != std::vector{1.0} && factor(slope) != 1)
+    header.refuse(slope, fmt::format("and \"{}\" both give a scale; keep one", stir));
+  // STIR and MedCon repeat their scale under the key that all programs read.
+  for (const std::string& key : {medcon, shared}) {
+    if ((key == shared && !header.units().empty()) || factor(key) == 1) continue;
+    if (factors != std::vector{1.0} && factors != std::vector{factor(key)})
+      header.refuse(key, fmt::format("differs from \"{}\"", header.first_given({stir, medcon})));
+    factors = {factor(key)};
+  }
+  factors[0] *= factor(slope);
+  result.intercept = header.real(
+      header.spelling({"data rescale offset", "data rescale intercept", "rescale intercept",
+                       "NUD/rescale intercept", "%image intercept"}),
+      0.0);
+  return result;
+}
+
+Index data_offset_in(const InterfileHeader& header) {
+  const auto given = [&](const char* key) {
+    const Index value = header.integer(key, 0);
+    if (value < 0) header.refuse(key, "is negative");
+    if (value > Index{1} << 50) header.refuse(key, "is past the end of any file");
+    return value;
+  };
+  const Index bytes = given("data offset in bytes [1]");
+  const Index blocks = 2048 * given("data starting block");
+  if (bytes > 0 && blocks > 0 && bytes != blocks)
+    header.refuse("data starting block", "differs from \"data offset in bytes\"");
+  return std::max(bytes, blocks);
+}
+
+}  // namespace
+
+std::string indexed(const char* key, int axis) { return fmt::format("{} [{}]", key, axis); }
+
+bool InterfileHeader::is_from_castor() const {
+  return has("CASToR version") || word("version of keys").starts_with("castor");
+}
+
+bool InterfileHeader::is_from_siemens() const {
+  return has("%SMS-MI version number") || has("%SMS-MI header name space");
+}
+
+std::string InterfileHeader::first_given(const std::vector<std::string>& keys) const {
+  const auto found = std::ranges::find_if(keys, [&](const std::string& key) { return has(key); });
+  return found == keys.end() ? keys.front() : *found;
+}
+
+std::string InterfileHeader::spelling(const std::vector<std::string>& keys) const {
+  std::string first = first_given(keys);
+  for (const std::string& key : keys) {
+    if (key != first && has(key) && real(key) != real(first))
+      refuse(key, fmt::format("differs from \"{}\"", first));
+  }
+  return first;
+}
+
+void InterfileHeader::require_one(const std::string& key) const {
+  if (integer(key, 1) > 1) refuse(key, "must be 1; give frames in an HDF5 file");
+}
+
+std::string InterfileHeader::units() const {
+  const std::string value = text("quantification units");
+  const bool numeric = value.find_first_of("0123456789+-.,{") == 0 && !value.starts_with("1/");
+  return numeric ? "" : value;
+}
+
+NumberType InterfileHeader::number_type() const {
+  NumberType type;
+  const std::string format = word("number format");
+  if (format == "signed integer") {
+    type.kind = NumberType::Kind::signed_integer;
+  } else if (format == "unsigned integer") {
+    type.kind = NumberType::Kind::unsigned_integer;
+  } else if (format != "float" && format != "short float" && format != "long float") {
+    refuse("number format", "must be float, signed integer or unsigned integer");
+  }
+  type.bytes = static_cast<int>(std::clamp<Index>(integer("number of bytes per pixel"), 0, 16));
+  if (!type.supported())
+    refuse("number of bytes per pixel", "must be 4 or 8, or for integers also 1 or 2");
+  const std::string order = word("imagedata byte order");
+  if (!order.empty() && order != "littleendian" && order != "bigendian") {
+    refuse("imagedata byte order", "must be LITTLEENDIAN or BIGENDIAN");
+  }
+  type.big_endian = order.empty() ? !is_from_castor() : order == "bigendian";
+  return type;
+}
+
+std::vector<float> InterfileHeader::read_data(Index count, Index plane) const {
+  for (const char* counted : {"time frames", "frame groups", "time windows", "respiratory gates",
+                              "cardiac gates", "image data types"})
+    require_one(fmt::format("number of {}", counted));
+  for (const char* key : {"data compression", "data encode", "%compression"}) {
+    if (has(key) && word(key) != "none" && word(key) != "off")
+      refuse(key, "shows packed data, which recko does not read");
+  }
+  const NumberType type = number_type();
+  const Index offset = data_offset_in(*this);
+  const auto [factors, intercept] = rescaling_in(*this);
+  if (factors.size() > 1 && std::ssize(factors) * plane != count)
+    refuse("image scaling factor [1]", "must have one value, or one for each plane");
+
+  const InputFile data(existing_path("name of data file"));
+  const double bytes = static_cast<double>(count) * type.bytes;
+  // With no offset the file is all data, and a longer one means that the sizes are wrong.
+  data.require_size(static_cast<double>(offset) + bytes, name(), offset == 0);
+  require_memory(4 * static_cast<double>(count), name());
+  std::vector<float> values(count);
+  read_numbers(data, offset, type, values);
+  if (factors != std::vector{1.0} || intercept != 0) {
+    for (Index i = 0; i < count; ++i) {
+      values[i] =
+          static_cast<float>(values[i] * factors[factors.size() > 1 ? i / plane : 0] + intercept);
+    }
+  }
+  return values;
+}
+
+}  // namespace recko::io

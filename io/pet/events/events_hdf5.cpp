@@ -1,0 +1,175 @@
+#include "core/base/error.hpp"
+#include "io/files/text.hpp"
+#include "io/pet/events/event_formats.hpp"
+
+namespace recko::io {
+namespace {
+
+using pet::Events;
+
+// Each list names its items once, for both writing and reading.
+constexpr std::array crystal_lists{std::pair{"crystal1", &Events::first},
+                                   std::pair{"crystal2", &Events::second}};
+
+constexpr std::array real_lists{
+    std::pair{"tof_ps", &Events::tof_ps}, std::pair{"counts", &Events::counts},
+    std::pair{"factor", &Events::factors}, std::pair{"randoms_per_s", &Events::randoms_per_s},
+    std::pair{"scatter_per_s", &Events::scatter_per_s}};
+
+constexpr std::array settings{std::pair{"start_s", &Events::start_s},
+                              std::pair{"duration_s", &Events::duration_s},
+                              std::pair{"tof_fwhm_ps", &Events::tof_fwhm_ps},
+                              std::pair{"tof_bin_ps", &Events::tof_bin_ps},
+                              std::pair{"tof_window_ps", &Events::tof_window_ps},
+                              std::pair{"max_axial_mm", &Events::max_axial_mm},
+                              std::pair{"calibration_factor", &Events::calibration_factor},
+                              std::pair{"half_life_s", &Events::half_life_s},
+                              std::pair{"branching_ratio", &Events::branching_ratio}};
+
+constexpr std::array flags{std::pair{"factor_has_efficiency", &Events::has_efficiency},
+                           std::pair{"factor_has_attenuation", &Events::has_attenuation}};
+
+constexpr std::array kinds{"list", "histogram", "normalisation"};
+
+constexpr const char* per_mm_flag = "scatter_is_per_mm";
+
+std::vector<std::string> list_names() {
+  std::vector<std::string> names{"crystal1", "crystal2", "time_s", "delayed"};
+  for (const auto& list : real_lists) names.emplace_back(list.first);
+  return names;
+}
+
+std::vector<std::string> attribute_names() {
+  std::vector<std::string> names{"kind", per_mm_flag};
+  for (const auto& setting : settings) names.emplace_back(setting.first);
+  for (const auto& flag : flags) names.emplace_back(flag.first);
+  return names;
+}
+
+/// In lower case, and without a unit of time or length at its end.
+std::string attribute_stem(const std::string& name) {
+  std::string text = lower_case(name);
+  for (const std::string_view unit :
+       {"_s", "_sec", "_seconds", "_ms", "_us", "_ns", "_ps", "_min", "_h", "_mm", "_cm", "_m"}) {
+    if (text.ends_with(unit)) return text.substr(0, text.size() - unit.size());
+  }
+  return text;
+}
+
+/// Any list could change what the events mean.
+void check_list_names(const Hdf5File& file, const std::string& group) {
+  const auto lists = list_names();
+  for (const std::string& dataset : file.datasets()) {
+    const std::string name = Path(dataset).filename();
+    if (dataset != (Path("/") / group / name).lexically_normal().string() ||
+        std::ranges::count(lists, name) > 0)
+      continue;
+    if (std::ranges::count(attribute_names(), name) > 0)
+      fail(Status::data, "{}: {} is a dataset; store it as an attribute of {}", file.name(),
+           dataset, group);
+    fail(Status::data,
+         "{}: the list {} is unknown; did you mean {}? Rename it, or move it to another group if "
+         "the image does not depend on it",
+         file.name(), printable(dataset), nearest(name, lists));
+  }
+}
+
+/// Attributes may be the user's own notes, unless they resemble one that is read.
+void check_attribute_names(const Hdf5File& file, const std::string& group) {
+  const auto known = attribute_names();
+  for (const std::string& name : file.attributes(group)) {
+    if (std::ranges::count(list_names(), name) > 0)
+      fail(Status::data,
+           "{}: {} is an attribute of {}; store it as a list, with a value for each event",
+           file.name(), name, group);
+    if (std::ranges::count(known, name) > 0) {
+      if (name == "kind" ? file.text(group, name).has_value()
+                         : file.numbers(group, name).has_value())
+        continue;
+      fail(Status::data, "{}: the attribute {} of {} must be stored as {}", file.name(), name,
+           group, name == "kind" ? "text" : "a number");
+    }
+    for (const std::string& other : known) {
+      const std::string stem = attribute_stem(other);
+      if (edit_distance(attribute_stem(name), stem) > (stem.size() < 6 ? 0U : 2U) &&
+          edit_distance(lower_case(name), other) > (other.size() < 6 ? 1U : 2U))
+        continue;
+      fail(Status::data,
+           "{}: the attribute {} of {} is unknown; did you mean {}? Give it that name and unit, or "
+           "a name unlike it",
+           file.name(), printable(name), group, other);
+    }
+  }
+}
+
+}  // namespace
+
+Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
+  Events events;
+  const auto in_group = [&](std::string_view name) { return fmt::format("{}/{}", group, name); };
+  for (const auto& [name, list] : crystal_lists) {
+    const auto numbers = file.read<double>(in_group(name));
+    const auto bad = std::ranges::find_if(
+        numbers, [](double n) { return !(n >= 0 && n < pet::max_crystals && n == std::floor(n)); });
+    if (bad != numbers.end())
+      fail(Status::data, "{}: event {} has the impossible {} {}", file.name(),
+           bad - numbers.begin(), name, *bad);
+    (events.*list).assign(numbers.begin(), numbers.end());
+  }
+  check_list_names(file, group);
+  check_attribute_names(file, group);
+  const auto read = [&]<class T>(const char* name, std::vector<T>& list) {
+    if (list.empty() && !file.has(in_group(name))) return;
+    if (list.empty()) list = file.read<T>(in_group(name));
+    if (std::ssize(list) != events.size())
+      fail(Status::data, "{}: {}/{} has {} values, but crystal1 has {}", file.name(), group, name,
+           list.size(), events.size());
+  };
+  read("crystal2", events.second);
+  read("time_s", events.time_s);
+  read("delayed", events.delayed);
+  for (const auto& [name, list] : real_lists) read(name, events.*list);
+  const auto number = [&](const char* name, double otherwise) {
+    const auto values = file.numbers(group, name).value_or(std::vector{otherwise});
+    if (values.size() != 1 || !std::isfinite(values[0]) ||
+        (values[0] < 0 && std::string_view(name) != "start_s")) {
+      fail(Status::data, "{}: the attribute {} of {} must be one number, not negative", file.name(),
+           name, group);
+    }
+    return values[0];
+  };
+  for (const auto& [name, setting] : settings) events.*setting = number(name, 0);
+  for (const auto& [name, flag] : flags)
+    events.*flag = !events.factors.empty() && number(name, 1) != 0;
+  events.scatter_is_per_mm = number(per_mm_flag, 0) != 0;
+  if (events.branching_ratio > 1)
+    fail(Status::data, "{}: the branching_ratio of {} must be at most 1", file.name(), group);
+  const auto* kind = std::ranges::find(kinds, file.text(group, "kind").value_or("list"));
+  if (kind == kinds.end())
+    fail(Status::data, "{}: the kind of {} must be list, histogram or normalisation", file.name(),
+         group);
+  events.kind = static_cast<Events::Kind>(kind - kinds.begin());
+  return events;
+}
+
+void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& events) {
+  if (!events.clusters.empty())
+    fail(Status::data, "{}: HDF5 has no place for events of several lines", file.name());
+  if (events.has_positions)
+    fail(Status::data, "{}: HDF5 has no place for the positions of the \"POI correction flag\"",
+         file.name());
+  for (const auto& [name, list] : crystal_lists)
+    file.write(fmt::format("{}/{}", group, name), events.*list);
+  const auto write = [&](const char* name, const auto& list) {
+    if (!list.empty()) file.write(fmt::format("{}/{}", group, name), list);
+  };
+  write("time_s", events.time_s);
+  write("delayed", events.delayed);
+  for (const auto& [name, list] : real_lists) write(name, events.*list);
+  for (const auto& [name, setting] : settings) file.set(group, name, events.*setting);
+  for (const auto& [name, flag] : flags) file.set(group, name, Index{events.*flag ? 1 : 0});
+  file.set(group, per_mm_flag, Index{events.scatter_is_per_mm ? 1 : 0});
+  file.set(group, "kind", kinds[static_cast<int>(events.kind)]);
+}
+
+}  // namespace recko::io

@@ -1,0 +1,289 @@
+// nifti_clib interprets the headers. The data pass through zlib directly, because the library's
+// own reader fills a short file with zeros, and replaces NaN without a word.
+
+#include "io/pet/images/nifti.hpp"
+
+#include <nifti2_io.h>
+#include <zlib.h>
+
+#include <cstring>
+
+#include "core/base/error.hpp"
+#include "io/files/memory.hpp"
+#include "io/files/numbers.hpp"
+#include "io/files/text.hpp"
+
+namespace recko::io {
+namespace {
+
+using Header = std::unique_ptr<nifti_image, decltype(&nifti_image_free)>;
+
+/// Reads a file, and unpacks it if it is compressed.
+class Unpacker {
+ public:
+  explicit Unpacker(const Path& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {}
+
+  bool compressed() const { return file_ && gzdirect(file_.get()) == 0; }
+
+  /// Returns how many bytes there were.
+  Index read(void* to, Index bytes) {
+    return file_ ? static_cast<Index>(gzfread(to, 1, bytes, file_.get())) : 0;
+  }
+
+  bool skip_to(Index offset) { return gzseek(file_.get(), offset, SEEK_SET) == offset; }
+
+  /// The checksum is at the end.
+  bool ends_well() {
+    std::array<char, 4096> rest{};
+    while (compressed() && read(rest.data(), rest.size()) > 0) {
+    }
+    int error = 0;
+    gzerror(file_.get(), &error);
+    return error == Z_OK;
+  }
+
+ private:
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+};
+
+/// The start of a file, and the version of its header: 1, 2, or 0 if it is not NIfTI.
+struct Start {
+  std::array<char, sizeof(nifti_2_header)> bytes{};
+  int version = 0;
+
+  explicit Start(Unpacker& file) {
+    const Index size = file.read(bytes.data(), bytes.size());
+    if (size >= Index{sizeof(nifti_1_header)} &&
+        std::string_view(&bytes[344], 4) == std::string_view("n+1\0", 4))
+      version = 1;
+    if (size == std::ssize(bytes) && std::string_view(&bytes[4], 4) == std::string_view("n+2\0", 4))
+      version = 2;
+  }
+
+  Header header(const std::string& name) const {
+    nifti_set_debug_level(0);
+    Header made(version == 1 ? nifti_convert_n1hdr2nim(checked<nifti_1_header>(name), nullptr)
+                             : nifti_convert_n2hdr2nim(checked<nifti_2_header>(name), nullptr),
+                nifti_image_free);
+    if (!made) fail(Status::data, "{}: its NIfTI header is damaged", name);
+    return made;
+  }
+
+  /// A pixdim, or 0 if it is no spacing. The library would make that 1.
+  double spacing(int axis) const {
+    const double value = version == 1 ? in_native_order<nifti_1_header>().pixdim[axis]
+                                      : in_native_order<nifti_2_header>().pixdim[axis];
+    return std::isfinite(value) && value > 0 ? value : 0;
+  }
+
+ private:
+  template <class Raw>
+  Raw as_stored() const {
+    Raw raw;
+    std::memcpy(&raw, bytes.data(), sizeof(raw));
+    return raw;
+  }
+
+  template <class Raw>
+  Raw in_native_order() const {
+    Raw raw = as_stored<Raw>();
+    if (raw.sizeof_hdr != sizeof(Raw)) swap_nifti_header(&raw, version);
+    return raw;
+  }
+
+  template <class Raw>
+  Raw checked(const std::string& name) const {
+    const Raw native = in_native_order<Raw>();
+    bool sound = native.sizeof_hdr == sizeof(Raw) && native.dim[0] >= 1 && native.dim[0] <= 7 &&
+                 native.vox_offset >= 0 && native.vox_offset < 1 << 30;
+    double values = 1;
+    for (int axis = 1; sound && axis <= native.dim[0]; ++axis) {
+      sound = native.dim[axis] >= 1;
+      values *= static_cast<double>(native.dim[axis]);
+    }
+    if (!sound || values > 0x1p50)
+      fail(Status::data, "{}: its NIfTI header has impossible sizes", name);
+    return as_stored<Raw>();
+  }
+};
+
+NumberType number_type(const nifti_image& header, const std::string& name) {
+  using Kind = NumberType::Kind;
+  const auto is_any = [&](std::initializer_list<int> types) {
+    return std::ranges::count(types, header.datatype) > 0;
+  };
+  const bool big = header.byteorder != nifti_short_order();
+  if (is_any({DT_FLOAT32, DT_FLOAT64})) return {Kind::real, header.nbyper, big};
+  if (is_any({DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
+    return {Kind::signed_integer, header.nbyper, big};
+  if (is_any({DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    return {Kind::unsigned_integer, header.nbyper, big};
+  fail(Status::data, "{}: its values are {}, not real numbers", name,
+       nifti_datatype_string(header.datatype));
+}
+
+/// How far a code's space is from the scanner's: the same, aligned to another image, a standard
+/// one such as MNI's, or none at all.
+int remoteness(int code) { return code <= 0 ? 4 : std::min(code, NIFTI_XFORM_TALAIRACH); }
+
+/// Of the two, the one that is nearer to the scanner's space, or else the sform.
+const nifti_dmat44& affine_of(const Start& start, const nifti_image& header,
+                              const std::string& name) {
+  if (header.xyz_units > NIFTI_UNITS_MICRON)
+    fail(Status::data, "{}: its xyzt_units name no unit of length", name);
+  if (header.sform_code > 0 && remoteness(header.sform_code) <= remoteness(header.qform_code))
+    return header.sto_xyz;
+  for (int axis = 1; axis <= std::min<Index>(3, header.dim[0]); ++axis) {
+    if (header.dim[axis] > 1 && start.spacing(axis) == 0)
+      fail(Status::data, "{}: its pixdim[{}], a voxel's size, must be positive", name, axis);
+  }
+  return header.qto_xyz;
+}
+
+/// The grid, and where each of the file's voxels goes in it.
+struct Placing {
+  Grid grid;
+  Shape strides{};
+  Index first = 0;
+
+  Placing(const nifti_image& header, const nifti_dmat44& affine, const std::string& name) {
+    const double mm = header.xyz_units == NIFTI_UNITS_METER    ? 1e3
+                      : header.xyz_units == NIFTI_UNITS_MICRON ? 1e-3
+                                                               : 1;
+    const Shape sizes{header.nx, std::max<Index>(1, header.ny), std::max<Index>(1, header.nz)};
+    std::array<int, 3> becomes{};
+    for (int i = 0; i < 3; ++i) {
+      const Point step{affine.m[0][i] * mm, affine.m[1][i] * mm, affine.m[2][i] * mm};
+      const int axis = becomes[i] = static_cast<int>(
+          std::ranges::max_element(step, {}, [](double part) { return std::abs(part); }) -
+          step.begin());
+      const double astray = std::abs(step[(axis + 1) % 3]) + std::abs(step[(axis + 2) % 3]);
+      if (astray * static_cast<double>(sizes[i]) > 0.1 * std::abs(step[axis]) ||
+          std::count(becomes.begin(), becomes.begin() + i, axis) > 0) {
+        fail(Status::data, "{}: its affine is oblique; resample the image along the scanner's axes",
+             name);
+      }
+      grid.shape[axis] = sizes[i];
+      grid.voxel_mm[axis] = as_written(std::abs(step[axis]));
+      grid.origin_mm[axis] =
+          as_written(affine.m[axis][3] * mm) -
+          (step[axis] < 0 ? static_cast<double>(sizes[i] - 1) * grid.voxel_mm[axis] : 0);
+      strides[i] = step[axis] < 0 ? -1 : 1;
+    }
+    if (!grid.valid())
+      fail(Status::data, "{}: its affine or its shape is impossible, or it has more than {} voxels",
+           name, max_voxels);
+    // With no affine the image is centred. One that is centred but for rounding is made exactly so.
+    const Grid centred = Grid::centred(grid.shape, grid.voxel_mm);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (header.sform_code + header.qform_code <= 0 ||
+          std::abs(grid.middle(axis)) < 1e-6 * grid.extent(axis))
+        grid.origin_mm[axis] = centred.origin_mm[axis];
+    }
+    const Shape steps{1, grid.shape[0], grid.shape[0] * grid.shape[1]};
+    for (int i = 0; i < 3; ++i) {
+      strides[i] *= steps[becomes[i]];
+      if (strides[i] < 0) first -= strides[i] * (sizes[i] - 1);
+    }
+  }
+
+  /// The shortest decimal that gives this float: 2.6, and not 2.5999999.
+  static double as_written(double value) {
+    return parse_real(fmt::format("{}", static_cast<float>(value))).value_or(value);
+  }
+};
+
+/// Refuses values that are not one number for each voxel and time.
+void check_meaning(const nifti_image& header, const std::string& name) {
+  for (int axis = 5; axis <= header.dim[0]; ++axis) {
+    if (header.dim[axis] > 1)
+      fail(Status::data, "{}: its dim[{}] is {}, but an image has only x, y, z and time", name,
+           axis, header.dim[axis]);
+  }
+  if (header.intent_code >= NIFTI_INTENT_GENMATRIX && header.intent_code != NIFTI_INTENT_DIMLESS &&
+      header.intent_code != NIFTI_INTENT_TIME_SERIES) {
+    fail(Status::data, "{}: its intent_code, {}, says that its values are not an image's", name,
+         header.intent_code);
+  }
+}
+
+/// In seconds, or 0 if the header does not say.
+double frame_time(const Start& start, const nifti_image& header, const std::string& name) {
+  if (header.dim[0] < 4) return 0;
+  if (header.nt > 1 && header.time_units > NIFTI_UNITS_USEC) {
+    fail(Status::data, "{}: its xyzt_units say that the fourth axis is not time", name);
+  }
+  const double in_second = header.time_units == NIFTI_UNITS_SEC    ? 1
+                           : header.time_units == NIFTI_UNITS_MSEC ? 1e3
+                           : header.time_units == NIFTI_UNITS_USEC ? 1e6
+                                                                   : 0;
+  if (in_second == 0) return 0;
+  if (header.nt > 1 && header.toffset != 0) {
+    fail(Status::data, "{}: its toffset is {:g}, but an image's frames start at time 0", name,
+         header.toffset);
+  }
+  return Placing::as_written(start.spacing(4)) / in_second;
+}
+
+/// Those that recko wrote into the description.
+std::string units_in(const nifti_image& header) {
+  const std::string_view text = &header.descrip[0];
+  const std::size_t at = text.find("; ");
+  return text.starts_with("recko ") && at != std::string::npos ? printable(text.substr(at + 2))
+                                                               : "";
+}
+
+}  // namespace
+
+bool is_nifti(const Path& path) {
+  Unpacker file(path);
+  return Start(file).version > 0;
+}
+
+bool is_in_standard_space(const Path& path) {
+  Unpacker file(path);
+  const Header header = Start(file).header(path.string());
+  return std::min(remoteness(header->sform_code), remoteness(header->qform_code)) ==
+         NIFTI_XFORM_TALAIRACH;
+}
+
+Image read_nifti(const Path& path) {
+  const std::string name = path.string();
+  Unpacker file(path);
+  const Start start(file);
+  const Header header = start.header(name);
+  check_meaning(*header, name);
+  const NumberType type = number_type(*header, name);
+  const Placing placing(*header, affine_of(start, *header, name), name);
+  const Index offset = std::max<Index>(header->iname_offset, start.version == 1 ? 352 : 544);
+  const double bytes = static_cast<double>(offset) + static_cast<double>(header->nvox) * type.bytes;
+  // Deflate packs at most 1032 bytes into one.
+  InputFile(path).require_size(file.compressed() ? std::floor(bytes / 1032) : bytes, "its header",
+                               false);
+  require_memory(4 * static_cast<double>(header->nvox), name);
+
+  Image image{placing.grid, std::vector<float>(header->nvox), header->nvox > placing.grid.voxels()};
+  image.units = units_in(*header);
+  image.frame_s = frame_time(start, *header, name);
+  const bool scaled = header->scl_slope != 0 && (header->scl_slope != 1 || header->scl_inter != 0);
+  std::vector<std::byte> stored(header->nx * type.bytes);
+  std::vector<float> line(header->nx);
+  const Index down = std::max<Index>(1, header->ny);
+  const Index lines = placing.grid.voxels() / header->nx;
+  bool whole = file.skip_to(offset);
+  for (Index i = 0; whole && i < header->nvox / header->nx; ++i) {
+    whole = file.read(stored.data(), std::ssize(stored)) == std::ssize(stored);
+    convert_numbers(stored, type, line);
+    Index at = i / lines * placing.grid.voxels() + placing.first + i % down * placing.strides[1] +
+               i % lines / down * placing.strides[2];
+    for (const float value : line) {
+      image.values[at] =
+          scaled ? static_cast<float>(header->scl_slope * value + header->scl_inter) : value;
+      at += placing.strides[0];
+    }
+  }
+  if (!whole || !file.ends_well()) fail(Status::data, "{}: the file is cut off or damaged", name);
+  return image;
+}
+
+}  // namespace recko::io

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/files/file.hpp"
+
+namespace recko::io {
+
+struct Interval {
+  double low;
+  double high;
+};
+
+struct Series {
+  enum class Style { line, dashed, points, line_and_points };
+
+  std::string name;  ///< For the legend; empty for none.
+  std::vector<double> x;
+  std::vector<double> y;  ///< NaN makes a gap.
+  Style style = Style::line;
+  std::vector<double> errors{};  ///< Half the length of each point's bar; may be empty.
+};
+
+/// Values on a grid, drawn in colour with a bar. Rows go upwards, with x fastest. Where cells are
+/// smaller than pixels, the largest value shows.
+struct ColourMap {
+  Index columns;
+  std::vector<double> values;
+  Interval x;  ///< The outer edges.
+  Interval y;
+  std::optional<Interval> levels{};  ///< By default those of the values.
+};
+
+struct Chart {
+  std::string title;  ///< All text is ASCII. About 48 letters fit.
+  std::string x_label;
+  std::string y_label;
+  std::vector<Series> series{};
+  std::optional<ColourMap> map{};
+  std::optional<Interval> x{};  ///< By default what the data cover.
+  std::optional<Interval> y{};
+  bool log_y = false;
+  bool to_scale = false;  ///< Whether a unit is as long in x as in y.
+};
+
+/// Writes a PNG with the charts side by side, two or three in a row.
+void write_charts(const Path& path, const std::vector<Chart>& charts);
+
+}  // namespace recko::io

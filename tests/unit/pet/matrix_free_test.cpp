@@ -1,0 +1,274 @@
+#include "core/pet/tracing/matrix_free.hpp"
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "core/pet/corrections/pair_sensitivity.hpp"
+#include "core/pet/corrections/randoms.hpp"
+#include "core/pet/image/prior.hpp"
+#include "core/pet/models/derived_rows.hpp"
+#include "core/pet/models/models.hpp"
+#include "core/pet/scanner/scanners.hpp"
+#include "core/pet/scanner/sinogram_pairs.hpp"
+#include "tests/unit/support.hpp"
+
+namespace recko::pet {
+namespace {
+
+Scanner two_layers() {
+  return {{{12, 3, 2, 2, 0}, {15, 3, 2, 2, 0}}, 8, {0.2, 0.2}, {0.5, 0.5}, 2};
+}
+
+Sinogram timed_sinogram(Index tof_bins) {
+  return {
+      {{0, 0, 3}, {-1, -1, 2}, {1, 1, 2}}, 8, 7, true, 3, 16, 15, 2, 0, false, 0, tof_bins, 40, 30};
+}
+
+std::vector<Index> all_rows(const RowSource& matrix) {
+  std::vector<Index> rows(matrix.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+/// Both products in every lane, on both tracers, against the stored rows in double precision.
+void expect_stored_products(const RowSource& source, const Grid& grid, const Mirrors& mirrors = {0},
+                            int frames = 1) {
+  const TestMatrix matrix(source);
+  const ColumnSpace space = matrix_free_space(grid.shape, mirrors, frames);
+  const Index lanes = space.lanes();
+  const int frame = frames - 1;
+  const auto x = random_vector<float>(grid.voxels(), 1);
+  std::vector<float> folded(space.size());
+  space.fold(FoldKind::image, x, frame, folded);
+  std::vector<float> weights = random_vector<float>(matrix.rows() * lanes, 2);
+  std::vector<double> sums(weights.size());
+  std::vector<double> back(x.size());
+  for (int m = 0; m < space.mirrors(); ++m) {
+    const Index lane = Index{frame} * space.mirrors() + m;
+    std::vector<double> image(x.size());
+    std::vector<double> own(matrix.rows());
+    for (Index j = 0; j < grid.voxels(); ++j) image[j] = x[mirror_voxel(grid.shape, j, mirrors[m])];
+    for (Index i = 0; i < matrix.rows(); ++i) own[i] = weights[i * lanes + lane];
+    const auto forward = matrix.times(image);
+    const auto backward = matrix.transposed_times(own);
+    for (Index i = 0; i < matrix.rows(); ++i) sums[i * lanes + lane] = forward[i];
+    for (Index j = 0; j < grid.voxels(); ++j)
+      back[mirror_voxel(grid.shape, j, mirrors[m])] += backward[j];
+  }
+  for (const Place place : {Place::host, matrix_free_place(source, true)}) {
+    const auto projector =
+        make_matrix_free({source, nullptr, grid, false}, space, mirrors, 1, place);
+    projector->set_rows(0, all_rows(source));
+    const Memory memory = memory_of(place);
+    const Array<float> rows(memory, "test::rows", std::ssize(weights));
+    const Array<float> image(memory, "test::image", folded);
+    projector->forward(0, image.span(), rows.span());
+    EXPECT_LT(distance(rows.to_vector(), sums), 1e-5);
+    projector->back(0, Array<float>(memory, "test::weights", weights).span(), image.span());
+    std::vector<float> plain(x.size());
+    space.unfold(FoldKind::sum, image.to_vector(), frame, plain);
+    EXPECT_LT(distance(plain, back), 1e-5);
+    std::vector<double> exact(space.size());
+    projector->add_back(0, weights, exact);
+    space.unfold(FoldKind::sum, std::vector<float>(exact.begin(), exact.end()), frame, plain);
+    EXPECT_LT(distance(plain, back), 1e-5);
+  }
+}
+
+TEST(MatrixFree, EveryModelEqualsItsStoredRows) {
+  const PairLines pairs(two_layers());
+  const SinogramLines sinogram(timed_sinogram(1));
+  // Lines run along faces and through corners in the first, and end inside the last.
+  for (const Grid& grid :
+       {Grid::centred({12, 10, 6}, {1, 2, 1}), Grid::centred({11, 11, 5}, {2, 2, 1}),
+        Grid{{21, 9, 40}, {1.9, 1.3, 0.1}, {-17, -3, -1}}}) {
+    expect_stored_products(*ray_model(pairs, grid, 100), grid);
+    expect_stored_products(*ray_model(sinogram, grid, 9), grid);
+    expect_stored_products(*ray_model(sinogram, grid, 9, {3, 2}), grid);
+    expect_stored_products(*tube_model(pairs, grid, 9, {2, 2}), grid);
+    expect_stored_products(*stir_model(sinogram, grid, 2), grid);
+  }
+  const Grid grid = Grid::centred({11, 10, 4}, {2, 2, 2});
+  expect_stored_products(*detector_model(pairs, grid, 10, 3), grid);
+}
+
+TEST(MatrixFree, MirrorsAndFramesShareTheLanes) {
+  const SinogramLines lines(timed_sinogram(1));
+  for (const Grid& grid :
+       {Grid::centred({12, 10, 6}, {1, 2, 1}), Grid::centred({11, 9, 5}, {2, 2, 1})}) {
+    for (const auto& matrix : {ray_model(lines, grid, 9), stir_model(lines, grid)}) {
+      expect_stored_products(*matrix, grid, {0, 1, 2, 3, 4, 5, 6, 7});
+      expect_stored_products(*matrix, grid, {0, 1, 4, 5}, 2);
+      expect_stored_products(*matrix, grid, {0, 2});
+      expect_stored_products(*matrix, grid, {0}, 4);
+    }
+  }
+}
+
+TEST(MatrixFree, LongLinesDoNotDrift) {
+  const SinogramLines lines(mmr_sinogram());
+  const Grid grid = Grid::centred({3000, 17, 11}, {0.2, 31, 23});
+  const auto base = ray_model(lines, grid, 1e3);
+  expect_stored_products(
+      DerivedRows(
+          *base, lines, grid, 200, [](Index row) { return DerivedRows::Origin{row * 1700021, 0}; },
+          std::nullopt),
+      grid);
+}
+
+TEST(MatrixFree, TimeOfFlightBinsAddUpToThePlainProjection) {
+  for (const Index bins : {8, 9}) {
+    const SinogramLines lines(timed_sinogram(bins));
+    const Grid grid = Grid::centred({12, 11, 5}, {1.5, 1.5, 1});
+    const auto plain = ray_model(lines, grid, 9);
+    const DerivedRows timed(
+        *plain, lines, grid, lines.rows(),
+        [&](Index row) { return DerivedRows::Origin{row, lines.tof_mm(row)}; },
+        TofKernel(30 * mm_per_ps, 40 * mm_per_ps));
+    expect_stored_products(timed, grid);
+    const auto x = random_vector<double>(grid.voxels(), 3);
+    const auto split = TestMatrix(timed).times(x);
+    std::vector<double> whole = TestMatrix(*plain).times(x);
+    whole.resize(lines.sinogram().lines());
+    std::vector<double> added(whole.size());
+    for (std::size_t row = 0; row < split.size(); ++row) added[row % added.size()] += split[row];
+    EXPECT_LT(distance(added, whole), 1e-6);
+    EXPECT_LT(std::ranges::max(split), 0.5 * std::ranges::max(whole));
+    for (unsigned axes = 1; axes < 8; ++axes) {
+      std::vector<double> flipped(x.size());
+      for (Index j = 0; j < grid.voxels(); ++j) flipped[j] = x[mirror_voxel(grid.shape, j, axes)];
+      std::vector<double> images(split.size());
+      for (Index row = 0; row < lines.rows(); ++row)
+        images[row] = split[lines.mirror_row(row, axes)];
+      EXPECT_LT(distance(images, TestMatrix(timed).times(flipped)), 1e-6) << axes;
+    }
+  }
+}
+
+TEST(MatrixFree, TheUnbinnedKernelIsAGaussianDensity) {
+  const TofKernel kernel(2.35482 * 10, 0);
+  for (const float mm : {0.0F, -7.3F, 21.1F})
+    EXPECT_NEAR(kernel.table()(mm), std::exp(-mm * mm / 200) / 25.06628, 3e-5) << mm;
+  EXPECT_EQ(kernel.table()(36), 0);
+  EXPECT_EQ(kernel.table()(-1e9), 0);
+}
+
+TEST(MatrixFree, TheSumOverPairsIsTheStoredSensitivity) {
+  const PairLines lines(two_layers());
+  const auto efficiency = random_vector<float>(lines.crystals(), 4);
+  const Grid grid = Grid::centred({11, 10, 5}, {2, 2, 1.5});
+  for (const Grid& map_grid :
+       {Grid::centred({5, 6, 3}, {3, 3, 3}), Grid{{4, 5, 3}, {3, 3, 2}, {-2, -7, -1}}}) {
+    MuMap map{map_grid, random_vector<float>(map_grid.voxels(), 5)};
+    for (float& mu : map.values) mu /= 20;
+    auto factors =
+        TestMatrix(*ray_model(lines, map_grid, 100)).times({map.values.begin(), map.values.end()});
+    for (double& factor : factors) factor = std::exp(-factor);
+    EXPECT_LT(distance(attenuation_factors(world(), lines, map), factors), 1e-6);
+    for (Index row = 0; row < lines.rows(); ++row)
+      factors[row] *= efficiency[lines.pair(row)[0]] * efficiency[lines.pair(row)[1]];
+    for (const auto& matrix : {ray_model(lines, grid, 10), detector_model(lines, grid, 10, 2)}) {
+      const auto expected = TestMatrix(*matrix).transposed_times(factors);
+      for (const bool mirrors : {false, true}) {
+        EXPECT_LT(
+            distance(sensitivity_of_pairs(
+                         world(), {*matrix, &lines, grid, mirrors}, lines,
+                         [&](Index a, Index b) { return efficiency[a] * efficiency[b]; }, &map),
+                     expected),
+            1e-5);
+      }
+    }
+  }
+}
+
+TEST(Corrections, TheFitOfRandomsFindsTheSingles) {
+  CrystalTable table = crystals_of(two_layers());
+  table.max_axial_mm = 3;
+  const PairLines lines(table);
+  const auto singles = random_vector<double>(lines.crystals(), 6);
+  std::vector<double> fan_sums(singles.size());
+  for (Index row = 0; row < lines.rows(); ++row) {
+    const auto [a, b] = lines.pair(row);
+    if (lines.in_coincidence(a, b)) fan_sums[a] += singles[a] * singles[b];
+  }
+  EXPECT_LT(distance(RandomsFit(lines).fit(fan_sums), singles), 1e-3);
+}
+
+TEST(Corrections, EveryBinHoldsThePairsThatFindIt) {
+  // Span 1, and span 3 with merged views.
+  for (const Sinogram& g :
+       {timed_sinogram(1),
+        Sinogram{{{-1, 1, 7}, {2, 4, 3}, {-4, -2, 3}}, 4, 6, false, 4, 16, 15, 2}}) {
+    const SinogramPairs bins(g);
+    const PairLines crystals(g);
+    std::vector<std::array<Index, 2>> pairs;
+    for (Index row = 0; row < g.rows(); ++row) {
+      bins.list(row, pairs);
+      ASSERT_FALSE(pairs.empty());
+      for (const auto& [a, b] : pairs) {
+        ASSERT_EQ(bins.find(a, b).row, row);
+        ASSERT_EQ(bins.find(b, a).row, row);
+        ASSERT_EQ(bins.find(a, b).pairs, std::ssize(pairs));
+        ASSERT_TRUE(bins.find(b, a).reversed && !bins.find(a, b).reversed);
+        if (g.views < 8 || bins.lines().bin(row).tangential % 2 != 0) continue;
+        ASSERT_LT(distance(crystals.end(a), bins.lines().line(row).value_or(Line{}).from), 1e-12);
+      }
+    }
+  }
+}
+
+/// The prior as its definition has it.
+double prior_value(const Prior& prior, const Grid& grid, const std::vector<float>& kappa,
+                   const std::vector<double>& x) {
+  double sum = 0;
+  for (Index j = 0; j < grid.voxels(); ++j) {
+    for (Index k = 0; k < grid.voxels(); ++k) {
+      double squared = 0;
+      bool neighbours = j != k;
+      for (int axis = 0; axis < 3; ++axis) {
+        const Index steps = grid.indices(j)[axis] - grid.indices(k)[axis];
+        neighbours = neighbours && std::abs(steps) <= 1;
+        squared += std::pow(static_cast<double>(steps) * grid.voxel_mm[axis], 2);
+      }
+      const double d = x[j] - x[k];
+      const double below = prior.kind == Prior::Kind::quadratic
+                               ? 2
+                               : x[j] + x[k] + prior.gamma * std::abs(d) + prior.epsilon;
+      if (neighbours)
+        sum += grid.voxel_mm[0] / std::sqrt(squared) * kappa[j] * kappa[k] * d * d / below / 2;
+    }
+  }
+  return prior.beta * sum;
+}
+
+TEST(Corrections, PriorsHaveTheDerivativesOfTheirDefinitions) {
+  const Grid grid = Grid::centred({5, 4, 3}, {2, 3, 1.5});
+  const auto image = random_vector<float>(grid.voxels(), 7);
+  const auto kappa = random_vector<float>(grid.voxels(), 8);
+  for (const Prior& prior :
+       {Prior{Prior::Kind::quadratic, 3}, Prior{Prior::Kind::relative_difference, 3, 2, 0.1}}) {
+    const Array<float> gradient(Memory::device, "test::gradient", grid.voxels());
+    const Array<float> curvature(Memory::device, "test::curvature", grid.voxels());
+    differentiate_prior(Place::device, prior, grid,
+                        Array<float>(Memory::device, "test::kappa", kappa).span(),
+                        Array<float>(Memory::device, "test::image", image).span(), gradient.span(),
+                        curvature.span());
+    std::vector<double> slopes(image.size());
+    std::vector<double> bends(image.size());
+    for (Index j = 0; j < grid.voxels(); ++j) {
+      const auto moved_by = [&](double step) {
+        std::vector<double> x(image.begin(), image.end());
+        x[j] += step;
+        return prior_value(prior, grid, kappa, x);
+      };
+      slopes[j] = (moved_by(1e-4) - moved_by(-1e-4)) / 2e-4;
+      bends[j] = (moved_by(1e-4) - 2 * moved_by(0) + moved_by(-1e-4)) / 1e-8;
+    }
+    EXPECT_LT(distance(gradient.to_vector(), slopes), 1e-5);
+    EXPECT_LT(distance(curvature.to_vector(), bends), 1e-4);
+  }
+}
+
+}  // namespace
+}  // namespace recko::pet
