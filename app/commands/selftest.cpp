@@ -66,10 +66,11 @@ struct SelftestOutcome {
 SelftestOutcome run_case(const Communicator& world, const Hardware& hardware, SelftestCase& test) {
   Console silent(false);
   PhaseTimes times;
+  io::ResolvedDeck resolved(test.deck);
   const Stopwatch watch;
   StopRule never(watch, std::nullopt);
   try {
-    run_job({world, hardware, silent, test.deck, times, false}, "", never);
+    run_job({world, hardware, silent, test.deck, resolved, times, false}, "", never);
     if (!world.is_root()) return {};
     const io::Hdf5File result(test.deck.get<std::string>("output.file"), io::Hdf5File::Mode::read);
     return {test.answer.error(result), ""};

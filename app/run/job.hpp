@@ -5,7 +5,7 @@
 #include "app/run/commands.hpp"
 #include "app/run/hardware.hpp"
 #include "core/base/timing.hpp"
-#include "io/deck/deck.hpp"
+#include "io/deck/setting.hpp"
 #include "io/hdf5/checkpoint.hpp"
 
 namespace recko {
@@ -14,7 +14,8 @@ struct Context {
   const Communicator& world;
   const Hardware& hardware;
   Console& console;
-  io::Deck& deck;
+  const io::Deck& deck;
+  io::ResolvedDeck& resolved;
   PhaseTimes& times;
   bool checking;  ///< For `recko check`: plan, but compute nothing and touch no GPU.
 };
@@ -94,6 +95,7 @@ struct JobKind {
   bool uses_gpu = true;
   bool other_formats = false;  ///< Whether output.file may be in a format other than HDF5.
   io::Schema (*keys)();
+  std::vector<io::Exclusion> exclusions{};
   std::unique_ptr<Job> (*make)(const Context& context);
   std::vector<Phase> phases;  ///< Those that it reports.
   KnownAnswer (*known_answer)() = nullptr;

@@ -8,7 +8,7 @@ namespace recko {
 class Provenance {
  public:
   explicit Provenance(const Context& context)
-      : deck_(context.deck.resolved()),
+      : deck_(context.resolved.text()),
         backend_(backend_name()),
         ranks_(context.world.size()),
         threads_(host_threads()) {

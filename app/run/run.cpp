@@ -94,7 +94,7 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
                    const Stopwatch& since_start) {
   const auto walltime = parse_walltime(arguments.walltime);
   StopRule stop(since_start, walltime);
-  io::Deck deck = read_deck(arguments.deck, arguments.overrides);
+  const io::Deck deck = read_deck(arguments.deck, arguments.overrides);
   if (deck.changed("parallel.gpu_aware_mpi") && !world.gpu_aware()) {
     deck.refuse(
         "parallel.gpu_aware_mpi",
@@ -107,7 +107,8 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
   hardware.report(console);
 
   PhaseTimes times;
-  const Context context{world, hardware, console, deck, times, false};
+  io::ResolvedDeck resolved(deck);
+  const Context context{world, hardware, console, deck, resolved, times, false};
   const Status status = run_job(context, arguments.restart, stop);
   print_times(context, since_start.seconds());
   world.max(0);  // No rank reports success before the root has.
@@ -115,17 +116,18 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
 }
 
 void check_command(const Communicator& world, const RunArguments& arguments) {
-  io::Deck deck = read_deck(arguments.deck, arguments.overrides);
+  const io::Deck deck = read_deck(arguments.deck, arguments.overrides);
   Console console(world.is_root());
   const Hardware hardware(world, options_for(deck, false));
   PhaseTimes times;
-  const Context context{world, hardware, console, deck, times, true};
+  io::ResolvedDeck resolved(deck);
+  const Context context{world, hardware, console, deck, resolved, times, true};
   const auto job = kind_of(deck).make(context);
   Checkpoints checkpoints(context, *job);
   const RunOutputs outputs(context, *job, checkpoints);
   job->read();
   outputs.check_files();
-  console.say("\n{}", deck.resolved());
+  console.say("\n{}", resolved.text());
   job->plan();
   console.say("{} is valid", arguments.deck);
 }

@@ -56,7 +56,8 @@ const JobKind& kind_of(const io::Deck& deck) {
 
 io::Deck read_deck(const io::Path& path, const std::vector<std::string>& overrides) {
   std::vector<io::Deck::Job> jobs;
-  for (const JobKind& kind : job_kinds()) jobs.push_back({kind.name, all_keys(kind)});
+  for (const JobKind& kind : job_kinds())
+    jobs.push_back({kind.name, all_keys(kind), kind.exclusions});
   return {path, overrides, jobs};
 }
 

@@ -10,7 +10,18 @@
 
 namespace recko::io {
 
-/// A TOML deck with its overrides, checked against a schema. All its failures have status 2.
+class Deck;
+
+/// Two keys or sections that exclude each other. One from --set replaces one from the file;
+/// otherwise having both is an error.
+struct Exclusion {
+  std::string first;
+  std::string second;
+  bool (*applies)(const Deck&) = nullptr;  ///< By default always.
+};
+
+/// A TOML deck with its overrides, checked against a schema. It never changes once it has been
+/// read. All its failures have status 2.
 class Deck {
  public:
   /// Lists of whole numbers are held as doubles, and records as their fields one after another.
@@ -20,6 +31,7 @@ class Deck {
   struct Job {
     std::string name;
     Schema schema;
+    std::vector<Exclusion> exclusions{};
   };
 
   /// Each override is "section.key=value". The deck's `job` chooses the schema.
@@ -52,17 +64,6 @@ class Deck {
     return *value;
   }
 
-  /// Records a default that had to be worked out, for resolved(). Returns the key's value.
-  template <class T>
-  T get_or(const std::string& name, const T& worked_out) {
-    entries_.try_emplace(name, Entry{worked_out, "", false});
-    return get<T>(name);
-  }
-
-  /// For two keys or sections that exclude each other. One from --set replaces one from the file;
-  /// otherwise having both is an error.
-  void choose_between(const std::string& first, const std::string& second);
-
   /// Fails, and says where the key was given.
   [[noreturn]] void refuse(const std::string& name, const std::string& cause) const;
 
@@ -71,6 +72,7 @@ class Deck {
 
  private:
   friend class DeckReader;
+  friend class ResolvedDeck;
 
   struct Entry {
     Value value;
@@ -79,6 +81,7 @@ class Deck {
   };
 
   const Entry* first_given(const std::string& name) const;
+  void choose_between(const std::string& first, const std::string& second);
 
   std::string name_;
   std::string job_;

@@ -257,6 +257,9 @@ Deck::Deck(const Path& path, const std::vector<std::string>& overrides,
            const std::vector<Job>& jobs)
     : name_(path) {
   DeckReader(*this, path).read(overrides, jobs);
+  for (const Exclusion& pair : std::ranges::find(jobs, job_, &Job::name)->exclusions) {
+    if (pair.applies == nullptr || pair.applies(*this)) choose_between(pair.first, pair.second);
+  }
 }
 
 }  // namespace recko::io

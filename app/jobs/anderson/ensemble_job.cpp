@@ -172,6 +172,9 @@ JobKind kind() {
   return {.name = "anderson",
           .summary = "Finds the mobility edge of atoms in a 3D speckle from level statistics.",
           .keys = keys,
+          .exclusions = {{"potential.model", "potential.file"},
+                         {"optics.grain", "optics.focal_length"},
+                         {"optics.grain", "optics.aperture"}},
           .make = make_job<EnsembleJob>,
           .phases = {Phase::read, Phase::diagonalise, Phase::analyse, Phase::write},
           .known_answer = extended_states};

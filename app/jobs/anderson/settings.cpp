@@ -19,25 +19,26 @@ void refuse_if_changed(const io::Deck& deck, std::initializer_list<const char*> 
   }
 }
 
-double read_grain(io::Deck& deck) {
-  deck.choose_between("optics.grain", "optics.focal_length");
-  deck.choose_between("optics.grain", "optics.aperture");
+double read_grain(const Context& context) {
+  const io::Deck& deck = context.deck;
   if (!deck.given("optics.focal_length") && !deck.given("optics.aperture"))
-    return deck.get_or("optics.grain", 1.0);
+    return context.resolved.get_or("optics.grain", 1.0);
   return deck.get<double>("optics.wavelength") * deck.get<double>("optics.focal_length") /
          deck.get<double>("optics.aperture");
 }
 
-Speckle read_speckle(io::Deck& deck) {
+Speckle read_speckle(const Context& context) {
+  const io::Deck& deck = context.deck;
   Speckle speckle;
-  speckle.model =
-      io::named<Model>(model_names, deck.get_or<std::string>("potential.model", "shell"))
-          .value_or(Model::shell);
+  speckle.model = io::named<Model>(model_names,
+                                   context.resolved.get_or<std::string>("potential.model", "shell"))
+                      .value_or(Model::shell);
   speckle.waves = deck.get<Index>("potential.waves");
-  speckle.grain = speckle.second_grain = read_grain(deck);
-  speckle.wavelength = deck.get_or("optics.wavelength", speckle.wavelength * speckle.grain);
+  speckle.grain = speckle.second_grain = read_grain(context);
+  speckle.wavelength =
+      context.resolved.get_or("optics.wavelength", speckle.wavelength * speckle.grain);
   if (speckle.model == Model::sum2) {
-    speckle.second_grain = deck.get_or("optics.second_grain", speckle.grain);
+    speckle.second_grain = context.resolved.get_or("optics.second_grain", speckle.grain);
     speckle.phase = deck.get<double>("optics.phase");
     speckle.rescale = deck.get<bool>("potential.rescale");
   } else {
@@ -55,9 +56,10 @@ Speckle read_speckle(io::Deck& deck) {
   return speckle;
 }
 
-std::vector<Box> read_boxes(io::Deck& deck, const Disorder& disorder) {
+std::vector<Box> read_boxes(const Context& context, const Disorder& disorder) {
+  const io::Deck& deck = context.deck;
   const io::Potentials* stored = disorder.stored.get();
-  const Numbers points = deck.get_or(
+  const Numbers points = context.resolved.get_or(
       "box.points", Numbers{stored != nullptr ? static_cast<double>(stored->points) : 16});
   if (points.empty()) deck.refuse("box.points", "is empty");
   for (const double n : points) {
@@ -70,10 +72,10 @@ std::vector<Box> read_boxes(io::Deck& deck, const Disorder& disorder) {
          "{}: it has {} points along a side, which box.points must be too, or left out",
          stored->name, stored->points);
   }
-  if (disorder.speckle)
-    deck.get_or("box.length", Numbers{0.6875 * disorder.speckle->grain * points[0]});
-  if (stored != nullptr && stored->length) deck.get_or("box.length", Numbers{*stored->length});
-  const auto lengths = deck.get<Numbers>("box.length");
+  std::optional<double> side = stored != nullptr ? stored->length : std::nullopt;
+  if (disorder.speckle) side = 0.6875 * disorder.speckle->grain * points[0];
+  const auto lengths = side ? context.resolved.get_or("box.length", Numbers{*side})
+                            : deck.get<Numbers>("box.length");
   if (lengths.size() != 1 && lengths.size() != points.size())
     deck.refuse("box.length", "must be one number, or one for each of box.points");
   std::vector<Box> boxes;
@@ -114,11 +116,13 @@ void check_optics(const Context& context, const Speckle& speckle, const Box& box
   }
 }
 
-std::vector<Index> read_realisations(io::Deck& deck, const Settings& settings) {
+std::vector<Index> read_realisations(const Context& context, const Settings& settings) {
+  const io::Deck& deck = context.deck;
   const io::Potentials* stored = settings.disorder.stored.get();
   const bool merges = deck.given("ensemble.merge");
   const Index usual = merges ? 0 : stored != nullptr ? stored->count : 100;
-  const Numbers given = deck.get_or("ensemble.realisations", Numbers{static_cast<double>(usual)});
+  const Numbers given =
+      context.resolved.get_or("ensemble.realisations", Numbers{static_cast<double>(usual)});
   if (given.size() != 1 && given.size() != settings.boxes.size())
     deck.refuse("ensemble.realisations", "must be one number, or one for each of box.points");
   std::vector<Index> counts(given.begin(), given.end());
@@ -139,14 +143,15 @@ std::optional<Window> read_window(const io::Deck& deck, const char* name, double
   return Window{(*ends)[0] * unit, (*ends)[1] * unit};
 }
 
-void read_analysis(io::Deck& deck, double unit, Settings& settings) {
+void read_analysis(const Context& context, double unit, Settings& settings) {
+  const io::Deck& deck = context.deck;
   Analysis& analysis = settings.analysis;
   analysis.window = read_window(deck, "energy.window", unit).value_or(Window{});
   const Window range = settings.energy_range(settings.boxes[0]);
   const auto& speckle = settings.disorder.speckle;
   const double usual = speckle ? speckle->e_sigma() / unit / 20
                                : std::exp2(std::round(std::log2((range.high - range.low) / 100)));
-  analysis.bin_width = unit * deck.get_or("energy.bin_width", usual);
+  analysis.bin_width = unit * context.resolved.get_or("energy.bin_width", usual);
   for (const Box& box : settings.boxes) {
     const Window all = settings.energy_range(box);
     const double low = std::max(all.low, analysis.window.low);
@@ -227,9 +232,8 @@ Window Settings::energy_range(const Box& box) const {
 }
 
 Settings read_settings(const Context& context) {
-  io::Deck& deck = context.deck;
+  const io::Deck& deck = context.deck;
   allow_exports(deck, {".png", ".csv"});
-  deck.choose_between("potential.model", "potential.file");
   Settings settings;
   double unit = 1;
   if (const auto file = deck.find<std::string>("potential.file")) {
@@ -240,18 +244,18 @@ Settings read_settings(const Context& context) {
                       "is only for a speckle model; potential.file is used as it is");
     settings.disorder.stored = std::make_shared<io::Potentials>(io::read_potentials(*file));
   } else {
-    Speckle& speckle = settings.disorder.speckle.emplace(read_speckle(deck));
+    Speckle& speckle = settings.disorder.speckle.emplace(read_speckle(context));
     if (deck.get<std::string>("energy.unit") == "e_sigma") unit = speckle.e_sigma();
-    speckle.mean = unit * deck.get_or("potential.mean", speckle.e_sigma() / unit);
+    speckle.mean = unit * context.resolved.get_or("potential.mean", speckle.e_sigma() / unit);
     if (speckle.mean == 0) deck.refuse("potential.mean", "is 0, which leaves no disorder");
     settings.first_seed = deck.get<Index>("ensemble.seed");
   }
-  settings.boxes = read_boxes(deck, settings.disorder);
+  settings.boxes = read_boxes(context, settings.disorder);
   if (const auto& speckle = settings.disorder.speckle) {
     for (const Box& box : settings.boxes) check_optics(context, *speckle, box);
   }
-  settings.realisations = read_realisations(deck, settings);
-  read_analysis(deck, unit, settings);
+  settings.realisations = read_realisations(context, settings);
+  read_analysis(context, unit, settings);
   settings.solver = read_solver(context, settings.analysis);
   describe_settings(context.console, settings);
   return settings;

@@ -135,6 +135,7 @@ JobKind kind() {
   return {.name = "microwave",
           .summary = "Reconstructs a permittivity from scattered microwaves.",
           .keys = keys,
+          .exclusions = {{"data", "head"}},
           .make = make_job<InversionJob>,
           .phases = {Phase::read, Phase::analyse, Phase::simulate, Phase::factorise, Phase::build,
                      Phase::solve, Phase::write},

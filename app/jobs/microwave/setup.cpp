@@ -65,13 +65,14 @@ void keep_wanted_frequencies(const io::Deck& deck, Measurement& data) {
 }
 
 Square read_square(const Context& context, const Measurement& data) {
-  io::Deck& deck = context.deck;
+  const io::Deck& deck = context.deck;
   const auto background = deck.get<double>("data.background_permittivity");
   const double highest =
       std::ranges::max(data.frequencies, {}, &Fields::frequency_ghz).frequency_ghz;
   const double wavelength_mm =
       2e3 * std::numbers::pi / vacuum_wavenumber(highest) / std::sqrt(background);
-  const double step_mm = deck.get_or("image.step_mm", std::min(3.0, wavelength_mm / 10));
+  const double step_mm =
+      context.resolved.get_or("image.step_mm", std::min(3.0, wavelength_mm / 10));
   const double nodes = std::round(deck.get<double>("image.side_mm") / step_mm) + 1;
   if (step_mm > wavelength_mm / 4) {
     deck.refuse("image.step_mm",
@@ -100,7 +101,7 @@ Setup measured_setup(const Context& context) {
 }
 
 Setup simulated_setup(const Context& context) {
-  io::Deck& deck = context.deck;
+  const io::Deck& deck = context.deck;
   if (deck.given("image")) deck.refuse("image", "is only for data.file; head.cells sets the mesh");
   const auto centre = deck.get<std::vector<double>>("head.stroke_centre_mm");
   const Head head{deck.get<double>("head.frequency_ghz"),
@@ -110,7 +111,8 @@ Setup simulated_setup(const Context& context) {
   if (!Head::in_brain(head.stroke_centre))
     deck.refuse("head.stroke_centre_mm", "must be in the brain, of half axes 65, 80 and 60 mm");
   const auto cells = deck.get<Index>("head.cells");
-  const auto data_cells = deck.get_or<Index>("head.data_cells", cells + divide_up(cells, Index{4}));
+  const auto data_cells =
+      context.resolved.get_or<Index>("head.data_cells", cells + divide_up(cells, Index{4}));
   const auto noise = deck.get<double>("head.noise");
   const auto seed = deck.get<Index>("head.seed");
   if (data_cells == cells)
@@ -176,7 +178,6 @@ io::Schema keys() {
 }
 
 Setup read_setup(const Context& context) {
-  context.deck.choose_between("data", "head");
   return context.deck.given("head") ? simulated_setup(context) : measured_setup(context);
 }
 

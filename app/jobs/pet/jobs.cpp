@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "app/jobs/pet/settings/settings.hpp"
+
 namespace recko::pet {
 namespace {
 
@@ -64,6 +66,7 @@ JobKind reconstruction_kind() {
   return {.name = "pet",
           .summary = "Reconstructs an image.",
           .keys = keys,
+          .exclusions = exclusions(true, true),
           .make = make_reconstruction,
           .phases = pet_phases(),
           .known_answer = recovered_sphere};
@@ -76,6 +79,7 @@ JobKind matrix_kind() {
           .uses_gpu = false,
           .other_formats = true,
           .keys = keys,
+          .exclusions = exclusions(false, false),
           .make = make_matrix_job,
           .phases = pet_phases(),
           .known_answer = chord_lengths};
@@ -88,6 +92,7 @@ JobKind simulation_kind() {
           .uses_gpu = false,
           .other_formats = true,
           .keys = keys,
+          .exclusions = exclusions(true, false),
           .make = make_simulation_job,
           .phases = pet_phases(),
           .known_answer = uniform_counts};

@@ -4,9 +4,6 @@
 
 namespace recko::pet {
 
-/// The three PET jobs share their keys, so that one deck can serve them all.
-io::Schema keys();
-
 JobKind reconstruction_kind();
 JobKind matrix_kind();
 JobKind simulation_kind();

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "app/jobs/pet/inputs/simulation_setup.hpp"
+#include "app/jobs/pet/inputs/simulation.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
 #include "core/base/error.hpp"
@@ -17,9 +17,7 @@ namespace {
 /// A job of one step. It can stop only before that step, so its checkpoints hold no state.
 class OneStepJob : public Job {
  public:
-  OneStepJob(const Context& context, io::Content content) : context_(context) {
-    check_exports(context.deck, content);
-  }
+  explicit OneStepJob(const Context& context) : run_(context) {}
 
   std::map<std::string, std::string> identity() const final { return inputs_->identity(); }
   void restore(io::State /*state*/) final {}
@@ -31,28 +29,30 @@ class OneStepJob : public Job {
 
  protected:
   void plan_for(double bytes) const {
-    context_.console.say("memory plan: {} on the host; the matrix passes through in pieces",
-                         format_bytes(bytes));
-    context_.hardware.require_memory(bytes, 0, "use a coarser image");
+    run_.console.say("memory plan: {} on the host; the matrix passes through in pieces",
+                     format_bytes(bytes));
+    run_.hardware.require_memory(bytes, 0, "use a coarser image");
   }
 
-  const Context& context_;
+  const Run run_;
   std::unique_ptr<Inputs> inputs_;
   bool done_ = false;
 };
 
 class MatrixJob final : public OneStepJob {
  public:
-  explicit MatrixJob(const Context& context) : OneStepJob(context, io::Content::matrix) {}
+  explicit MatrixJob(const Context& context) : OneStepJob(context) {
+    check_exports(run_.settings.output, io::Content::matrix);
+  }
 
-  void read() override { inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::geometry); }
+  void read() override { inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::geometry); }
 
   void plan() override {
     const RowSource& source = *inputs_->scan().matrix.rows;
     double entries = 0;
     for (Index row = 0; row < source.rows(); ++row)
       entries += static_cast<double>(source.expected_entries(row));
-    context_.console.say("file: about {:.2g} entries, in {}", entries, format_bytes(8 * entries));
+    run_.console.say("file: about {:.2g} entries, in {}", entries, format_bytes(8 * entries));
     plan_for(std::min(2e8, 24 * entries) + 24 * static_cast<double>(source.rows()) +
              static_cast<double>(source.columns()) * (4 + 4.2 * host_threads()));
   }
@@ -60,14 +60,14 @@ class MatrixJob final : public OneStepJob {
   /// The root writes the file, so it alone has work to do.
   std::string step() override {
     done_ = true;
-    if (!context_.world.is_root()) return "";
+    if (!run_.world.is_root()) return "";
     const Stopwatch watch;
     sorted_ = {std::make_unique<SortedRows>(*inputs_->scan().matrix.rows),
                inputs_->scan().matrix.geometry, inputs_->grid(), inputs_->scan().matrix.model};
     const Index entries = io::row_starts(*sorted_.rows).back();
     if (entries == 0)
       fail(Status::data, "the matrix has no entries: no line passes through the image");
-    context_.times[Phase::build] += watch.seconds();
+    run_.times[Phase::build] += watch.seconds();
     return format_count(entries) + " entries";
   }
 
@@ -85,29 +85,30 @@ class MatrixJob final : public OneStepJob {
 
 class SimulationJob final : public OneStepJob {
  public:
-  explicit SimulationJob(const Context& context)
-      : OneStepJob(context, as_events(context.deck) ? io::Content::events : io::Content::bins) {}
+  explicit SimulationJob(const Context& context) : OneStepJob(context) {
+    check_exports(run_.settings.output, as_events() ? io::Content::events : io::Content::bins);
+  }
 
   void read() override {
-    inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::corrections);
-    simulation_ = std::make_unique<Simulation>(context_.deck, *inputs_);
+    inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::corrections);
+    simulation_ = std::make_unique<Simulation>(run_, *inputs_);
     const bool has_pairs = dynamic_cast<const PairLines*>(inputs_->scan().lines.get()) != nullptr;
-    if (as_events(context_.deck) && (!has_pairs || !context_.deck.get<bool>("simulation.noise")))
-      context_.deck.refuse("simulation.events",
-                           "needs noise, and a scanner of modules or a table of crystals");
+    if (as_events() && (!has_pairs || !*run_.settings.simulation.noise))
+      run_.settings.simulation.events.refuse(
+          "needs noise, and a scanner of modules or a table of crystals");
   }
 
   void plan() override { plan_for(simulation_->bytes(*inputs_)); }
 
   std::string step() override {
-    inputs_->data().complete(context_);
-    simulation_->run(context_, *inputs_);
+    inputs_->data().complete(run_);
+    simulation_->draw(run_, *inputs_);
     done_ = true;
     auto& counts = inputs_->data().measurement.counts.values;
     const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
-    if (!as_events(context_.deck)) {
+    if (!as_events()) {
       bins_ = {std::move(counts), simulation_->frames(), inputs_->data().framed, geometry()};
-    } else if (context_.world.is_root()) {
+    } else if (run_.world.is_root()) {
       events_ = simulation_->events(*inputs_);
     }
     return fmt::format("{:.10g} counts", total);
@@ -116,13 +117,13 @@ class SimulationJob final : public OneStepJob {
   void write_results(io::Hdf5File& file) override {
     io::write_geometry(file, geometry());
     io::write_image(file, "/phantom", simulation_->phantom());
-    write_corrections(context_.deck, *inputs_, file);
-    if (as_events(context_.deck)) return io::write_hdf5_events(file, "/events", events_);
+    write_corrections(run_.settings, *inputs_, file);
+    if (as_events()) return io::write_hdf5_events(file, "/events", events_);
     io::write_bins(file, "/counts", bins_);
   }
 
   void write_export(const std::string& name, io::Outputs& outputs) override {
-    if (as_events(context_.deck)) return io::write_events(outputs, name, events_, geometry());
+    if (as_events()) return io::write_events(outputs, name, events_, geometry());
     io::write_bins(outputs, name, bins_);
   }
 
@@ -131,7 +132,7 @@ class SimulationJob final : public OneStepJob {
   }
 
  private:
-  static bool as_events(const io::Deck& deck) { return deck.get<bool>("simulation.events"); }
+  bool as_events() const { return *run_.settings.simulation.events; }
   const Geometry& geometry() const { return inputs_->scan().matrix.geometry; }
 
   std::unique_ptr<Simulation> simulation_;

@@ -1,14 +1,12 @@
 #include <numeric>
 
-#include "app/jobs/pet/inputs/planning.hpp"
-#include "app/jobs/pet/inputs/setup.hpp"
-#include "app/jobs/pet/inputs/simulation_setup.hpp"
-#include "app/jobs/pet/inputs/solver_setup.hpp"
+#include "app/jobs/pet/inputs/simulation.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
 #include "app/jobs/pet/outputs/remarks.hpp"
 #include "app/jobs/pet/outputs/results.hpp"
-#include "core/base/error.hpp"
+#include "app/jobs/pet/planning.hpp"
+#include "app/jobs/pet/solver_setup.hpp"
 #include "core/pet/corrections/pair_sensitivity.hpp"
 #include "core/pet/image/post_filter.hpp"
 #include "io/pet/common/frame_files.hpp"
@@ -34,39 +32,37 @@ T take(std::map<std::string, T>& from, const std::string& name) {
 class Reconstruction final : public Job {
  public:
   explicit Reconstruction(const Context& context)
-      : context_(context),
-        options_(system_options(context.deck)),
-        save_every_(context.deck.get<Index>("output.save_every")),
-        tolerance_(context.deck.get<double>("solver.tolerance")),
-        filter_fwhm_mm_(widths_from(context.deck, "output.filter_fwhm_mm")),
-        weights_(weights_from(context)) {
-    io::Deck& deck = context.deck;
-    check_exports(deck, io::Content::image);
-    deck.choose_between("data.prompts", "data.events");
-    deck.choose_between("data.prompts", "phantom");
-    deck.choose_between("data.events", "phantom");
-    if (!deck.given("data.prompts") && !deck.given("data.events") && !deck.given("phantom"))
-      deck.refuse("data.prompts", "is needed, or else data.events, or a [phantom] to simulate");
-    if (deck.given("data.events") && deck.get<bool>("output.corrections"))
-      deck.refuse("output.corrections", "is for counts in bins, not for events");
+      : run_(context),
+        options_(system_options(run_)),
+        save_every_(*run_.settings.output.save_every),
+        tolerance_(*run_.settings.solver.tolerance),
+        filter_fwhm_mm_(run_.settings.output.filter_fwhm_mm.value_or({})),
+        weights_(weights_from(run_)) {
+    const Settings& settings = run_.settings;
+    check_exports(settings.output, io::Content::image);
+    if (!settings.data.prompts && !settings.data.events && !settings.phantom.given())
+      settings.data.prompts.refuse("is needed, or else data.events, or a [phantom] to simulate");
+    if (settings.data.events && *settings.output.corrections)
+      settings.output.corrections.refuse("is for counts in bins, not for events");
   }
 
   void read() override {
-    io::Deck& deck = context_.deck;
-    inputs_ = std::make_unique<Inputs>(context_, Inputs::Needs::counts, options_.subsets);
-    if (deck.given("phantom")) simulation_ = std::make_unique<Simulation>(deck, *inputs_);
+    const Settings& settings = run_.settings;
+    inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::counts, options_.subsets);
+    if (settings.phantom.given()) simulation_ = std::make_unique<Simulation>(run_, *inputs_);
     frames_ = simulation_ ? simulation_->frames() : measurement().frames();
-    setup_ = std::make_unique<SolverSetup>(deck, *inputs_, frames_);
-    analysis_ = std::make_unique<Analysis>(deck, inputs_->grid(), frames_, simulation_ != nullptr);
-    warn_of_idle_keys(context_, *inputs_);
-    if (!deck.given("data.sensitivity")) return;
+    setup_ = std::make_unique<SolverSetup>(run_, *inputs_, frames_);
+    analysis_ =
+        std::make_unique<Analysis>(settings, inputs_->grid(), frames_, simulation_ != nullptr);
+    warn_of_idle_keys(run_, *inputs_);
+    if (!settings.data.sensitivity) return;
     if (!inputs_->data().needs_sensitivity() &&
         (options_.subsets > 1 || measurement().multiplicative.frames > 1 ||
          (measurement().groups && frames_ > 1))) {
-      deck.refuse("data.sensitivity",
-                  "is one image, but the subsets or frames of these bins each have their own");
+      settings.data.sensitivity.refuse(
+          "is one image, but the subsets or frames of these bins each have their own");
     }
-    measurement().sensitivity = stored_sensitivity(context_, *inputs_);
+    measurement().sensitivity = stored_sensitivity(run_, *inputs_);
     given_sensitivity_ = Hash().add(measurement().sensitivity).value();
   }
 
@@ -92,7 +88,7 @@ class Reconstruction final : public Job {
     iterate_numbers_ = take(state.doubles, "iterate_numbers");
     change_ = take(state.doubles, "change");
     const auto weights = take(state.doubles, "weights");
-    if (weights_.empty() && std::ssize(weights) == context_.world.size()) weights_ = weights;
+    if (weights_.empty() && std::ssize(weights) == run_.world.size()) weights_ = weights;
     const bool measured_alike = take(state.doubles, "analysis") == analysis_identity();
     history_ = std::move(state.doubles);
     std::erase_if(history_, [&](const auto& entry) {
@@ -103,43 +99,45 @@ class Reconstruction final : public Job {
 
   void plan() override {
     Stopwatch watch;
-    if (!context_.checking) inputs_->data().complete(context_);
-    context_.times[Phase::build] += watch.lap();
-    if (simulation_ && !context_.checking) simulation_->run(context_, *inputs_);
+    if (!run_.checking) inputs_->data().complete(run_);
+    run_.times[Phase::build] += watch.lap();
+    if (simulation_ && !run_.checking) simulation_->draw(run_, *inputs_);
     watch.lap();
     // The results, and the copies of them that are made on the way to a file.
     const Index kept_images =
         (filters() ? 5 : 4) +
-        2 * (save_every_ > 0 && context_.world.is_root() ? steps() / save_every_ : 0);
+        2 * (save_every_ > 0 && run_.world.is_root() ? steps() / save_every_ : 0);
     const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
     if (lacks_sensitivity())
-      context_.hardware.require_memory(pair_sensitivity_bytes(inputs_->grid()), 0,
-                                       "use a coarser image");
+      run_.hardware.require_memory(pair_sensitivity_bytes(inputs_->grid()), 0,
+                                   "use a coarser image");
     options_.solver_images = setup_->images_needed(options_.subsets);
-    planning_ = plan_system(context_, *inputs_, frames_, options_, weights_, other_bytes);
+    planning_ = plan_system(run_, *inputs_, frames_, options_, weights_, other_bytes);
     if (lacks_sensitivity())
-      context_.console.say(
+      run_.console.say(
           "sensitivity: matrix-free, over all pairs of crystals; data.sensitivity takes this run's "
           "result, to spare that next time");
-    context_.times[Phase::build] += watch.lap();
+    run_.times[Phase::build] += watch.lap();
   }
 
   void start() override {
     Stopwatch watch;
     if (lacks_sensitivity() && restored_.contains("sensitivity"))
       measurement().sensitivity = restored_["sensitivity"];
-    if (lacks_sensitivity()) inputs_->data().compute_sensitivity(context_);
-    context_.times[Phase::sensitivity] += watch.lap();
-    system_ = std::make_unique<System>(context_.world, inputs_->data().projection(), measurement(),
+    if (lacks_sensitivity()) inputs_->data().compute_sensitivity(run_);
+    run_.times[Phase::sensitivity] += watch.lap();
+    system_ = std::make_unique<System>(run_.world, inputs_->data().projection(), measurement(),
                                        *planning_.plan, planning_.placement, planning_.weights,
-                                       context_.times);
+                                       run_.times);
     watch.lap();
-    solver_ = setup_->make(context_, *system_);
-    restored_.empty() ? setup_->start(*solver_) : resume();
-    if (filters() && context_.world.is_root()) make_post_filter();
-    context_.times[Phase::copy] += watch.lap();
-    report_system(context_, *inputs_, *system_);
+    objective_ = setup_->make_objective(*system_);
+    estimate_ = std::make_unique<Estimate>(*objective_, setup_->measures());
+    solver_ = setup_->make_solver(*objective_);
+    restored_.empty() ? setup_->start(*objective_, *estimate_) : resume();
+    if (filters() && run_.world.is_root()) make_post_filter();
+    run_.times[Phase::copy] += watch.lap();
+    report_system(run_, *inputs_, *system_);
   }
 
   std::string step_name() const override { return "iteration"; }
@@ -148,27 +146,28 @@ class Reconstruction final : public Job {
   bool done() const override { return done_ >= steps() || converged(); }
 
   std::string step() override {
-    const Osem::Report report = solver_->iterate(context_.times);
+    const Estimate::Report report =
+        solver_ ? estimate_->iterate(*solver_, run_.times) : back_project();
     ++done_;
     append(history_["log_likelihood"], report.log_likelihood);
     append(history_["image_sum"], report.image_sum);
     // Every rank takes the root's word, so that they all stop at the same iteration.
     change_ = {tolerance_ > 0 && report.whole_step ? std::ranges::max(report.change) : 1};
-    if (tolerance_ > 0) context_.world.broadcast(change_);
+    if (tolerance_ > 0) run_.world.broadcast(change_);
     std::string details = fmt::format("log-likelihood {:.10g}  image sum {:.7g}",
                                       sum_of(report.log_likelihood), sum_of(report.image_sum));
     if (tolerance_ > 0)
       details += fmt::format("  change {:.2e}{}", std::ranges::max(report.change),
                              converged() ? " (converged)" : "");
-    return context_.world.is_root() ? details + observe() : details;
+    return run_.world.is_root() ? details + observe() : details;
   }
 
   io::State save() const override {
     io::State state{{},
-                    {{"image", solver_->images()},
+                    {{"image", estimate_->images()},
                      {"sensitivity", sensitivity().values},
                      {"iterates", iterates_},
-                     {"solver", solver_->memory()}},
+                     {"solver", solver_ ? solver_->memory() : std::vector<float>()}},
                     history_};
     state.doubles.insert({{"weights", planning_.weights},
                           {"change", change_},
@@ -188,19 +187,19 @@ class Reconstruction final : public Job {
     };
     if (!data.frames.empty() && std::ranges::all_of(data.frames, is_even))
       image.frame_s = data.frames[0].duration_s;
-    results_ = std::make_unique<Results>(Results{std::move(image), sensitivity(), done_, history_,
-                                                 analysis_->table(history_), iterates_,
-                                                 iterate_numbers_, total_counts(*system_)});
-    pet::write_results(context_, *inputs_, *results_, file);
+    results_ = std::make_unique<Results>(
+        Results{std::move(image), sensitivity(), done_, options_.subsets, history_,
+                analysis_->table(history_), iterates_, iterate_numbers_, total_counts(*system_)});
+    pet::write_results(run_, *inputs_, *results_, file);
     if (simulation_) io::write_image(file, "/phantom", simulation_->phantom());
     file.set("/", "rank_weights", planning_.weights);
   }
 
   void write_export(const std::string& name, io::Outputs& outputs) override {
-    if (is_report(name)) return write_report(context_, *inputs_, *results_, outputs.add(name));
+    if (is_report(name)) return write_report(run_, *inputs_, *results_, outputs.add(name));
     const bool nifti =
         io::format_to_write(io::Location(name).path, io::Content::image) == io::Format::nifti;
-    io::write_image(outputs, name, turned_for(context_.deck, nifti, results_->image));
+    io::write_image(outputs, name, turned_for(run_.settings, nifti, results_->image));
   }
 
   io::OutputFiles files_of(const io::Path& path) const override {
@@ -244,19 +243,28 @@ class Reconstruction final : public Job {
     }
     const std::vector<float> images = take(restored_, "image");
     for (Index frame = 0; frame < frames_; ++frame)
-      solver_->set_image(frame, std::span(images).subspan(frame * voxels(), voxels()));
-    solver_->resume(done_, take(restored_, "solver"));
+      estimate_->set_image(frame, std::span(images).subspan(frame * voxels(), voxels()));
+    if (solver_) solver_->resume(done_, take(restored_, "solver"));
+  }
+
+  Estimate::Report back_project() {
+    const Stopwatch watch;
+    std::vector<std::vector<float>> images(frames_);
+    for (Index frame = 0; frame < frames_; ++frame)
+      images[frame] = setup_->filtered_back_projection(frame);
+    run_.times[Phase::back] += watch.seconds();
+    return estimate_->adopt(images, run_.times);
   }
 
   void make_post_filter() {
     std::vector<std::vector<float>> supports(system_->sensitivity_frames());
     for (Index frame = 0; frame < std::ssize(supports); ++frame)
-      supports[frame] = solver_->support(frame);
+      supports[frame] = objective_->support(frame);
     post_filter_.emplace(inputs_->grid(), filter_fwhm_mm_, std::move(supports));
   }
 
   std::vector<float> finished_images() const {
-    std::vector<float> images = solver_->images();
+    std::vector<float> images = estimate_->images();
     if (post_filter_) post_filter_->apply(images);
     return images;
   }
@@ -279,7 +287,7 @@ class Reconstruction final : public Job {
                                                    static_cast<double>(frames_));
   }
 
-  const Context& context_;
+  const Run run_;
   SystemOptions options_;
   Index save_every_;
   double tolerance_;
@@ -295,7 +303,9 @@ class Reconstruction final : public Job {
   std::map<std::string, std::vector<float>> restored_;
   Planning planning_;
   std::unique_ptr<System> system_;
-  std::unique_ptr<Osem> solver_;
+  std::unique_ptr<Objective> objective_;
+  std::unique_ptr<Estimate> estimate_;
+  std::unique_ptr<Solver> solver_;         // Null for FBP.
   std::optional<PostFilter> post_filter_;  // On the root.
 
   Index done_ = 0;

@@ -21,7 +21,7 @@ EdgeProblem edge_problem(const io::Deck& deck) {
 }
 
 LinearSystem read_system(const Context& context) {
-  io::Deck& deck = context.deck;
+  const io::Deck& deck = context.deck;
   if (deck.given("generator")) {
     const EdgeProblem problem = edge_problem(deck);
     context.hardware.require_memory(
@@ -99,9 +99,7 @@ io::Schema keys() {
 }
 
 Problem read_problem(const Context& context) {
-  io::Deck& deck = context.deck;
-  deck.choose_between("system.matrix", "generator");
-  deck.choose_between("system.rhs", "generator.dipoles");
+  const io::Deck& deck = context.deck;
   Problem problem{read_system(context), {}};
   SparseMatrix& matrix = problem.system.matrix;
   const auto name = deck.find<std::string>("system.rhs");

@@ -161,6 +161,7 @@ JobKind kind() {
   return {.name = "solve",
           .summary = "Solves a real or complex sparse linear system.",
           .keys = keys,
+          .exclusions = {{"system.matrix", "generator"}, {"system.rhs", "generator.dipoles"}},
           .make = make_job<SolveJob>,
           .phases = {Phase::read, Phase::analyse, Phase::factorise, Phase::solve, Phase::write},
           .known_answer = dipole_in_a_box,

@@ -45,9 +45,10 @@ void refuse_changed(const io::Deck& deck, const std::vector<std::string>& starts
   }
 }
 
-void choose_detector(io::Deck& deck, bool curved_by_default, Settings& settings) {
-  settings.curved =
-      deck.get_or<std::string>("detector.kind", curved_by_default ? "barrel" : "velo") == "barrel";
+void choose_detector(const Context& context, bool curved_by_default, Settings& settings) {
+  const io::Deck& deck = context.deck;
+  settings.curved = context.resolved.get_or<std::string>(
+                        "detector.kind", curved_by_default ? "barrel" : "velo") == "barrel";
   if (settings.curved) {
     return refuse_changed(deck,
                           {"detector.beam_mm", "detector.end_z_mm", "fit.hit_weight",
@@ -74,9 +75,9 @@ Barrel read_barrel(const io::Deck& deck) {
 }
 
 void open_generator(const Context& context, Settings& settings) {
-  io::Deck& deck = context.deck;
+  const io::Deck& deck = context.deck;
   refuse_changed(deck, {"data.volumes"}, "needs data.file");
-  choose_detector(deck, false, settings);
+  choose_detector(context, false, settings);
   const auto pt = deck.get<Reals>("generator.pt_gev");
   if (pt[0] > pt[1]) deck.refuse("generator.pt_gev", "must have the least pT first");
   const GeneratorOptions options{settings.curved,
@@ -103,13 +104,13 @@ void open_generator(const Context& context, Settings& settings) {
 }
 
 void open_files(const Context& context, Settings& settings) {
-  io::Deck& deck = context.deck;
+  const io::Deck& deck = context.deck;
   refuse_changed(deck, {"generator."}, "needs generator.events in place of data.file");
   const Reals volumes = deck.find<Reals>("data.volumes").value_or(Reals());
   const auto name = deck.get<std::string>("data.file");
   io::EventFiles files(name, {{volumes.begin(), volumes.end()}});
   const auto paths = files.paths();
-  choose_detector(deck, files.contents().curved, settings);
+  choose_detector(context, files.contents().curved, settings);
   if (!settings.curved && !files.contents().lists) {
     fail(Status::data,
          "{}: it does not say which hits belong together, and the VELO's fit needs that", name);
@@ -159,19 +160,18 @@ void read_fits(const Context& context, Settings& settings) {
 }
 
 void read_finder(const Context& context, Settings& settings) {
-  io::Deck& deck = context.deck;
+  const io::Deck& deck = context.deck;
   FinderOptions& finder = settings.finder;
   const Barrel& barrel = finder.barrel = read_barrel(deck);
-  deck.choose_between("finder.min_pt_gev", "finder.max_curvature_per_mm");
   const double at_1_gev = std::abs(barrel.curvature(1, 1));
   finder.grid = {static_cast<int>(deck.get<Index>("finder.curvature_bins")),
                  static_cast<int>(deck.get<Index>("finder.phi_bins")),
                  deck.given("finder.max_curvature_per_mm")
                      ? deck.get<double>("finder.max_curvature_per_mm")
-                     : at_1_gev / deck.get_or("finder.min_pt_gev", 1.0)};
+                     : at_1_gev / context.resolved.get_or("finder.min_pt_gev", 1.0)};
   finder.precision = settings.precision;
   const auto count = [&](const char* key, Index usual) {
-    return static_cast<int>(deck.get_or(key, usual));
+    return static_cast<int>(context.resolved.get_or(key, usual));
   };
   const Index layers = std::ssize(barrel.radii);
   finder.min_hits = count("finder.min_hits", std::max<Index>(3, divide_up(7 * layers, 10)));
@@ -194,9 +194,8 @@ void read_finder(const Context& context, Settings& settings) {
 }  // namespace
 
 Settings read_settings(const Context& context) {
-  io::Deck& deck = context.deck;
+  const io::Deck& deck = context.deck;
   allow_exports(deck, {".csv", ".png"});
-  deck.choose_between("data.file", "generator.events");
   if (!deck.given("data.file") && !deck.given("generator.events"))
     deck.refuse("data.file", "is needed, or generator.events");
   Settings settings;

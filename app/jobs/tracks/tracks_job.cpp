@@ -228,6 +228,8 @@ JobKind kind() {
   return {.name = "tracks",
           .summary = "Finds and fits particle tracks with a Hough transform and a Kalman filter.",
           .keys = keys,
+          .exclusions = {{"data.file", "generator.events"},
+                         {"finder.min_pt_gev", "finder.max_curvature_per_mm"}},
           .make = make_job<TracksJob>,
           .phases = {Phase::read, Phase::simulate, Phase::copy, Phase::find, Phase::fit,
                      Phase::analyse, Phase::write},

@@ -4,6 +4,16 @@
 
 namespace recko::pet {
 
+double typical_mu(std::span<const float> values) {
+  double sum = 0;
+  double squares = 0;
+  for (const double mu : values) {
+    sum += mu;
+    squares += mu * mu;
+  }
+  return squares / sum;
+}
+
 Attenuation::Attenuation(const Lines& lines, const MuMap& map, const Mirrors& mirrors)
     : lines_(lines), mirrors_(mirrors) {
   matrix_ = map.stir_rule ? stir_model(dynamic_cast<const SinogramLines&>(lines), map.grid)

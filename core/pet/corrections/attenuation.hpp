@@ -13,6 +13,9 @@ struct MuMap {
   bool stir_rule = false;  ///< Whether to integrate as the stir model does, not by exact chords.
 };
 
+/// The mean of mu, weighted by itself, which passes over both air and a few voxels of metal.
+double typical_mu(std::span<const float> values);
+
 /// The chance that both photons of a line get through: exp(-integral of mu).
 class Attenuation {
  public:

@@ -61,7 +61,7 @@ class Bundles {
 }  // namespace
 
 std::vector<float> sensitivity_of_pairs(const Communicator& world, const Projection& projection,
-                                        const PairLines& lines, const PairEfficiency& efficiency,
+                                        const PairLines& lines, const Correction& efficiency,
                                         const MuMap* map) {
   const Profiled region("pet::sensitivity");
   const Orbits orbits(&lines, projection.use_mirrors
@@ -82,7 +82,8 @@ std::vector<float> sensitivity_of_pairs(const Communicator& world, const Project
           const Index b = lines.mirror_crystal(second, orbits.mirrors()[m]);
           images[m] = lines.row(a, b);
           if (std::count(images.begin(), images.begin() + m, images[m]) == 0)
-            weights[i * orbits.size() + m] = efficiency(a, b);
+            weights[i * orbits.size() + m] =
+                static_cast<float>(efficiency.at(0, {.bin = images[m], .first = a, .second = b}));
         }
       }
     });

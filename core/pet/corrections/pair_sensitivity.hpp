@@ -1,17 +1,13 @@
 #pragma once
 
-#include "core/pet/corrections/attenuation.hpp"
-#include "core/pet/scanner/pair_lines.hpp"
+#include "core/pet/corrections/correction.hpp"
 
 namespace recko::pet {
-
-/// The efficiency of a pair of crystals. Many threads call it.
-using PairEfficiency = std::function<float(Index first, Index second)>;
 
 /// A^T (efficiency * attenuation) over all pairs in coincidence, as a plain image, with no matrix
 /// held. `projection` must be on `lines`, and `map` may be null. Ranks share the work.
 std::vector<float> sensitivity_of_pairs(const Communicator& world, const Projection& projection,
-                                        const PairLines& lines, const PairEfficiency& efficiency,
+                                        const PairLines& lines, const Correction& efficiency,
                                         const MuMap* map);
 
 /// The host memory that it needs.

@@ -59,4 +59,20 @@ std::vector<double> RandomsFit::fit(std::span<const double> fan_sums) const {
   return a;
 }
 
+FittedRandoms::FittedRandoms(const PairLines& lines, const Events& events,
+                             const FrameCutter& cutter)
+    : lines_(lines),
+      singles_(cutter.frames(), std::vector<double>(lines.crystals())),
+      totals_(cutter.frames()) {
+  for (Index event = 0; event < events.size(); ++event) {
+    const Index frame = events.is_delayed(event) ? cutter.frame_of(event) : -1;
+    if (frame < 0 || !lines.in_coincidence(events.first[event], events.second[event])) continue;
+    singles_[frame][events.first[event]] += events.count(event);
+    singles_[frame][events.second[event]] += events.count(event);
+    totals_[frame] += events.count(event);
+  }
+  const RandomsFit fit(lines);
+  for (std::vector<double>& fan_sums : singles_) fan_sums = fit.fit(fan_sums);
+}
+
 }  // namespace recko::pet

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/pet/scanner/pair_lines.hpp"
+#include "core/pet/corrections/correction.hpp"
 
 namespace recko::pet {
 
@@ -25,6 +25,26 @@ class RandomsFit {
   std::vector<Index> column_of_;
   std::vector<Index> columns_;  // A crystal of each.
   std::vector<std::vector<Index>> levels_;
+};
+
+/// That fit to the delayed events of each frame, as an additive term.
+class FittedRandoms final : public Correction {
+ public:
+  FittedRandoms(const PairLines& lines, const Events& events, const FrameCutter& cutter);
+
+  double at(Index frame, const Site& site) const override {
+    if (!lines_.in_coincidence(site.first, site.second)) return 0;
+    return singles_[frame][site.first] * singles_[frame][site.second];
+  }
+  Index frames() const override { return std::ssize(singles_); }
+
+  /// Over all pairs.
+  double total(Index frame) const { return totals_[frame]; }
+
+ private:
+  const PairLines& lines_;
+  std::vector<std::vector<double>> singles_;  // [frame][crystal]
+  std::vector<double> totals_;
 };
 
 }  // namespace recko::pet

@@ -11,6 +11,9 @@
 
 namespace recko::pet {
 
+/// An event of several lines runs between two clusters: the crystals at either end of its lines.
+using Clusters = std::vector<std::vector<std::uint32_t>>;
+
 /// Every list but the first two may be empty.
 struct Events {
   enum class Kind {
@@ -33,7 +36,7 @@ struct Events {
   std::vector<float> factors;        ///< Efficiency times attenuation.
   std::vector<float> randoms_per_s;  ///< For the pair, whatever the time of flight.
   std::vector<float> scatter_per_s;  ///< With time of flight, for its bin, or for each mm.
-  std::vector<std::vector<std::uint32_t>> clusters;
+  Clusters clusters;
 
   /// What the file says of the scan; 0 where it does not.
   double start_s = 0;

@@ -29,6 +29,12 @@ struct RowGroups {
   std::vector<double> backgrounds{};
 
   Index frames() const { return (std::ssize(starts) - 1) / subsets; }
+
+  /// The first row of some subsets of a frame, by default of all, and the end of their rows.
+  std::array<Index, 2> rows_of(Index frame, int first = 0, int count = 0) const {
+    return {starts[frame * subsets + first],
+            starts[frame * subsets + first + (count > 0 ? count : subsets)]};
+  }
 };
 
 /// The mean of the counts is scale * multiplicative * (A x) + additive.

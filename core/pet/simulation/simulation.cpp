@@ -1,10 +1,12 @@
 #include "core/pet/simulation/simulation.hpp"
 
 #include <atomic>
+#include <numeric>
 
 #include "core/base/error.hpp"
 #include "core/device/array.hpp"
 #include "core/device/random.hpp"
+#include "core/pet/corrections/tables.hpp"
 #include "core/pet/scanner/symmetry.hpp"
 
 namespace recko::pet {
@@ -96,6 +98,19 @@ double simulate(const Communicator& world, const Projection& projection,
     }
   });
   return scale;
+}
+
+RowValues add_even_randoms(const Projection& projection, double total, Measurement& data) {
+  std::vector<float> even(projection.matrix.rows());
+  for (Index row = 0; row < std::ssize(even); ++row)
+    even[row] =
+        data.factor(0, row) > 0 && (projection.lines == nullptr || projection.lines->line(row)) ? 1
+                                                                                                : 0;
+  const auto level =
+      static_cast<float>(total / std::max(1.0, std::accumulate(even.begin(), even.end(), 0.0)));
+  for (float& value : even) value *= level;
+  MeasuredRows(projection.lines, std::ssize(even), 1).add(data.additive, RowTable({even, 1}));
+  return {std::move(even), 1};
 }
 
 Events draw_events(const PairLines& lines, const RowValues& counts, const RowValues& randoms,

@@ -25,6 +25,10 @@ struct SimulationOptions {
 double simulate(const Communicator& world, const Projection& projection,
                 std::span<const float> image, const SimulationOptions& options, Measurement& data);
 
+/// A `total` of randoms, spread evenly over the bins that have a line and any efficiency. They are
+/// added to the terms of `data`, and returned.
+RowValues add_even_randoms(const Projection& projection, double total, Measurement& data);
+
 /// Gives each count of the pairs a random time within its frame, and draws delayed events from
 /// `randoms`, the mean in each bin. The events are in the order of time.
 Events draw_events(const PairLines& lines, const RowValues& counts, const RowValues& randoms,

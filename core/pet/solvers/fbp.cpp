@@ -10,7 +10,7 @@ namespace {
 using std::numbers::pi;
 
 /// Planes of constant z, each with a line of values for every view.
-struct Stack {
+struct Rebinned {
   Index planes;
   Index views;
   Index width;
@@ -116,45 +116,45 @@ class Rebinning {
 };
 
 /// The lines are wide enough for every voxel, and their middle is on the axis.
-Stack filtered_planes(const SinogramLines& lines, const Rebinning& rebinning, double reach_mm,
-                      const FbpFilter& filter) {
+Rebinned filtered_planes(const SinogramLines& lines, const Rebinning& rebinning, double reach_mm,
+                         const FbpFilter& filter) {
   const double bin_mm = lines.line_spacing_mm();
   const Index measured = lines.sinogram().tangential_positions / 2;
   const Index half = std::max(
       measured, static_cast<Index>(std::min(reach_mm, lines.bore_radius_mm()) / bin_mm) + 2);
-  Stack stack{rebinning.planes, lines.sinogram().views, 2 * half + 1, rebinning.plane_mm};
-  const std::vector<double> kernel = ramp_kernel(stack.width, bin_mm, filter);
-  for_each_range("pet::fbp::filter", stack.planes * stack.views, [&](Index begin, Index end) {
+  Rebinned rebinned{rebinning.planes, lines.sinogram().views, 2 * half + 1, rebinning.plane_mm};
+  const std::vector<double> kernel = ramp_kernel(rebinned.width, bin_mm, filter);
+  for_each_range("pet::fbp::filter", rebinned.planes * rebinned.views, [&](Index begin, Index end) {
     std::vector<double> places;
     std::vector<double> integrals;
-    std::vector<double> even(stack.width);
+    std::vector<double> even(rebinned.width);
     for (Index i = begin; i < end; ++i) {
-      rebinning.gather(i / stack.views, i % stack.views, places, integrals);
+      rebinning.gather(i / rebinned.views, i % rebinned.views, places, integrals);
       resample(places, integrals, -static_cast<double>(half) * bin_mm, bin_mm, even);
-      const std::span<float> out = stack.line(i / stack.views, i % stack.views);
+      const std::span<float> out = rebinned.line(i / rebinned.views, i % rebinned.views);
       for (Index from = half - measured; from <= half + measured; ++from) {
-        for (Index to = 0; to < stack.width; ++to)
-          out[to] += static_cast<float>(even[from] * kernel[to - from + stack.width - 1]);
+        for (Index to = 0; to < rebinned.width; ++to)
+          out[to] += static_cast<float>(even[from] * kernel[to - from + rebinned.width - 1]);
       }
     }
   });
-  return stack;
+  return rebinned;
 }
 
 /// The mean of the planes within a slice, each weighted by its overlap. A thin slice takes the
 /// thickness of a plane, which makes that an interpolation.
-std::vector<float> slice_of(const Stack& stack, double z, double thickness) {
-  const double middle = z / stack.plane_mm + static_cast<double>(stack.planes - 1) / 2;
-  const double half = std::max(1.0, thickness / stack.plane_mm) / 2;
-  std::vector<float> slice(stack.views * stack.width);
+std::vector<float> slice_of(const Rebinned& rebinned, double z, double thickness) {
+  const double middle = z / rebinned.plane_mm + static_cast<double>(rebinned.planes - 1) / 2;
+  const double half = std::max(1.0, thickness / rebinned.plane_mm) / 2;
+  std::vector<float> slice(rebinned.views * rebinned.width);
   double total = 0;
-  for (Index plane = 0; plane < stack.planes; ++plane) {
+  for (Index plane = 0; plane < rebinned.planes; ++plane) {
     const auto at = static_cast<double>(plane);
     const double overlap = std::min(at + 0.5, middle + half) - std::max(at - 0.5, middle - half);
     if (overlap < 1e-6) continue;
     total += overlap;
     for (std::size_t i = 0; i < slice.size(); ++i)
-      slice[i] += static_cast<float>(overlap) * stack.values[plane * slice.size() + i];
+      slice[i] += static_cast<float>(overlap) * rebinned.values[plane * slice.size() + i];
   }
   for (float& value : slice) value = total > 0 ? static_cast<float>(value / total) : 0;
   return slice;
@@ -168,16 +168,16 @@ std::vector<float> filtered_back_projection(const SinogramLines& lines, const Me
   const Profiled region("pet::fbp");
   const double reach = std::hypot(std::abs(grid.middle(0)) + grid.extent(0) / 2,
                                   std::abs(grid.middle(1)) + grid.extent(1) / 2);
-  const Stack stack = filtered_planes(lines, Rebinning(lines, data, frame), reach, filter);
+  const Rebinned rebinned = filtered_planes(lines, Rebinning(lines, data, frame), reach, filter);
   const double per_mm = 1 / lines.line_spacing_mm();
-  const auto last = static_cast<double>(stack.width - 1);
-  const auto angle = static_cast<float>(pi / static_cast<double>(stack.views));
+  const auto last = static_cast<double>(rebinned.width - 1);
+  const auto angle = static_cast<float>(pi / static_cast<double>(rebinned.views));
   std::vector<float> image(grid.voxels());
   for_each_range("pet::fbp::back", grid.shape[2], [&](Index begin, Index end) {
     for (Index z = begin; z < end; ++z) {
       const std::vector<float> slice =
-          slice_of(stack, grid.centre(2, static_cast<double>(z)), grid.voxel_mm[2]);
-      for (Index i = 0; i < stack.views * grid.shape[1]; ++i) {
+          slice_of(rebinned, grid.centre(2, static_cast<double>(z)), grid.voxel_mm[2]);
+      for (Index i = 0; i < rebinned.views * grid.shape[1]; ++i) {
         const Index view = i / grid.shape[1];
         const Index y = i % grid.shape[1];
         const auto [cos, sin] = lines.direction(view);
@@ -188,7 +188,7 @@ std::vector<float> filtered_back_projection(const SinogramLines& lines, const Me
           const double at = first + static_cast<double>(x) * grid.voxel_mm[0] * cos * per_mm;
           if (at < 0 || at >= last) continue;
           const auto bin = static_cast<Index>(at);
-          const float* pair = &slice[view * stack.width + bin];
+          const float* pair = &slice[view * rebinned.width + bin];
           image[grid.voxel(x, y, z)] +=
               angle *
               (pair[0] + static_cast<float>(at - static_cast<double>(bin)) * (pair[1] - pair[0]));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/pet/image/prior.hpp"
 #include "core/pet/solvers/osem.hpp"
 
 namespace recko::pet {
@@ -10,25 +9,24 @@ namespace recko::pet {
 /// one image, the snapshot. The others take a step for each subset, in shuffled order, with the
 /// gradient
 ///   subsets * (the subset's now - the subset's at the snapshot) + the whole at the snapshot.
-class Svrg final : public Osem {
+/// It follows Ehrhardt, Kereta and Schramm, arXiv 2506.04976 (2025), with step lengths of its own.
+class Svrg final : public Solver {
  public:
-  /// With `warm_up`, the very first pass is OSEM's. `kappa` may be empty.
-  Svrg(const Communicator& world, const System& system, Options options, const Prior& prior,
-       std::span<const float> kappa, bool warm_up);
+  /// With a `warm_up`, that takes the very first pass.
+  Svrg(Objective& objective, std::optional<Osem> warm_up);
 
   /// The plain images that it needs beyond those of OSEM.
   static double images_needed(Index frames, int subsets) {
     return static_cast<double>(frames) * (subsets + 5) + 9;
   }
 
-  const Prior& prior() const { return prior_; }
-
-  std::vector<float> memory() const override { return unfolded(snapshots_); }
+  bool take_pass(Images& images, Probe& probe) override;
+  std::vector<float> memory() const override { return objective_.unfolded(snapshots_); }
   void resume(Index passes, std::span<const float> memory) override;
 
  private:
   /// Plain images.
-  struct Frame {
+  struct FrameState {
     std::vector<Array<float>> backs;  // [subset]
     Array<float> back_total;
     Array<float> sensitivity;
@@ -37,22 +35,22 @@ class Svrg final : public Osem {
     double floor = 0;
   };
 
-  bool take_pass(Probe& probe) override;
   void project_snapshot(Probe& probe);
-  void tally(const Likelihood::Images& images, int pass, int subset);
-  void step(Index number, int subset, std::span<const float> back, double length);
+  void tally(const Images& images, int stack, int subset);
+  void step(Images& images, Index number, int subset, std::span<const float> back, double length);
   Array<float> plain_image() const;
 
-  /// Calls visit(frame, its place in the pass).
+  /// Calls visit(frame, its place in the stack).
   template <class Visit>
-  void for_each_frame(int pass, const Visit& visit) const;
+  void for_each_frame(int stack, const Visit& visit) const;
 
-  Prior prior_;
-  Array<float> kappa_;
+  Objective& objective_;
+  const ColumnSpace& space_;
+  std::optional<Osem> warm_up_;
   Folding folding_;
   Blur smoothing_;
-  Likelihood::Images snapshots_;
-  std::vector<Frame> frames_;
+  Images snapshots_;
+  std::vector<FrameState> frames_;
   Array<float> image_;
   Array<float> back_;
   Array<float> gradient_;

@@ -29,18 +29,12 @@ void for_each_lane(const Plan& plan, int stack, const std::array<Index, 8>& bins
   }
 }
 
-/// The rows of some subsets of a frame.
-std::array<Index, 2> rows_in(const RowGroups& groups, Index frame, int first, int count) {
-  return {groups.starts[frame * groups.subsets + first],
-          groups.starts[frame * groups.subsets + first + count]};
-}
-
 }  // namespace
 
 System::System(const Communicator& world, const Projection& projection, const Measurement& data,
                const Plan& plan, const Placement& placement, std::span<const double> weights,
                PhaseTimes& times, const LayoutMaker& make)
-    : plan_(plan), grid_(projection.grid) {
+    : plan_(plan), grid_(projection.grid), rows_(projection.matrix.rows()) {
   const Profiled region("pet::system::build");
   Stopwatch watch;
   const auto factors_of = [&](Index row, std::span<double> factors) {
@@ -83,9 +77,13 @@ System::System(const Communicator& world, const Projection& projection, const Me
     if (auto* layout = dynamic_cast<Layout*>(part.projector.get())) layout->finish(times);
   }
   watch.lap();
-  for (Part& part : parts_) load_bins(data, part);
-  add_up_totals(world, data, projection.matrix.rows());
+  set_additive(world, data);
   times[Phase::copy] += watch.lap();
+}
+
+void System::set_additive(const Communicator& world, const Measurement& data) {
+  for (Part& part : parts_) load_bins(data, part);
+  add_up_totals(world, data);
 }
 
 void System::keep_sensitivity(int group, const std::vector<double>& sums, const Measurement& data) {
@@ -131,7 +129,7 @@ void System::share_out_sensitivity(const Measurement& data) {
     // A subset of events has the share of the sensitivity that it has of the counts.
     std::vector<double> parts(plan_.subsets(), 1);
     for (int subset = 0; subset < plan_.subsets() && sets == 0 && data.groups; ++subset) {
-      const auto [begin, end] = rows_in(*data.groups, stack, subset, 1);
+      const auto [begin, end] = data.groups->rows_of(stack, subset, 1);
       parts[subset] = std::accumulate(data.counts.values.begin() + begin,
                                       data.counts.values.begin() + end, 0.0);
     }
@@ -184,8 +182,8 @@ void System::load_bins(const Measurement& data, Part& part) {
   part.log_terms.zero();
 }
 
-void System::add_up_totals(const Communicator& world, const Measurement& data, Index rows) {
-  std::vector<float> held(rows);
+void System::add_up_totals(const Communicator& world, const Measurement& data) {
+  std::vector<float> held(rows_);
   for (const Part& part : parts_) {
     for (int group = 0; group < plan_.groups(); ++group) {
       for (const HeldRow& row : part.projector->rows(group)) {
@@ -202,8 +200,8 @@ void System::add_up_totals(const Communicator& world, const Measurement& data, I
   for_each_range("pet::system::totals", plan_.frames(), [&](Index begin, Index end) {
     for (Index frame = begin; frame < end; ++frame) {
       Totals sums{0, 0, all_listed ? 0 : -data.groups->backgrounds[frame], data.scale(frame)};
-      const auto [first, last] = data.groups ? rows_in(*data.groups, frame, 0, plan_.subsets())
-                                             : std::array{Index{0}, rows};
+      const auto [first, last] =
+          data.groups ? data.groups->rows_of(frame) : std::array{Index{0}, rows_};
       for (Index row = first; row < last; ++row) {
         const double counts = data.counts.at(frame, row, 0);
         const double background = data.background(frame, row);

@@ -18,6 +18,10 @@ class System {
          const Plan& plan, const Placement& placement, std::span<const double> weights,
          PhaseTimes& times, const LayoutMaker& make = make_layout);
 
+  /// Takes new additive terms, and leaves the matrix and the sensitivity as they are. Nothing else
+  /// in `data` may have changed. All ranks call it.
+  void set_additive(const Communicator& world, const Measurement& data);
+
   /// The rows in one place.
   struct Part {
     std::unique_ptr<Projector> projector;
@@ -66,10 +70,11 @@ class System {
   void keep_sensitivity(int group, const std::vector<double>& sums, const Measurement& data);
   void share_out_sensitivity(const Measurement& data);
   void load_bins(const Measurement& data, Part& part);
-  void add_up_totals(const Communicator& world, const Measurement& data, Index rows);
+  void add_up_totals(const Communicator& world, const Measurement& data);
 
   const Plan& plan_;
   Grid grid_;
+  Index rows_;
   std::vector<Part> parts_;
   std::vector<Array<float>> folded_;
   std::vector<SensitivityShare> shares_;

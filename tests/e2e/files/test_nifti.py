@@ -29,10 +29,16 @@ def attributes(file):
 
 
 @pytest.mark.parametrize("qform, sform, origin", [
-    (1, 2, 1), (1, 3, 1), (1, 4, 1), (1, 5, 1), (2, 4, 1), (1, 0, 1), (4, 0, 1),
-    (1, 1, 5), (2, 1, 5), (2, 2, 5), (0, 2, 5), (0, 4, 5), (0, 0, -3)])
+    (1, 2, 1), (1, 3, 1), (1, 4, 1), (1, 5, 1), (2, 4, 1), (1, 0, 1),
+    (1, 1, 5), (2, 1, 5), (2, 2, 5), (0, 2, 5), (0, 0, -3)])
 def test_the_affine_nearer_to_the_scanner_counts(qform, sform, origin):
     assert list(attributes(write(qform=qform, sform=sform))["origin_mm"]) == [origin] * 3
+
+
+@pytest.mark.parametrize("qform, sform", [(4, 0), (0, 4)])
+def test_a_standard_space_does_not_pass_for_the_scanners(qform, sform):
+    done = recko("convert", write(qform=qform, sform=sform), "x.h5", status=3)
+    expect_refusal(done, "standard space")
 
 
 @pytest.mark.parametrize("kind, order, units, step", [

@@ -39,7 +39,7 @@ KNOWN = [
 
 
 def converted(source):
-    recko("convert", source, "out.h5")
+    recko("convert", source, "out.h5", "--force")
     return load_matrix("out.h5")
 
 

@@ -112,7 +112,7 @@ def nas():
     return []
 
 
-def names_of(path):
+def names_of(path, as_export=True):
     """The file's own name, others for the same file, and those of outputs that come with it."""
     links = Path("..", "links")
     shutil.rmtree(links, ignore_errors=True)
@@ -124,8 +124,10 @@ def names_of(path):
     # A link also lends the file an ending that an output may have.
     for ending in (".h5", ".png", ".v"):
         (links / f"as{ending}").symlink_to(path.resolve())
-    names += [links / "as.h5", links / "as.png", links / "as.hv", f"{links}/as.h5:/extra"]
-    return [path] if SANITIZED else names + [path.with_suffix(".hv")] * (path.suffix == ".v")
+    names += [links / "as.h5", links / "as.png"]
+    if as_export:
+        names += [links / "as.hv", f"{links}/as.h5:/extra"]
+    return [path] if SANITIZED else names
 
 
 def contents():
@@ -153,7 +155,8 @@ def test_no_output_replaces_an_input(job, prepare):
 
     for path in before:
         refusals = [attempt("run", "deck.toml", "--set", "checkpoint.every_iterations=1",
-                            "--set", f"{key}={name}") for name in names_of(path) for key in keys]
+                            "--set", f"{key}={name}")
+                    for key in keys for name in names_of(path, key == "output.export")]
         assert any(refusals) and attempt("check", "deck.toml", "--set", f"checkpoint.file={path}")
     for words in conversions:
         for path in needed_by(words, before):

@@ -6,6 +6,7 @@
 
 #include "core/pet/corrections/pair_sensitivity.hpp"
 #include "core/pet/corrections/randoms.hpp"
+#include "core/pet/corrections/tables.hpp"
 #include "core/pet/image/prior.hpp"
 #include "core/pet/models/derived_rows.hpp"
 #include "core/pet/models/models.hpp"
@@ -171,12 +172,10 @@ TEST(MatrixFree, TheSumOverPairsIsTheStoredSensitivity) {
     for (const auto& matrix : {ray_model(lines, grid, 10), detector_model(lines, grid, 10, 2)}) {
       const auto expected = TestMatrix(*matrix).transposed_times(factors);
       for (const bool mirrors : {false, true}) {
-        EXPECT_LT(
-            distance(sensitivity_of_pairs(
-                         world(), {*matrix, &lines, grid, mirrors}, lines,
-                         [&](Index a, Index b) { return efficiency[a] * efficiency[b]; }, &map),
-                     expected),
-            1e-5);
+        EXPECT_LT(distance(sensitivity_of_pairs(world(), {*matrix, &lines, grid, mirrors}, lines,
+                                                PairEfficiencies(efficiency), &map),
+                           expected),
+                  1e-5);
       }
     }
   }

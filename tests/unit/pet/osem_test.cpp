@@ -6,36 +6,41 @@
 
 #include "core/pet/models/models.hpp"
 #include "core/pet/scanner/scanners.hpp"
+#include "core/pet/solvers/estimate.hpp"
+#include "core/pet/system/system.hpp"
 #include "tests/unit/support.hpp"
 
 namespace recko::pet {
 namespace {
 
 /// A reconstruction from ones, with its rows wherever `place` puts them.
-struct Solver {
+struct Solving {
   using Placer = std::function<Placement(const Plan&)>;
 
   static Placement usual(const Plan& plan) { return place_rows(plan, 1, {.gpu = gpu_in_use()}); }
 
-  Solver(const Projection& projection, const Measurement& data, const SystemOptions& options = {},
-         const Placer& place = usual)
+  Solving(const Projection& projection, const Measurement& data, const SystemOptions& options = {},
+          const Placer& place = usual)
       : plan(projection, data, data.frames(), options),
-        system(alone, projection, data, plan, place(plan), std::array{1.0}, times),
-        osem(alone, system, {}) {
+        system(alone, projection, data, plan, place(plan), std::array{1.0}, times) {
     for (Index frame = 0; frame < data.frames(); ++frame)
-      osem.set_image(frame, std::vector<float>(projection.grid.voxels(), 1));
+      estimate.set_image(frame, std::vector<float>(projection.grid.voxels(), 1));
   }
 
+  Estimate::Report iterate() { return estimate.iterate(osem, times); }
+
   std::vector<float> after(int iterations) {
-    for (int i = 0; i < iterations; ++i) osem.iterate(times);
-    return osem.images();
+    for (int i = 0; i < iterations; ++i) iterate();
+    return estimate.images();
   }
 
   Communicator alone;
   PhaseTimes times;
   Plan plan;
   System system;
-  Osem osem;
+  Objective objective{alone, system, {}};
+  Estimate estimate{objective, {}};
+  Osem osem{objective};
 };
 
 /// The textbook's OSEM for one frame, in double precision. It also gives the last likelihood.
@@ -69,12 +74,12 @@ std::pair<std::vector<double>, double> reference(const TestMatrix& a, const Meas
 TEST(Osem, OneIterationByHand) {
   const TestMatrix a({{{0, 1}, {1, 1}}, {{1, 2}}, {}}, 3);
   const Measurement data{{{6, 10, 4}, 1}, {{1, 2, 1}, 1}, {{1, 1, 0}, 1}};
-  Solver solver({a, nullptr, Grid{{3, 1, 1}}, false}, data);
-  EXPECT_DOUBLE_EQ(solver.osem.default_start(0), 20.0 / 6);
+  Solving solver({a, nullptr, Grid{{3, 1, 1}}, false}, data);
+  EXPECT_DOUBLE_EQ(solver.objective.default_start(0), 20.0 / 6);
   EXPECT_EQ(solver.system.totals(0).unexplained_counts, 4);
   // The means are 3 and 5, the ratios 2 and 2, and the sensitivities 1, 5 and 0.
-  const auto report = solver.osem.iterate(solver.times);
-  EXPECT_EQ(solver.osem.images(), (std::vector<float>{2, 2, 0}));
+  const auto report = solver.iterate();
+  EXPECT_EQ(solver.estimate.images(), (std::vector<float>{2, 2, 0}));
   EXPECT_NEAR(report.log_likelihood[0], 6 * std::log(3) + 10 * std::log(5) - 8, 1e-12);
   EXPECT_EQ(report.image_sum[0], 4);
 }
@@ -88,7 +93,7 @@ TEST(Osem, TinyAndDenormalValuesLoseNothing) {
                      3);
   const Measurement data{{{50, 70, 9, 2}, 1}, {}, {{0, 0, 0, 1}, 1}};
   const auto expected = reference(a, data, 0, {{0, 0, 0, 0}, 1}, 5).first;
-  const auto image = Solver({a, nullptr, Grid{{3, 1, 1}}, false}, data).after(5);
+  const auto image = Solving({a, nullptr, Grid{{3, 1, 1}}, false}, data).after(5);
   for (int j = 0; j < 3; ++j) EXPECT_NEAR(image[j] / expected[j], 1, 1e-5) << j;
 }
 
@@ -109,11 +114,11 @@ class OsemScanner : public testing::Test {
     return data;
   }
 
-  void expect_reference(Solver& solver, const Measurement& data,
+  void expect_reference(Solving& solver, const Measurement& data,
                         const SystemOptions& options) const {
     const Subsets subsets = assign_subsets(*model_, &lines_, options.subsets, options.subset_rule);
     const auto images = solver.after(3);
-    const auto likelihoods = solver.osem.log_likelihood(solver.times);
+    const auto likelihoods = solver.estimate.log_likelihood(solver.times);
     for (Index frame = 0; frame < data.frames(); ++frame) {
       const auto [image, likelihood] = reference(matrix_, data, frame, subsets, 3);
       EXPECT_LT(distance(std::span(images).subspan(frame * grid_.voxels(), grid_.voxels()), image),
@@ -137,16 +142,30 @@ TEST_F(OsemScanner, MatchesTheReferenceWithMirrorsSubsetsAndFrames) {
        {std::tuple{false, 1, 1}, {true, 1, 1}, {true, 5, 2}, {false, 3, 11}, {false, 1, 3}}) {
     const Measurement data = measurement(frames, true);
     const SystemOptions options{.layout = {}, .subsets = subsets};
-    Solver solver(projection(mirrors), data, options);
+    Solving solver(projection(mirrors), data, options);
     EXPECT_EQ(solver.plan.orbits().size(), mirrors ? 8 : 1);
     expect_reference(solver, data, options);
   }
 }
 
+TEST_F(OsemScanner, ReplacedAdditiveTermsGiveWhatANewSystemWould) {
+  const Measurement with = measurement(2, true);
+  const SystemOptions options{.layout = {}, .subsets = 3};
+  Solving solver(projection(true), measurement(2, false), options);
+  const Projector* matrix = solver.system.parts()[0].projector.get();
+  const std::vector<float> without = solver.after(3);
+  solver.objective.set_additive(with);
+  for (const Index frame : {0, 1})
+    solver.estimate.set_image(frame, std::vector<float>(grid_.voxels(), 1));
+  expect_reference(solver, with, options);
+  EXPECT_GT(distance(solver.estimate.images(), without), 0.01);
+  EXPECT_EQ(solver.system.parts()[0].projector.get(), matrix);
+}
+
 TEST_F(OsemScanner, SubsetsThatBreakTheMirrorsKeepTheirRows) {
   const Measurement data = measurement(1, true);
   const SystemOptions options{.layout = {}, .subsets = 4, .subset_rule = SubsetRule::rows};
-  Solver solver(projection(true), data, options);
+  Solving solver(projection(true), data, options);
   EXPECT_EQ(solver.plan.orbits().size(), 1);
   EXPECT_EQ(solver.plan.notes().size(), 1);
   expect_reference(solver, data, options);
@@ -156,7 +175,7 @@ TEST_F(OsemScanner, RowsSplitBetweenDeviceAndHostGiveTheSameImage) {
   if (built_for_gpu() && !gpu_in_use()) GTEST_SKIP() << "there is no GPU";
   const Measurement data = measurement(2, true);
   const SystemOptions options{.layout = {}, .subsets = 2};
-  Solver solver(projection(true), data, options, [](const Plan& plan) {
+  Solving solver(projection(true), data, options, [](const Plan& plan) {
     return place_rows(plan, 1, {.gpu = true, .gpu_entries = plan.kept_entries() / 4});
   });
   ASSERT_EQ(solver.system.parts().size(), 2);
@@ -181,14 +200,14 @@ TEST_F(OsemScanner, AShortGpuDropsTheTransposeBeforeItUsesTheHost) {
 
 TEST_F(OsemScanner, MlemRaisesTheLikelihoodAndConservesCounts) {
   const Measurement data = measurement(1, false);
-  Solver solver(projection(true), data);
+  Solving solver(projection(true), data);
   const System::Totals totals = solver.system.totals(0);
   const auto sensitivity = solver.system.sensitivity(0);
   double previous = -std::numeric_limits<double>::infinity();
   for (int i = 0; i < 20; ++i) {
-    const auto report = solver.osem.iterate(solver.times);
+    const auto report = solver.iterate();
     EXPECT_GT(report.log_likelihood[0], std::exchange(previous, report.log_likelihood[0]));
-    const auto x = solver.osem.images();
+    const auto x = solver.estimate.images();
     EXPECT_NEAR(std::inner_product(x.begin(), x.end(), sensitivity.begin(), 0.0),
                 totals.counts - totals.unexplained_counts, 1e-6 * totals.counts);
     EXPECT_NEAR(report.image_sum[0] / std::accumulate(x.begin(), x.end(), 0.0), 1, 1e-12);
@@ -200,7 +219,7 @@ TEST_F(OsemScanner, ExactDataOfAFlatImageLeaveNoRim) {
   const auto ax = matrix_.times(std::vector<double>(grid_.voxels(), 3));
   for (Index i = 0; i < lines_.rows(); ++i)
     data.counts.values[i] = static_cast<float>(data.factor(0, i) * ax[i]);
-  Solver solver(projection(true), data, {.layout = {}, .subsets = 7});
+  Solving solver(projection(true), data, {.layout = {}, .subsets = 7});
   const auto x = solver.after(10);
   ASSERT_EQ(solver.system.sensitivity(0)[0], 0);
   for (Index j = 0; j < grid_.voxels(); ++j)
@@ -214,8 +233,8 @@ TEST_F(OsemScanner, SixteenBitsStayCloseForAHundredIterations) {
     data.counts.values[i] =
         static_cast<float>(Random(1, i).poisson(10 * data.factor(0, i) * ax[i] + 1));
   const double error = distance(
-      Solver(projection(true), data, {.layout = {}, .values = ValueWidth::short16}).after(100),
-      Solver(projection(true), data).after(100));
+      Solving(projection(true), data, {.layout = {}, .values = ValueWidth::short16}).after(100),
+      Solving(projection(true), data).after(100));
   EXPECT_LT(error, 1e-3);
   EXPECT_GT(error, 0);
 }

@@ -15,17 +15,16 @@ Trial::Trial(const pet::Projection& projection, const pet::Measurement& data,
              const pet::SystemOptions& options, bool as_peer)
     : plan_(projection, data, data.frames(), options),
       system_(alone_, projection, data, plan_, pet::place_rows(plan_, 1, {.gpu = gpu_in_use()}),
-              std::array{1.0}, times_, as_peer ? make_peer : make_layout),
-      osem_(alone_, system_, {}) {}
+              std::array{1.0}, times_, as_peer ? make_peer : make_layout) {}
 
 std::vector<float> Trial::images() {
   for (Index frame = 0; frame < plan_.frames(); ++frame) {
-    osem_.set_image(frame, std::vector(plan_.space().columns(),
-                                       static_cast<float>(osem_.default_start(frame))));
+    estimate_.set_image(frame, std::vector(plan_.space().columns(),
+                                           static_cast<float>(objective_.default_start(frame))));
   }
-  osem_.iterate(times_);
-  osem_.iterate(times_);
-  return osem_.images();
+  estimate_.iterate(osem_, times_);
+  estimate_.iterate(osem_, times_);
+  return estimate_.images();
 }
 
 Result Trial::run(const std::string& name, const std::string& versus,

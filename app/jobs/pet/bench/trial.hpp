@@ -3,7 +3,9 @@
 #include <functional>
 
 #include "app/bench/benchmark.hpp"
+#include "core/pet/solvers/estimate.hpp"
 #include "core/pet/solvers/osem.hpp"
+#include "core/pet/system/system.hpp"
 
 namespace recko::bench {
 
@@ -21,7 +23,7 @@ class Trial {
   std::vector<float> images();
 
   double iteration_ms() {
-    return median_ms([&] { osem_.iterate(times_); });
+    return median_ms([&] { estimate_.iterate(osem_, times_); });
   }
 
   /// Times an iteration, for each frame, and compares the images with `reference`.
@@ -33,7 +35,9 @@ class Trial {
   PhaseTimes times_;
   pet::Plan plan_;
   pet::System system_;
-  pet::Osem osem_;
+  pet::Objective objective_{alone_, system_, {}};
+  pet::Estimate estimate_{objective_, {}};
+  pet::Osem osem_{objective_};
 };
 
 }  // namespace recko::bench

@@ -1,5 +1,3 @@
-#include "app/jobs/pet/inputs/event_times.hpp"
-
 #include <set>
 
 #include "app/jobs/pet/inputs/setup.hpp"
@@ -34,12 +32,12 @@ std::vector<Frame> frames_of_histogram(const Events& events, const std::string& 
 
 }  // namespace
 
-EventTimes times_of(const Context& context, const Events& events, const std::string& name) {
-  io::Deck& deck = context.deck;
+EventTimes times_of(const Run& run, const Events& events) {
+  const std::string& name = *run.settings.data.events;
   Frame scan{events.start_s, events.duration_s};
   if (events.kind != Events::Kind::list) {
-    if (deck.given("frames"))
-      deck.refuse("frames", "cannot be used with a histogram, whose file gives its frames");
+    refuse_any({run.settings.frames},
+               "cannot be used with a histogram, whose file gives its frames");
     const std::vector<Frame> cuts = frames_of_histogram(events, name);
     return {cuts, cuts.empty() ? std::vector{scan} : cuts};
   }
@@ -49,7 +47,7 @@ EventTimes times_of(const Context& context, const Events& events, const std::str
   bool stated = scan.duration_s > 0;
   if (stated && timed &&
       std::max(scan.start_s - first, last - end_of(scan)) > 0.01 * scan.duration_s) {
-    context.console.warn(
+    run.console.warn(
         "{}: it gives the scan as {:g} to {:g} s, but its events run from {:g} to {:g} s; their "
         "own times are used",
         name, scan.start_s, end_of(scan), first, last);
@@ -57,13 +55,13 @@ EventTimes times_of(const Context& context, const Events& events, const std::str
   }
   if (!stated && timed) scan = {first, last - first};
   const std::vector<Frame> cuts =
-      frames_from(deck, stated ? scan.start_s : std::floor(scan.start_s));
+      frames_from(run, stated ? scan.start_s : std::floor(scan.start_s));
   if (cuts.empty()) return {{}, {scan}};
   if (!timed) {
     if (cuts.size() > 1)
       fail(Status::data, "{}: its events have no times, so they cannot be cut into frames", name);
     if (stated && std::abs(cuts[0].duration_s / scan.duration_s - 1) > 1e-3) {
-      context.console.warn(
+      run.console.warn(
           "{}: its events have no times, so all of its {:g} s are taken for the deck's frame of "
           "{:g} s",
           name, scan.duration_s, cuts[0].duration_s);
@@ -82,7 +80,7 @@ EventTimes times_of(const Context& context, const Events& events, const std::str
     const double scanned = std::max(0.0, std::min(end_of(frame), end_of(scan)) - start);
     const bool shortened = stated && scanned > 0;
     if (scanned < 0.99 * frame.duration_s) {
-      context.console.warn(
+      run.console.warn(
           "the frame from {:g} to {:g} s has only {:g} s of the scan, which runs from {:g} to {:g} "
           "s{}",
           frame.start_s, end_of(frame), scanned, scan.start_s, end_of(scan),

@@ -7,16 +7,13 @@
 
 #include "app/commands/describe.hpp"
 #include "app/commands/event_geometry.hpp"
-#include "app/jobs/pet/inputs/model_setup.hpp"
-#include "app/jobs/pet/inputs/setup.hpp"
-#include "core/base/error.hpp"
-#include "core/base/format.hpp"
 #include "core/base/vectors.hpp"
 #include "core/pet/data/event_rows.hpp"
 #include "core/pet/models/derived_rows.hpp"
 #include "core/pet/scanner/scanners.hpp"
 #include "core/pet/scanner/sinogram_lines.hpp"
 #include "io/files/memory.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::pet {
 namespace {
@@ -72,91 +69,63 @@ bool have_same_places(const Geometry& a, const Geometry& b) {
   return std::ranges::equal(crystals_of(a).crystals, crystals_of(b).crystals, close);
 }
 
-/// Makes the events' calibration the deck's default. Returns the branching ratio, or 1 where a
-/// factor includes it.
-double adopt_calibration(io::Deck& deck, const Events& events, const std::string& model) {
-  if (!deck.get<bool>("calibration.from_file")) return 1;
-  if (events.half_life_s > 0) deck.get_or("calibration.half_life_s", events.half_life_s);
-  if (deck.given("calibration.factor")) return 1;
-  const double ratio = events.branching_ratio > 0 ? events.branching_ratio : 1;
-  if (events.calibration_factor == 0) return ratio;
-  if (model == "detector")
-    deck.refuse("calibration.factor",
-                "is needed, or calibration.from_file = false: the events' own factor is for a "
-                "matrix in mm, and the detector model is in mm^3");
-  deck.get_or("calibration.factor", events.calibration_factor / ratio);
-  return 1;
-}
-
 }  // namespace
 
-TofKernel tof_kernel_from(io::Deck& deck, double fwhm_ps, double bin_ps) {
-  if (fwhm_ps < 0.1 && !deck.given("tof.fwhm_ps"))
-    deck.refuse(
-        "tof.fwhm_ps",
-        "is needed, because the data have times of flight and do not give their resolution");
-  return {deck.get_or("tof.fwhm_ps", fwhm_ps) * mm_per_ps, bin_ps * mm_per_ps};
+TofKernel tof_kernel_from(const Run& run, double fwhm_ps, double bin_ps) {
+  const Setting<double>& key = run.settings.tof.fwhm_ps;
+  if (fwhm_ps < 0.1 && !key)
+    key.refuse("is needed, because the data have times of flight and do not give their resolution");
+  return {run.resolved.get_or(key, fwhm_ps) * mm_per_ps, bin_ps * mm_per_ps};
 }
 
-Inputs::Inputs(const Context& context, Needs needs, int subsets) {
+Inputs::Inputs(const Run& run, Needs needs, int subsets) {
   const Profiled region("pet::read");
   const Stopwatch watch;
-  io::Deck& deck = context.deck;
+  const Settings& settings = run.settings;
   Counts counts;
-  Geometry geometry = find_geometry(context, needs, counts);
-  scan_.grid = grid_from(deck, geometry, scan_.matrix);
-  if (needs == Needs::counts && deck.given("data.events"))
-    geometry = read_events(context, std::move(geometry), counts);
+  Geometry geometry = find_geometry(run, needs, counts);
+  scan_.grid = grid_from(settings, geometry, scan_.matrix);
+  if (needs == Needs::counts && settings.data.events)
+    geometry = read_events(run, std::move(geometry), counts);
   scan_.matrix.grid = scan_.grid;
   const Index bins = scan_.matrix.rows ? scan_.matrix.rows->rows() : rows_of(geometry);
   require_tables(counts.events ? 0 : static_cast<double>(bins),
                  static_cast<double>(scan_.grid.voxels()));
   scan_.lines = make_lines(geometry);
   scan_.matrix.geometry = std::move(geometry);
-  if (!scan_.matrix.rows) build_model(deck);
-  context.console.say("scanner: {}", describe(scan_.matrix.geometry));
-  context.console.say("image: {}", format_grid(scan_.grid));
-  context.console.say("matrix: {} x {}, {}", format_count(bins), format_count(scan_.grid.voxels()),
-                      deck.given("matrix.file") ? "from " + deck.get<std::string>("matrix.file")
-                                                : scan_.description);
+  if (!scan_.matrix.rows) build_model(run);
+  run.console.say("scanner: {}", describe(scan_.matrix.geometry));
+  run.console.say("image: {}", format_grid(scan_.grid));
+  run.console.say("matrix: {} x {}, {}", format_count(bins), format_count(scan_.grid.voxels()),
+                  settings.matrix.file ? "from " + *settings.matrix.file : scan_.description);
   if (needs != Needs::geometry) {
-    scan_.mu = mu_map_from(context, scan_.grid, scan_.matrix.model);
-    const double branching =
-        counts.events ? adopt_calibration(deck, *counts.events, scan_.matrix.model) : 1;
-    data_ = counts.events ? event_data(context, scan_, std::move(*counts.events),
-                                       counts.normalisation, subsets)
-                          : bin_data(context, scan_, std::move(counts.bins), counts.order);
-    Calibration calibration = calibration_from(deck, data_->frames, scan_.matrix.model, scan_.grid);
-    if (branching != 1) calibration.scales.resize(data_->frames.size(), 1);
-    for (double& scale : calibration.scales) scale *= branching;
-    data_->measurement.scales = std::move(calibration.scales);
-    units_ = calibration.units;
-    if (deck.find<double>("calibration.half_life_s"))
-      context.console.say("decay: the frames are corrected by {:.4g} to {:.4g}",
-                          calibration.decay.front(), calibration.decay.back());
+    scan_.mu = mu_map_from(run, scan_.grid, scan_.model);
+    calibration_ =
+        calibration_from(run, counts.events ? &*counts.events : nullptr, scan_.model, scan_.grid);
+    data_ = counts.events
+                ? event_data(run, scan_, std::move(*counts.events), counts.normalisation, subsets)
+                : bin_data(run, scan_, std::move(counts.bins), counts.order);
+    data_->measurement.scales = scales_from(run, calibration_, data_->frames);
   }
   identify();
-  context.times[Phase::read] += watch.seconds();
+  run.times[Phase::read] += watch.seconds();
 }
 
-Geometry Inputs::find_geometry(const Context& context, Needs needs, Counts& counts) {
-  io::Deck& deck = context.deck;
-  deck.choose_between("matrix.file", "matrix.model");
-  deck.choose_between("data.prompts", "data.events");
-  auto prompts = deck.find<std::string>("data.prompts");
-  const auto events = deck.find<std::string>("data.events");
-  const auto file = deck.find<std::string>("matrix.file");
-  Geometry geometry = scanner_from(deck);
+Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
+  const Settings& settings = run.settings;
+  auto prompts = settings.data.prompts.optional();
+  const File& events = settings.data.events;
+  const File& file = settings.matrix.file;
+  Geometry geometry = scanner_from(settings.scanner);
   // A job that needs no counts may run before they exist.
   if (prompts && needs != Needs::counts && (file || rows_of(geometry) > 0) &&
       !std::filesystem::exists(io::Location(*prompts).path))
     prompts.reset();
   if (prompts && io::content_of(*prompts) == io::Content::events)
-    deck.refuse("data.prompts",
-                "names events, or bins that are listed by pair; give them as data.events");
-  if (prompts && needs == Needs::counts) counts.bins = table_from(context, "data.prompts");
-  if (prompts)
-    counts.order = counts.bins ? counts.bins->bins.geometry : io::read_geometry(*prompts);
+    settings.data.prompts.refuse(
+        "names events, or bins that are listed by pair; give them as data.events");
+  if (prompts && needs == Needs::counts) counts.bins = table_from(run, settings.data.prompts);
+  if (prompts) counts.order = counts.bins ? counts.bins->geometry : io::read_geometry(*prompts);
   if (events && rows_of(geometry) == 0) geometry = geometry_of_events(*events);
 
   // A table of the crystals of a sinogram only gives their efficiencies.
@@ -164,12 +133,16 @@ Geometry Inputs::find_geometry(const Context& context, Needs needs, Counts& coun
   const auto* table = std::get_if<CrystalTable>(&geometry);
   const bool lends_efficiencies = binned != nullptr && table != nullptr &&
                                   table->size() == binned->rings * binned->crystals_per_ring;
-  if (lends_efficiencies) scan_.efficiencies = efficiencies_from(deck, std::exchange(geometry, {}));
+  if (lends_efficiencies)
+    scan_.efficiencies = efficiencies_from(settings, std::exchange(geometry, {}));
 
   io::Matrix& matrix = scan_.matrix;
   scan_.rows_origin = file ? "the matrix " + *file : "the scanner";
   if (file) {
     matrix = io::read_matrix(*file);
+    // A model that recko does not know is taken to be in mm.
+    if (!matrix.model.empty())
+      scan_.model = io::named<ModelKind>(model_names, matrix.model).value_or(ModelKind::tube);
     // The rows of a stored sinogram matrix are in its own order.
     if (rows_of(geometry) == 0 || std::holds_alternative<Sinogram>(matrix.geometry))
       geometry = matrix.geometry;
@@ -177,13 +150,12 @@ Geometry Inputs::find_geometry(const Context& context, Needs needs, Counts& coun
   if (rows_of(geometry) == 0 && (!file || rows_of(counts.order) == matrix.rows->rows()))
     geometry = counts.order;
   if (rows_of(geometry) == 0 && (!file || events)) {
-    deck.refuse("scanner",
-                events
-                    ? "is needed, because the events do not give the geometry"
-                    : "is needed, or else matrix.file, because the data do not give the geometry");
+    settings.scanner.refuse(
+        events ? "is needed, because the events do not give the geometry"
+               : "is needed, or else matrix.file, because the data do not give the geometry");
   }
   if (events && std::holds_alternative<Sinogram>(geometry)) geometry = crystals_of(geometry);
-  adjust_scanner(deck, geometry);
+  adjust_scanner(settings.scanner, geometry);
   if (file && rows_of(geometry) != 0 && rows_of(geometry) != matrix.rows->rows()) {
     fail(Status::data, "{}: the matrix has {} rows, but the scanner has {} {}", *file,
          matrix.rows->rows(), rows_of(geometry), events ? "pairs" : "bins");
@@ -194,60 +166,59 @@ Geometry Inputs::find_geometry(const Context& context, Needs needs, Counts& coun
          describe(matrix.geometry));
   }
   if (const auto* sinogram = std::get_if<Sinogram>(&geometry);
-      sinogram != nullptr && (!file || deck.given("data.attenuation")) &&
-      !sinogram->has_lengths()) {
+      sinogram != nullptr && (!file || settings.data.attenuation) && !sinogram->has_lengths()) {
     fail(Status::data,
          "{}: to place its lines the header needs a Cylindrical scanner geometry, and the keys "
          "\"inner ring diameter (cm)\", \"distance between rings (cm)\", \"number of detectors per "
          "ring\" and, if arc-corrected, \"effective central bin size (cm)\"",
-         deck.find<std::string>("scanner.like").value_or(prompts.value_or("")));
+         settings.scanner.like.value_or(prompts.value_or("")));
   }
   if (!lends_efficiencies && needs != Needs::geometry)
-    scan_.efficiencies = efficiencies_from(deck, geometry);
+    scan_.efficiencies = efficiencies_from(settings, geometry);
   return geometry;
 }
 
 /// Returns the geometry, with what the events add to it.
-Geometry Inputs::read_events(const Context& context, Geometry geometry, Counts& counts) {
-  const io::Deck& deck = context.deck;
-  const auto name = deck.get<std::string>("data.events");
+Geometry Inputs::read_events(const Run& run, Geometry geometry, Counts& counts) {
+  const Settings& settings = run.settings;
+  const std::string& name = *settings.data.events;
   CrystalTable table = crystals_of(geometry);
   Events& events = counts.events.emplace(io::read_events(name, &table));
-  if (const auto other = deck.find<std::string>("data.normalisation");
+  if (const File& other = settings.data.normalisation;
       other && io::content_of(*other) == io::Content::events) {
-    if (deck.given("data.normalisation_convention"))
-      deck.refuse(
-          "data.normalisation_convention",
-          "does not apply to a normalisation that is listed by pair, whose format fixes it");
+    refuse_any({settings.data.normalisation_convention},
+               "does not apply to a normalisation that is listed by pair, whose format fixes it");
     if (counts.normalisation.emplace(io::read_events(*other, &table)).kind !=
         Events::Kind::normalisation)
       fail(Status::data, "{}: it holds counts, not a normalisation", *other);
   }
-  const bool limited = events.max_axial_mm > 0 && !deck.given("scanner.max_axial_mm");
+  const bool limited = events.max_axial_mm > 0 && !settings.scanner.max_axial_mm;
   if (events.clusters.empty() && !limited) return geometry;
   if (limited) table.max_axial_mm = std::min(1e6, events.max_axial_mm + 1e-3);
   if (scan_.matrix.rows && !events.clusters.empty())
-    deck.refuse("matrix.file", "cannot be used with events of several lines");
+    settings.matrix.file.refuse("cannot be used with events of several lines");
   add_cluster_crystals(events, table);
   return table;
 }
 
-void Inputs::build_model(io::Deck& deck) {
+void Inputs::build_model(const Run& run) {
   io::Matrix& matrix = scan_.matrix;
-  BuiltModel model = model_from(deck, matrix.geometry, *scan_.lines, scan_.grid);
+  BuiltModel model = model_from(run, matrix.geometry, *scan_.lines, scan_.grid);
   matrix.rows = std::move(model.rows);
-  matrix.model = model.name;
+  scan_.model = model.kind;
+  matrix.model = model_names[static_cast<int>(model.kind)];
   scan_.description = model.description;
-  scan_.use_mirrors = deck.get<bool>("matrix.symmetry");
+  scan_.use_mirrors = *run.settings.matrix.symmetry;
   auto* sinogram = std::get_if<Sinogram>(&matrix.geometry);
   if (sinogram == nullptr || sinogram->tof_bins == 1) return;
-  if (!deck.get<bool>("tof.use"))
-    deck.refuse("tof.use", "cannot be false for a sinogram with time-of-flight bins");
-  if (sinogram->tof_bin_ps > 0) deck.get_or("tof.bin_ps", sinogram->tof_bin_ps);
-  sinogram->tof_bin_ps = deck.get<double>("tof.bin_ps");
-  if (sinogram->tof_bin_ps == 0) deck.refuse("tof.bin_ps", "cannot be 0 for a sinogram");
-  TofKernel kernel = tof_kernel_from(deck, sinogram->tof_fwhm_ps, sinogram->tof_bin_ps);
-  sinogram->tof_fwhm_ps = deck.get<double>("tof.fwhm_ps");
+  const TofSettings& keys = run.settings.tof;
+  if (!*keys.use) keys.use.refuse("cannot be false for a sinogram with time-of-flight bins");
+  sinogram->tof_bin_ps = sinogram->tof_bin_ps > 0
+                             ? run.resolved.get_or(keys.bin_ps, sinogram->tof_bin_ps)
+                             : *keys.bin_ps;
+  if (sinogram->tof_bin_ps == 0) keys.bin_ps.refuse("cannot be 0 for a sinogram");
+  TofKernel kernel = tof_kernel_from(run, sinogram->tof_fwhm_ps, sinogram->tof_bin_ps);
+  sinogram->tof_fwhm_ps = keys.fwhm_ps.value_or(sinogram->tof_fwhm_ps);
   scan_.description += fmt::format(", time of flight of {:g} ps in bins of {:g} ps",
                                    sinogram->tof_fwhm_ps, sinogram->tof_bin_ps);
   const auto origin = [timed = SinogramLines(*sinogram)](Index row) {

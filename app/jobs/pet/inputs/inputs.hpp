@@ -12,7 +12,7 @@ class Inputs {
   enum class Needs { geometry, corrections, counts };
 
   /// Events are dealt out to `subsets` as they are read.
-  Inputs(const Context& context, Needs needs, int subsets = 1);
+  Inputs(const Run& run, Needs needs, int subsets = 1);
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
   ~Inputs() = default;
@@ -20,30 +20,31 @@ class Inputs {
   const Scan& scan() const { return scan_; }
   const Grid& grid() const { return scan_.grid; }
 
-  /// These two are not for Needs::geometry.
+  /// These three are not for Needs::geometry.
   Data& data() const { return *data_; }
-  const std::string& units() const { return units_; }
+  const Calibration& calibration() const { return calibration_; }
+  std::string units() const { return units_of(calibration_, scan_.model); }
 
   /// For a checkpoint: the geometry, the matrix as far as is cheap to tell, and the data.
   std::map<std::string, std::string> identity() const;
 
  private:
   struct Counts {
-    std::optional<BinTable> bins;
+    std::optional<io::Bins> bins;
     std::optional<Events> events;
     std::optional<Events> normalisation;
     Geometry order;  ///< That the file of the bins gives.
   };
 
-  Geometry find_geometry(const Context& context, Needs needs, Counts& counts);
-  Geometry read_events(const Context& context, Geometry geometry, Counts& counts);
-  void build_model(io::Deck& deck);
+  Geometry find_geometry(const Run& run, Needs needs, Counts& counts);
+  Geometry read_events(const Run& run, Geometry geometry, Counts& counts);
+  void build_model(const Run& run);
   void identify();
 
   Scan scan_;
   std::unique_ptr<RowSource> untimed_;  // The model, if time of flight weights it.
   std::unique_ptr<Data> data_;
-  std::string units_;
+  Calibration calibration_;
   std::map<std::string, std::string> identity_;  // Taken before anything changes the data.
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/jobs/pet/inputs/corrections.hpp"
+#include "app/jobs/pet/inputs/tables.hpp"
 #include "core/base/format.hpp"
 #include "core/base/hash.hpp"
 #include "core/pet/scanner/tof.hpp"
@@ -11,9 +11,10 @@ namespace recko::pet {
 struct Scan {
   io::Matrix matrix;  ///< Over all bins, with the geometry and the grid in force.
   Grid grid;
-  std::unique_ptr<Lines> lines;  ///< Null if the geometry is unknown.
-  std::string description;       ///< Of the model; empty for a stored matrix.
-  std::string rows_origin;       ///< For messages.
+  std::unique_ptr<Lines> lines;    ///< Null if the geometry is unknown.
+  std::optional<ModelKind> model;  ///< Nothing for a stored matrix that does not say.
+  std::string description;         ///< Of the model; empty for a stored matrix.
+  std::string rows_origin;         ///< For messages.
   bool use_mirrors = false;
   std::vector<float> efficiencies;
   std::optional<MuMap> mu;
@@ -29,11 +30,11 @@ class Data {
   virtual Projection projection() const = 0;
 
   /// Adds what takes long to compute: the attenuation of the rows.
-  virtual void complete(const Context& context) = 0;
+  virtual void complete(const Run& run) = 0;
 
   /// Whether the rows are only some of the bins, so that the sensitivity must be computed apart.
   virtual bool needs_sensitivity() const { return false; }
-  virtual void compute_sensitivity(const Context& /*context*/) {}
+  virtual void compute_sensitivity(const Run& /*run*/) {}
 
   Measurement measurement;
   std::vector<Frame> frames;  ///< Empty if their times are not known.
@@ -43,14 +44,14 @@ class Data {
 };
 
 /// For counts in bins. Without `prompts` it has only the corrections, for a simulation.
-std::unique_ptr<Data> bin_data(const Context& context, const Scan& scan,
-                               std::optional<BinTable> prompts, const Geometry& usual_order);
+std::unique_ptr<Data> bin_data(const Run& run, const Scan& scan, std::optional<io::Bins> prompts,
+                               const Geometry& usual_order);
 
 /// `normalisation` holds CASToR's normalisation data, if the deck names such.
-std::unique_ptr<Data> event_data(const Context& context, const Scan& scan, Events events,
+std::unique_ptr<Data> event_data(const Run& run, const Scan& scan, Events events,
                                  const std::optional<Events>& normalisation, int subsets);
 
 /// From [tof] and the data's own values.
-TofKernel tof_kernel_from(io::Deck& deck, double fwhm_ps, double bin_ps);
+TofKernel tof_kernel_from(const Run& run, double fwhm_ps, double bin_ps);
 
 }  // namespace recko::pet

@@ -11,26 +11,22 @@
 namespace recko::pet {
 namespace {
 
-std::vector<Index> voxels_from(const io::Deck& deck, const std::string& section, const Grid& grid) {
+std::vector<Index> voxels_from(const Settings& settings, const RegionSettings& keys,
+                               const Grid& grid) {
   std::vector<Index> voxels;
-  if (deck.given(section + ".mask")) {
-    for (const char* key : {".radius_mm", ".length_mm", ".centre_mm"}) {
-      if (deck.given(section + key))
-        deck.refuse(section + key, "cannot be used together with a mask");
-    }
-    const std::vector<float> mask = image_from(deck, section + ".mask", grid).values;
+  if (keys.mask) {
+    refuse_any({keys.radius_mm, keys.length_mm, keys.centre_mm},
+               "cannot be used together with a mask");
+    const std::vector<float> mask = image_from(settings, keys.mask, grid).values;
     for (Index voxel = 0; voxel < grid.voxels(); ++voxel) {
       if (mask[voxel] > 0) voxels.push_back(voxel);
     }
   } else {
-    const Point centre =
-        to_point(deck.find<std::vector<double>>(section + ".centre_mm").value_or(to_list({})));
-    voxels = voxels_within(grid, centre, deck.get<double>(section + ".radius_mm"),
-                           deck.find<double>(section + ".length_mm"));
+    voxels = voxels_within(grid, keys.centre_mm.value_or({}), *keys.radius_mm,
+                           keys.length_mm.optional());
   }
   if (voxels.empty())
-    deck.refuse(section,
-                "holds the centre of no voxel of the image, which is " + format_grid(grid));
+    keys.refuse("holds the centre of no voxel of the image, which is " + format_grid(grid));
   return voxels;
 }
 
@@ -38,31 +34,28 @@ std::vector<Index> voxels_from(const io::Deck& deck, const std::string& section,
 
 Index history_width(const std::string& name) { return name.ends_with("_mm") ? 3 : 1; }
 
-Analysis::Analysis(const io::Deck& deck, const Grid& grid, Index frames, bool simulated)
+Analysis::Analysis(const Settings& settings, const Grid& grid, Index frames, bool simulated)
     : grid_(grid), frames_(frames), simulated_(simulated) {
-  if (deck.given("analysis.truth")) {
-    truth_ = image_from(deck, "analysis.truth", grid, frames).values;
+  if (settings.truth) {
+    truth_ = image_from(settings, settings.truth, grid, frames).values;
     if (std::ranges::max(truth_) == 0)
-      fail(Status::data, "{}: the true image is all zero", deck.get<std::string>("analysis.truth"));
+      fail(Status::data, "{}: the true image is all zero", *settings.truth);
   }
-  const auto names = deck.names_in("regions");
-  for (const std::string& name : names) {
-    const std::string section = "regions." + name;
-    Region region{name, voxels_from(deck, section, grid),
-                  deck.find<bool>(section + ".point").value_or(false), -1,
-                  deck.find<double>(section + ".true_ratio")};
-    if (const auto other = deck.find<std::string>(section + ".background")) {
+  std::vector<std::string> names(settings.regions.size());
+  std::ranges::transform(settings.regions, names.begin(), &RegionSettings::label);
+  for (const RegionSettings& keys : settings.regions) {
+    Region region{keys.label, voxels_from(settings, keys, grid), keys.point.value_or(false), -1,
+                  keys.true_ratio.optional()};
+    if (const auto& other = keys.background) {
       region.background = std::ranges::find(names, *other) - names.begin();
-      if (*other == name) deck.refuse(section + ".background", "must be another region");
+      if (*other == keys.label) other.refuse("must be another region");
       if (region.background == std::ssize(names))
-        deck.refuse(section + ".background",
-                    fmt::format("is not a region; did you mean {}?", io::nearest(*other, names)));
+        other.refuse(fmt::format("is not a region; did you mean {}?", io::nearest(*other, names)));
       if (!region.true_ratio && truth_.empty() && !simulated)
-        deck.refuse(section + ".background", "needs true_ratio beside it, or else analysis.truth");
-      if (region.true_ratio == 1)
-        deck.refuse(section + ".true_ratio", "cannot be 1, which is no contrast");
+        other.refuse("needs true_ratio beside it, or else analysis.truth");
+      if (region.true_ratio == 1) keys.true_ratio.refuse("cannot be 1, which is no contrast");
     } else if (region.true_ratio) {
-      deck.refuse(section + ".true_ratio", "needs a background");
+      keys.true_ratio.refuse("needs a background");
     }
     regions_.push_back(std::move(region));
   }
@@ -84,23 +77,23 @@ void Analysis::measure(std::span<const float> images, std::span<const float> pha
   const Index voxels = grid_.voxels();
   const std::span<const float> truths = truth_.empty() ? phantom : truth_;
   for (Index frame = 0; frame < frames_; ++frame) {
-    const auto add = [&](const std::string& name, const std::vector<double>& values) {
+    const auto add = [&](const std::string& name, std::span<const double> values) {
       history[name].resize((before * frames_ + frame) * std::ssize(values), NAN);
       history[name].insert(history[name].end(), values.begin(), values.end());
     };
     const auto image = images.subspan(frame * voxels, voxels);
     const auto truth =
         truths.empty() ? truths : truths.subspan(frame * voxels % std::ssize(truths), voxels);
-    if (!truth.empty()) add("error", {relative_error(image, truth)});
+    if (!truth.empty()) add("error", std::array{relative_error(image, truth)});
     for (const Region& region : regions_) {
       const std::string path = "regions/" + region.name;
       const RegionValues values = measure_region(image, region.voxels);
-      add(path + "/mean", {values.mean});
-      add(path + "/deviation", {values.deviation});
+      add(path + "/mean", std::array{values.mean});
+      add(path + "/deviation", std::array{values.deviation});
       if (region.point) {
         const Peak peak = measure_peak(grid_, image, region.voxels);
-        add(path + "/position_mm", to_list(peak.position_mm));
-        add(path + "/fwhm_mm", to_list(peak.fwhm_mm));
+        add(path + "/position_mm", peak.position_mm);
+        add(path + "/fwhm_mm", peak.fwhm_mm);
       }
       if (region.background < 0) continue;
       const auto ratio = [&](std::span<const float> of) {
@@ -108,7 +101,8 @@ void Analysis::measure(std::span<const float> images, std::span<const float> pha
                measure_region(of, regions_[region.background].voxels).mean;
       };
       add(path + "/contrast_recovery",
-          {(ratio(image) - 1) / ((region.true_ratio ? *region.true_ratio : ratio(truth)) - 1)});
+          std::array{(ratio(image) - 1) /
+                     ((region.true_ratio ? *region.true_ratio : ratio(truth)) - 1)});
     }
   }
 }

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "app/jobs/pet/settings/settings.hpp"
 #include "core/base/hash.hpp"
-#include "io/deck/deck.hpp"
 #include "io/pet/common/contents.hpp"
 
 namespace recko::pet {
@@ -19,7 +19,7 @@ Index history_width(const std::string& name);
 class Analysis {
  public:
   /// `simulated` says that a phantom will be given to measure().
-  Analysis(const io::Deck& deck, const Grid& grid, Index frames, bool simulated);
+  Analysis(const Settings& settings, const Grid& grid, Index frames, bool simulated);
 
   bool wanted() const { return !regions_.empty() || !truth_.empty() || simulated_; }
 

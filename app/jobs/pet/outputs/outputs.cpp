@@ -7,8 +7,8 @@ namespace recko::pet {
 
 bool is_report(const std::string& name) { return io::lower_case(name).ends_with(".html"); }
 
-void write_corrections(const io::Deck& deck, const Inputs& inputs, io::Hdf5File& file) {
-  if (!deck.get<bool>("output.corrections")) return;
+void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5File& file) {
+  if (!*settings.output.corrections) return;
   const Measurement& data = inputs.data().measurement;
   for (const auto& [name, values] :
        {std::pair{"/multiplicative", &data.multiplicative}, {"/additive", &data.additive}}) {
@@ -19,12 +19,12 @@ void write_corrections(const io::Deck& deck, const Inputs& inputs, io::Hdf5File&
   }
 }
 
-void check_exports(const io::Deck& deck, io::Content content) {
-  auto names = deck.get<std::vector<std::string>>("output.export");
-  const auto file = deck.get<std::string>("output.file");
+void check_exports(const OutputSettings& keys, io::Content content) {
+  auto names = *keys.exports;
+  const std::string& file = *keys.file;
   if (io::names_other_format(file)) {
     if (content == io::Content::image)
-      deck.refuse("output.file", "is always HDF5; list other formats in output.export");
+      keys.file.refuse("is always HDF5; list other formats in output.export");
     names.push_back(file);
   }
   for (const std::string& name : names) {
@@ -32,8 +32,8 @@ void check_exports(const io::Deck& deck, io::Content content) {
     try {
       io::format_to_write(io::Location(name).path, content);
     } catch (const Error& error) {
-      deck.refuse(name == file ? "output.file" : "output.export",
-                  fmt::format("cannot have {}{}", error.what(),
+      (name == file ? io::Mention(keys.file) : keys.exports)
+          .refuse(fmt::format("cannot have {}{}", error.what(),
                               content == io::Content::image ? ", and a report as .html" : ""));
     }
   }

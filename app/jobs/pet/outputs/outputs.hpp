@@ -7,12 +7,12 @@
 namespace recko::pet {
 
 /// Fails early if the deck asks for `content` in a format that cannot hold it.
-void check_exports(const io::Deck& deck, io::Content content);
+void check_exports(const OutputSettings& keys, io::Content content);
 
 /// Whether an export is the report.
 bool is_report(const std::string& name);
 
 /// Writes /multiplicative and /additive if the deck asks for them.
-void write_corrections(const io::Deck& deck, const Inputs& inputs, io::Hdf5File& file);
+void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5File& file);
 
 }  // namespace recko::pet

@@ -28,41 +28,40 @@ Index unseen_planes(const System& system) {
 
 double total_counts(const System& system) { return total_of(system, &System::Totals::counts); }
 
-void warn_of_idle_keys(const Context& context, const Inputs& inputs) {
-  const io::Deck& deck = context.deck;
+void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
+  const Settings& s = run.settings;
   const auto unless = [&](bool used, const char* condition,
-                          std::initializer_list<const char*> keys) {
-    for (const char* key : keys) {
-      if (!used && deck.changed(key)) context.console.warn("{} has no effect {}", key, condition);
+                          std::initializer_list<io::Mention> keys) {
+    for (const io::Mention& key : keys) {
+      if (!used && key.changed()) run.console.warn("{} has no effect {}", key.name(), condition);
     }
   };
-  const bool fbp = deck.get<std::string>("solver.algorithm") == "fbp";
   const bool built = !inputs.scan().description.empty();
-  const std::string& model = inputs.scan().matrix.model;
+  const auto model = inputs.scan().model;
   const auto* rays = dynamic_cast<const RayMatrix*>(&inputs.data().projection().matrix);
-  unless(!fbp, "on FBP", {"image.resolution_fwhm_mm", "solver.initial"});
-  unless(fbp || deck.find<std::string>("solver.initial") == "fbp", "without FBP",
-         {"fbp.window", "fbp.cutoff"});
+  unless(!s.solver.is_fbp(), "on FBP", {s.image.resolution_fwhm_mm, s.solver.initial});
+  unless(s.solver.is_fbp() || s.solver.starts_from_fbp(), "without FBP",
+         {s.fbp.window, s.fbp.cutoff});
   unless(rays != nullptr && rays->tof() != nullptr, "without time of flight",
-         {"tof.fwhm_ps", "tof.bin_ps", "tof.window_ps"});
-  unless(built, "on a stored matrix", {"matrix.rays", "matrix.axial_rays"});
-  unless(built && model != "stir", "on this matrix", {"matrix.fov_radius_mm"});
-  unless(built && model == "tube", "on this matrix",
-         {"matrix.tube_fwhm_mm", "matrix.tube_radius_mm"});
-  unless(deck.find<std::string>("prior.kind") != "quadratic", "on the quadratic prior",
-         {"prior.gamma", "prior.epsilon"});
-  unless(deck.find<double>("calibration.half_life_s").has_value(), "without a half-life",
-         {"calibration.reference_s"});
-  unless(deck.given("data.normalisation"), "without a normalisation",
-         {"data.normalisation_convention"});
+         {s.tof.fwhm_ps, s.tof.bin_ps, s.tof.window_ps});
+  unless(built, "on a stored matrix", {s.matrix.rays, s.matrix.axial_rays});
+  unless(built && model != ModelKind::stir, "on this matrix", {s.matrix.fov_radius_mm});
+  unless(built && model == ModelKind::tube, "on this matrix",
+         {s.matrix.tube_fwhm_mm, s.matrix.tube_radius_mm});
+  unless(!s.prior.kind.is(Prior::Kind::quadratic), "on the quadratic prior",
+         {s.prior.gamma, s.prior.epsilon});
+  unless(inputs.calibration().half_life_s.has_value(), "without a half-life",
+         {s.calibration.reference_s});
+  unless(s.data.normalisation.given(), "without a normalisation",
+         {s.data.normalisation_convention});
 }
 
-void report_system(const Context& context, const Inputs& inputs, const System& system) {
-  Console& console = context.console;
+void report_system(const Run& run, const Inputs& inputs, const System& system) {
+  Console& console = run.console;
   std::vector<double> held{static_cast<double>(system.entries_held()), 0};
   for (const System::Part& part : system.parts())
     held[1] += static_cast<double>(part.projector->bytes_held());
-  context.world.sum(held);
+  run.world.sum(held);
   const double counts = total_counts(system);
   const double unexplained = total_of(system, &System::Totals::unexplained_counts);
   console.say("holding {}; {:.10g} counts; the image is in {}",
@@ -86,7 +85,7 @@ void report_system(const Context& context, const Inputs& inputs, const System& s
         unexplained, unexplained > 0.02 * counts ? advice : "");
   }
   if (const Index planes = unseen_planes(system);
-      planes > 0 && inputs.scan().matrix.model == "ray") {
+      planes > 0 && inputs.scan().model == ModelKind::ray) {
     console.warn(
         "no ray passes through {} planes inside the image, so they are 0; use thicker planes, or "
         "matrix.axial_rays",

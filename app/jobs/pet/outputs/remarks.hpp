@@ -8,10 +8,10 @@
 namespace recko::pet {
 
 /// For keys that the deck's other choices leave with no effect.
-void warn_of_idle_keys(const Context& context, const Inputs& inputs);
+void warn_of_idle_keys(const Run& run, const Inputs& inputs);
 
 /// Says what is held, and warns of counts and planes that are lost. It refuses to lose all counts.
-void report_system(const Context& context, const Inputs& inputs, const System& system);
+void report_system(const Run& run, const Inputs& inputs, const System& system);
 
 double total_counts(const System& system);
 

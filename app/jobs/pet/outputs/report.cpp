@@ -65,27 +65,25 @@ void add_plots(const Results& results, io::HtmlPage& page) {
 
 }  // namespace
 
-void write_report(const Context& context, const Inputs& inputs, const Results& results,
+void write_report(const Run& run, const Inputs& inputs, const Results& results,
                   const io::Path& path) {
-  const io::Deck& deck = context.deck;
+  const Settings& settings = run.settings;
   const io::Image& image = results.image;
-  io::HtmlPage page("PET reconstruction: " +
-                    io::Path(deck.get<std::string>("output.file")).filename().string());
+  io::HtmlPage page("PET reconstruction: " + io::Path(*settings.output.file).filename().string());
   page.add_table(
       {{},
-       {"data", deck.find<std::string>("data.events")
-                    .value_or(deck.find<std::string>("data.prompts").value_or("simulated"))},
+       {"data", settings.data.events.value_or(settings.data.prompts.value_or("simulated"))},
        {"counts", format_count(std::llround(results.counts))},
        {"scanner", describe(inputs.scan().matrix.geometry)},
        {"image", format_grid(image.grid)},
        {"units", image.units},
-       {"matrix", deck.find<std::string>("matrix.file").value_or(inputs.scan().description)},
-       {"solver",
-        fmt::format("{}; iterations: {}; subsets: {}", deck.get<std::string>("solver.algorithm"),
-                    results.iterations, deck.get<Index>("solver.subsets"))},
+       {"matrix", settings.matrix.file.value_or(inputs.scan().description)},
+       {"solver", fmt::format("{}; iterations: {}; subsets: {}",
+                              algorithm_names[static_cast<int>(*settings.solver.algorithm)],
+                              results.iterations, results.subsets)},
        {"run", fmt::format("recko {} on {}; ranks: {}; threads: {}", io::program_version(),
-                           backend_name(), context.world.size(), host_threads())}});
-  if (const std::string warnings = context.console.warnings(); !warnings.empty()) {
+                           backend_name(), run.world.size(), host_threads())}});
+  if (const std::string warnings = run.console.warnings(); !warnings.empty()) {
     page.add_heading("Warnings");
     for (const std::string_view line : io::split(io::trimmed(warnings), '\n'))
       page.add_paragraph(std::string(line));
@@ -114,13 +112,13 @@ void write_report(const Context& context, const Inputs& inputs, const Results& r
   page.add_heading("Timings");
   std::vector<std::vector<std::string>> times{{"phase", "time"}};
   for (std::size_t i = 0; i < phase_names.size(); ++i) {
-    if (context.times.seconds[i] > 0)
-      times.push_back({phase_names[i], format_seconds(context.times.seconds[i])});
+    if (run.times.seconds[i] > 0)
+      times.push_back({phase_names[i], format_seconds(run.times.seconds[i])});
   }
-  times.push_back({"together", format_seconds(context.times.total())});
+  times.push_back({"together", format_seconds(run.times.total())});
   page.add_table(times);
   page.add_heading("Deck");
-  page.add_code(deck.resolved());
+  page.add_code(run.resolved.text());
   page.write(path);
 }
 

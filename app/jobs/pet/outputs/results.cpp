@@ -52,7 +52,7 @@ void print_table(Console& console, const std::vector<std::vector<std::string>>& 
 
 }  // namespace
 
-void write_results(const Context& context, const Inputs& inputs, const Results& results,
+void write_results(const Run& run, const Inputs& inputs, const Results& results,
                    io::Hdf5File& file) {
   io::write_image(file, "/image", results.image);
   io::write_image(file, "/sensitivity", results.sensitivity);
@@ -61,14 +61,15 @@ void write_results(const Context& context, const Inputs& inputs, const Results& 
   file.set("/", "iterations", results.iterations);
   write_history(results, file);
   write_frames(inputs.data(), file);
-  write_corrections(context.deck, inputs, file);
-  print_table(context.console, results.regions);
+  write_corrections(run.settings, inputs, file);
+  print_table(run.console, results.regions);
 }
 
-std::vector<float> stored_sensitivity(const Context& context, const Inputs& inputs) {
-  const io::Location location(context.deck.get<std::string>("data.sensitivity"));
+std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs) {
+  const io::Location location(*run.settings.data.sensitivity);
   std::vector<float> values =
-      image_from(context.deck, "data.sensitivity", inputs.grid(), 1, "/sensitivity").values;
+      image_from(run.settings, run.settings.data.sensitivity, inputs.grid(), 1, "/sensitivity")
+          .values;
   if (std::ranges::max(values) == 0)
     fail(Status::data, "{}: the sensitivity is all zero", location.text());
   if (io::format_of(location.path) != io::Format::hdf5) return values;
@@ -80,7 +81,7 @@ std::vector<float> stored_sensitivity(const Context& context, const Inputs& inpu
     if (part != sensitivity_parts.back())
       fail(Status::data, "{}: its sensitivity is for another {}; leave out data.sensitivity",
            location.text(), part);
-    context.console.warn(
+    run.console.warn(
         "{}: its sensitivity was made with other efficiencies or attenuation than this deck names",
         location.text());
   }

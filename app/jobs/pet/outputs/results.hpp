@@ -10,6 +10,7 @@ struct Results {
   io::Image image;
   io::Image sensitivity;
   Index iterations;
+  int subsets;
   const History& history;
   std::vector<std::vector<std::string>> regions;
   std::span<const float> iterates;
@@ -18,13 +19,13 @@ struct Results {
 };
 
 /// Writes the result file, and prints the regions.
-void write_results(const Context& context, const Inputs& inputs, const Results& results,
+void write_results(const Run& run, const Inputs& inputs, const Results& results,
                    io::Hdf5File& file);
 
-void write_report(const Context& context, const Inputs& inputs, const Results& results,
+void write_report(const Run& run, const Inputs& inputs, const Results& results,
                   const io::Path& path);
 
 /// The sensitivity that the deck names. One from a result is checked against what that was for.
-std::vector<float> stored_sensitivity(const Context& context, const Inputs& inputs);
+std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs);
 
 }  // namespace recko::pet

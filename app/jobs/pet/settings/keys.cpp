@@ -1,4 +1,4 @@
-#include "app/jobs/pet/jobs.hpp"
+#include "app/jobs/pet/settings/settings.hpp"
 
 namespace recko::pet {
 namespace {
@@ -9,6 +9,8 @@ using enum Key::Type;
 
 constexpr double shortest_mm = 1e-4;
 constexpr double longest_mm = 1e5;
+
+// The choices of a key are in the order of its enum in settings.hpp.
 
 io::Schema data_keys() {
   return {

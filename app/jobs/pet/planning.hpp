@@ -6,10 +6,10 @@
 namespace recko::pet {
 
 /// From [matrix] and [solver].
-SystemOptions system_options(io::Deck& deck);
+SystemOptions system_options(const Run& run);
 
 /// From [parallel]; empty if the ranks are to measure them.
-std::vector<double> weights_from(const Context& context);
+std::vector<double> weights_from(const Run& run);
 
 struct Planning {
   std::unique_ptr<Plan> plan;
@@ -20,7 +20,7 @@ struct Planning {
 /// Decides how the matrix is held and where, prints that, and refuses a job that cannot fit. A
 /// model whose matrix does not fit becomes matrix-free. `other_bytes` are what else this rank's
 /// host needs.
-Planning plan_system(const Context& context, const Inputs& inputs, Index frames,
-                     SystemOptions options, std::vector<double> weights, double other_bytes);
+Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemOptions options,
+                     std::vector<double> weights, double other_bytes);
 
 }  // namespace recko::pet

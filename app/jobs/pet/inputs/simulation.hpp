@@ -8,7 +8,7 @@ namespace recko::pet {
 /// What [phantom] and [simulation] describe.
 class Simulation {
  public:
-  Simulation(io::Deck& deck, const Inputs& inputs);
+  Simulation(const Run& run, const Inputs& inputs);
 
   Index frames() const { return options_.frames; }
   double bytes(const Inputs& inputs) const;
@@ -17,7 +17,7 @@ class Simulation {
   std::string identity() const { return identity_; }
 
   /// Fills in the counts, and scales the phantom to match them.
-  void run(const Context& context, Inputs& inputs);
+  void draw(const Run& run, Inputs& inputs);
 
   /// The counts as events, once they are filled in. The scanner's bins must be pairs of crystals.
   Events events(const Inputs& inputs) const;
@@ -25,8 +25,6 @@ class Simulation {
   const io::Image& phantom() const { return phantom_; }
 
  private:
-  void add_randoms(const Scan& scan, Measurement& data);
-
   double randoms_;
   RowValues even_randoms_;
   io::Image phantom_;

@@ -1,22 +1,67 @@
 #pragma once
 
+#include <functional>
+
+#include "core/parallel/communicator.hpp"
+#include "core/pet/data/measurement.hpp"
 #include "core/pet/image/image_kernels.hpp"
-#include "core/pet/system/system.hpp"
+#include "core/pet/image/prior.hpp"
+#include "core/pet/system/poisson.hpp"
 
 namespace recko::pet {
 
-/// The Poisson likelihood of the data on all ranks, as solvers see it. With a resolution model G,
-/// the matrix is A G. Images are folded, and there is one for each stack.
-class Likelihood {
+class System;
+
+/// The images of all frames, folded, with one array for each stack.
+using Images = std::vector<Array<float>>;
+
+/// What solvers maximise: the Poisson log-likelihood of the data on all ranks, minus a prior, over
+/// the voxels of a support. It hides whether the data are bins or events, and how their rows are
+/// held. With a resolution model G, the matrix is A G.
+class Objective {
  public:
-  using Images = std::vector<Array<float>>;
+  struct Options {
+    Point resolution_fwhm_mm{};  ///< 0 along all axes for no model.
+    bool gpu_aware_mpi = false;
+
+    /// A voxel is held at 0 where a mask has 0, or unless its sensitivity is above this part of the
+    /// largest.
+    std::vector<float> mask{};
+    double sensitivity_threshold = 0;
+
+    Prior prior{};
+    std::vector<float> kappa{};
+  };
 
   /// Takes a stack, and its A^T (multiplicative * counts / mean) times back_gain.
   using Consumer = std::function<void(int stack, std::span<const float> back)>;
 
-  /// A resolution of 0 along all axes means no model.
-  Likelihood(const Communicator& world, const System& system, const Point& resolution_fwhm_mm,
-             bool gpu_aware_mpi);
+  Objective(const Communicator& world, System& system, Options options);
+
+  const ColumnSpace& space() const { return space_; }
+  const Grid& grid() const;
+  Place place() const;
+  Index frames() const;
+  int subsets() const;
+
+  /// 1 for the voxels that are reconstructed, and 0 for the others.
+  std::vector<float> support(Index frame) const;
+
+  /// sum(counts) / sum(s), or 0 where a frame sees nothing.
+  double default_start(Index frame) const;
+
+  Images zero_images(const char* label) const;
+  void fold(std::span<const float> image, Index frame, Images& images) const;
+
+  /// As [frame][z][y][x].
+  std::vector<float> unfolded(const Images& images) const;
+
+  /// With its default epsilon filled in.
+  const Prior& prior() const { return options_.prior; }
+  std::span<const float> kappa() const { return kappa_.span(); }
+
+  /// Between passes, takes the additive terms of `data`, in which nothing else may have changed.
+  void set_additive(const Measurement& data);
 
   /// Projects each image to a subset and back. `consume` may change the image of its stack.
   void back_project_ratios(const Images& images, int subset, Probe& probe, const Consumer& consume);
@@ -36,7 +81,7 @@ class Likelihood {
 
   /// Adds the sums of a stack, times `factor`, to those of their frames.
   void add_to_frames(int stack, const OctetSums& sums, double factor,
-                     std::vector<double>& frames) const;
+                     std::vector<double>& totals) const;
 
  private:
   /// The image that the first part projects. Any second part's is then in host_image_.
@@ -51,8 +96,10 @@ class Likelihood {
   };
 
   const Communicator& world_;
-  const System& system_;
+  System& system_;
   const ColumnSpace& space_;
+  Options options_;
+  Array<float> kappa_;
   std::unique_ptr<Resolution> resolution_;
   Array<float> blurred_;
   std::vector<Array<float>> blurred_sensitivities_;

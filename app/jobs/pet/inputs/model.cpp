@@ -1,0 +1,76 @@
+
+#include "app/jobs/pet/inputs/setup.hpp"
+#include "core/pet/models/models.hpp"
+
+namespace recko::pet {
+namespace {
+
+Tube tube_from(const Run& run, const Lines& lines, const Grid& grid) {
+  const MatrixSettings& keys = run.settings.matrix;
+  const double fwhm = run.resolved.get_or(
+      keys.tube_fwhm_mm, std::max(lines.line_spacing_mm(), 1.5 * std::ranges::max(grid.voxel_mm)));
+  const double radius = run.resolved.get_or(keys.tube_radius_mm, 0.85 * fwhm);
+  const double least = std::ranges::max(grid.voxel_mm) / std::sqrt(2.0);
+  if (radius < least) {
+    (keys.tube_radius_mm ? keys.tube_radius_mm : keys.tube_fwhm_mm)
+        .refuse(fmt::format(
+            "makes the tube's radius {:g} mm, and under {:.3g} mm it would pass between "
+            "the voxels' centres; "
+            "widen it, or use the ray model",
+            radius, least));
+  }
+  if (radius > 5 * fwhm) keys.tube_radius_mm.refuse("may be at most 5 times the FWHM");
+  return {fwhm, radius};
+}
+
+const PairLines& crystals_with_depth(const Settings& settings, const Lines& lines) {
+  const MatrixSettings& keys = settings.matrix;
+  const auto* pairs = dynamic_cast<const PairLines*>(&lines);
+  if (pairs == nullptr)
+    keys.model.refuse(
+        R"(can be "detector" only for pairs of crystals; for a sinogram use "ray" with matrix.rays)");
+  if (pairs->table().clusters > 0)
+    keys.model.refuse(R"(cannot be "detector" for events of several lines)");
+  if (std::ranges::count(pairs->table().crystals, 0.0, &Crystal::depth_mm) > 0)
+    settings.scanner.crystal_depth_mm.refuse("is needed for the detector model");
+  return *pairs;
+}
+
+}  // namespace
+
+BuiltModel model_from(const Run& run, const Geometry& geometry, const Lines& lines,
+                      const Grid& grid) {
+  using enum ModelKind;
+  const MatrixSettings& keys = run.settings.matrix;
+  const auto* sinogram = dynamic_cast<const SinogramLines*>(&lines);
+  const ModelKind for_pairs = std::holds_alternative<Scanner>(geometry) ? tube : ray;
+  const ModelKind kind = run.resolved.get_or(keys.model, sinogram != nullptr ? stir : for_pairs);
+  BuiltModel model{nullptr, kind, fmt::format("{} model", model_names[static_cast<int>(kind)])};
+  if (kind == tube && keys.rays) keys.rays.refuse("does not apply to the tube model");
+  if (kind != ray && *keys.axial_rays > 1) keys.axial_rays.refuse("applies only to the ray model");
+  const Index across = kind == tube ? 1 : run.resolved.get_or(keys.rays, kind == detector ? 48 : 1);
+  const RayCounts rays{static_cast<int>(across), static_cast<int>(*keys.axial_rays)};
+  if (rays.across * rays.along > 1)
+    model.description += fmt::format(" with {}{} rays", rays.across,
+                                     rays.along > 1 ? fmt::format(" x {}", rays.along) : "");
+  if (kind == stir) {
+    if (sinogram == nullptr)
+      keys.model.refuse(R"(can be "stir" only for a sinogram; use "ray", "tube" or "detector")");
+    model.rows = stir_model(*sinogram, grid, rays.across);
+    return model;
+  }
+  const double fov = run.resolved.get_or(keys.fov_radius_mm, lines.bore_radius_mm());
+  model.description += fmt::format(" within {:g} mm of the axis", fov);
+  if (kind == ray) model.rows = ray_model(lines, grid, fov, rays);
+  if (kind == detector)
+    model.rows = detector_model(crystals_with_depth(run.settings, lines), grid, fov, rays.across);
+  if (kind == tube) {
+    const Tube shape = tube_from(run, lines, grid);
+    model.description +=
+        fmt::format(", FWHM {:g} mm, radius {:g} mm", shape.fwhm_mm, shape.radius_mm);
+    model.rows = tube_model(lines, grid, fov, shape);
+  }
+  return model;
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,65 @@
+#include "app/jobs/pet/inputs/tables.hpp"
+#include "core/base/format.hpp"
+
+namespace recko::pet {
+namespace {
+
+/// At 511 keV, lung has 0.02/cm, water 0.096, bone 0.17, steel 0.66 and tungsten 2.6.
+void check_plausible(const DataSettings& keys, const std::vector<float>& per_mm) {
+  const std::string& name = *keys.attenuation;
+  const double largest = 10 * std::ranges::max(per_mm);
+  if (largest == 0) fail(Status::data, "{}: the mu map is all zero", name);
+  const double typical = 10 * typical_mu(per_mm);
+  if (typical > 0.7 || largest > 3) {
+    fail(Status::data,
+         "{}: read in {}, the mu map is typically {:.3g}/cm and up to {:.3g}/cm, but water has "
+         "0.096/cm; check data.attenuation_units, and that it is not a CT image or a mask",
+         name, *keys.attenuation_units, typical, largest);
+  }
+  if (typical < 0.018 && !keys.attenuation_units.given()) {
+    fail(
+        Status::data,
+        R"({}: read in 1/cm, the mu map is typically {:.3g}/cm, but water has 0.096/cm; set data.attenuation_units to "1/mm", or to "1/cm" if that is right)",
+        name, typical);
+  }
+}
+
+}  // namespace
+
+std::optional<MuMap> mu_map_from(const Run& run, const Grid& grid, std::optional<ModelKind> model) {
+  const DataSettings& keys = run.settings.data;
+  const File& name = keys.attenuation;
+  if (!name) return std::nullopt;
+  io::Image image = any_image_from(run.settings, name, grid);
+  if (image.frames() != 1)
+    fail(Status::data, "{}: a mu map has one frame, not {}", *name, image.frames());
+  if (!image.has_spacing) {
+    if (image.grid.shape != grid.shape)
+      fail(Status::data, "{}: it has no voxel size, and its shape is not the image's", *name);
+    image.grid = grid;
+  }
+  if (keys.attenuation_units.is("1/cm")) {
+    for (float& mu : image.values) mu /= 10;
+  }
+  check_plausible(keys, image.values);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (2 * std::abs(image.grid.middle(axis) - grid.middle(axis)) <
+        image.grid.extent(axis) + grid.extent(axis))
+      continue;
+    fail(Status::data, "{}: the mu map, {}, lies wholly outside the image, {}", *name,
+         format_grid(image.grid), format_grid(grid));
+  }
+  for (int axis = 0; axis < 2; ++axis) {
+    if (std::abs(image.grid.middle(axis) - grid.middle(axis)) < 0.4 * image.grid.extent(axis))
+      continue;
+    run.console.warn("{}: the mu map barely reaches the middle of the image; check its origin",
+                     *name);
+    break;
+  }
+  run.console.say("mu map: {}, up to {:.3g}/cm", format_grid(image.grid),
+                  10 * std::ranges::max(image.values));
+  const bool as_stir = model == ModelKind::stir && image.grid.matches(grid);
+  return MuMap{as_stir ? grid : image.grid, std::move(image.values), as_stir};
+}
+
+}  // namespace recko::pet

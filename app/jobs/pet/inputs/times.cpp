@@ -1,0 +1,82 @@
+#include "app/jobs/pet/inputs/setup.hpp"
+#include "core/base/error.hpp"
+
+namespace recko::pet {
+
+std::vector<Frame> frames_from(const Run& run, double scan_start_s) {
+  const FrameSettings& keys = run.settings.frames;
+  if (!keys.given()) return {};
+  Numbers durations = *keys.duration_s;
+  if (durations.empty()) keys.duration_s.refuse("needs at least one value");
+  std::vector<double> starts{scan_start_s};
+  for (std::size_t i = 1; i < durations.size(); ++i)
+    starts.push_back(starts.back() + durations[i - 1]);
+  starts = run.resolved.get_or(keys.start_s, starts);
+  if (durations.size() == 1 && !starts.empty()) durations.resize(starts.size(), durations[0]);
+  if (starts.size() != durations.size())
+    keys.start_s.refuse(
+        fmt::format("has {} values for {} durations", starts.size(), durations.size()));
+  std::vector<Frame> frames;
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    if (i > 0 && starts[i] < starts[i - 1] + durations[i - 1] * (1 - 1e-9))
+      keys.start_s.refuse(
+          fmt::format("starts a frame at {:g} s, before the last has ended", starts[i]));
+    frames.push_back({starts[i], durations[i]});
+  }
+  return frames;
+}
+
+Calibration calibration_from(const Run& run, const Events* events, std::optional<ModelKind> model,
+                             const Grid& grid) {
+  const CalibrationSettings& keys = run.settings.calibration;
+  Calibration calibration{keys.factor.optional(), keys.half_life_s.optional(), *keys.reference_s, 1,
+                          model == ModelKind::stir ? grid.voxel_mm[0] : 1};
+  if (events == nullptr || !*keys.from_file) return calibration;
+  if (events->half_life_s > 0)
+    calibration.half_life_s = run.resolved.get_or(keys.half_life_s, events->half_life_s);
+  if (keys.factor) return calibration;
+  const double ratio = events->branching_ratio > 0 ? events->branching_ratio : 1;
+  if (events->calibration_factor == 0) {
+    calibration.branching_ratio = ratio;
+  } else if (model == ModelKind::detector) {
+    keys.factor.refuse(
+        "is needed, or calibration.from_file = false: the events' own factor is for a matrix in "
+        "mm, and the detector model is in mm^3");
+  } else {
+    calibration.factor = run.resolved.get_or(keys.factor, events->calibration_factor / ratio);
+  }
+  return calibration;
+}
+
+std::vector<double> scales_from(const Run& run, const Calibration& calibration,
+                                std::span<const Frame> frames) {
+  if (!calibration.gives_rates() && calibration.branching_ratio == 1) return {};
+  if (calibration.gives_rates() && (frames.empty() || frames[0].duration_s <= 0))
+    run.settings.frames.duration_s.refuse(
+        "is needed for [calibration], because the data do not give it");
+  const auto decay = [&](const Frame& frame) {
+    return frame.duration_s / calibration.decayed_seconds(frame);
+  };
+  std::vector<double> scales;
+  for (const Frame& frame : frames) {
+    if (calibration.half_life_s && !(decay(frame) > 1e-9 && decay(frame) < 1e9)) {
+      run.settings.calibration.half_life_s.refuse(
+          fmt::format("puts the frame at {:g} s over 30 half-lives from calibration.reference_s",
+                      frame.start_s));
+    }
+    scales.push_back(calibration.scale(frame));
+  }
+  if (calibration.half_life_s)
+    run.console.say("decay: the frames are corrected by {:.4g} to {:.4g}", decay(frames.front()),
+                    decay(frames.back()));
+  return scales;
+}
+
+std::string units_of(const Calibration& calibration, std::optional<ModelKind> model) {
+  if (calibration.factor) return "Bq/ml";
+  const std::string entry = model == ModelKind::detector ? "mm^3" : model ? "mm" : "matrix unit";
+  if (calibration.gives_rates()) return "counts per second and " + entry;
+  return "counts per " + (model == ModelKind::stir ? "x voxel size" : entry);
+}
+
+}  // namespace recko::pet

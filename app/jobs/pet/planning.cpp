@@ -1,0 +1,170 @@
+#include "app/jobs/pet/planning.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/base/format.hpp"
+#include "core/pet/system/speed.hpp"
+#include "io/files/text.hpp"
+
+namespace recko::pet {
+namespace {
+
+/// In the order of LayoutKind.
+constexpr std::array layout_names{"fused", "tiled",      "sliced", "sliced-no-transpose",
+                                  "plain", "matrix-free"};
+
+/// What this rank may use; when only checking, a GPU of any size if the build could use one.
+Resources resources_of(const Run& run) {
+  Resources resources;
+  resources.gpu = run.checking ? built_for_gpu() && !run.settings.max_gpus.is(0) : gpu_in_use();
+  if (gpu_in_use()) resources.gpu_bytes = run.hardware.gpu_bytes();
+  if (run.settings.max_gpu_entries)
+    resources.gpu_entries = static_cast<double>(*run.settings.max_gpu_entries);
+  return resources;
+}
+
+void report_plan(const Run& run, const Plan& plan) {
+  Console& console = run.console;
+  const LayoutShape& shape = plan.shape();
+  const SolverSettings& solver = run.settings.solver;
+  console.say("solver: {}{}, {} frame{}",
+              solver.is_fbp()       ? "FBP"
+              : solver.is_svrg()    ? "SVRG"
+              : plan.subsets() == 1 ? "MLEM"
+                                    : "OSEM",
+              plan.subsets() == 1 ? "" : fmt::format(" with {} subsets", plan.subsets()),
+              plan.frames(),
+              plan.frames() == 1 ? "" : fmt::format("s, {} at a time", plan.space().frames()));
+  console.say("mirrors: {}{}", describe_mirrors(plan.orbits().mirrors()),
+              shape.mirrors > 1 ? fmt::format("; 1/{} of the matrix is kept", shape.mirrors) : "");
+  for (const std::string& note : plan.notes()) console.say("note: {}", note);
+  console.say(
+      "memory plan: about {:.3g} entries in {} rows with counts, of {:.3g} in all; {}",
+      plan.kept_entries(), format_count(plan.kept_rows()), plan.all_entries(),
+      plan.matrix_free()
+          ? "matrix-free"
+          : fmt::format(
+                "{} values, {}", shape.coding.values == ValueWidth::exact ? "exact" : "16-bit",
+                shape.coding.block == 8
+                    ? fmt::format("{:.1f} in a block", plan.rates().entries / plan.rates().blocks)
+                    : "one by one"));
+}
+
+void report_placement(const Run& run, const Plan& plan, const Placement& placement, double share) {
+  std::string line = fmt::format("  rank {}: {:.1f}% of the rows", run.world.rank(), 100 * share);
+  for (const Placement::Part& part : placement.parts) {
+    line += fmt::format(
+        "; {}{} layout, {} on the {}",
+        placement.parts.size() > 1 ? fmt::format("{:.1f}% in the ", 100 * part.fraction) : "",
+        layout_names[static_cast<int>(part.kind)], format_bytes(part.bytes),
+        part.place == Place::device && placement.gpu_bytes > 0 ? "GPU" : "host");
+  }
+  line += fmt::format("; in all {} of host memory", format_bytes(placement.host_bytes));
+  if (placement.gpu_bytes > 0)
+    line += fmt::format(" and {} of GPU memory", format_bytes(placement.gpu_bytes));
+  if (!plan.options().layout &&
+      placement.parts.front().kind == LayoutKind::sliced_without_transpose) {
+    line +=
+        "\n  note: the GPU has no room for the transpose, so the last bits of the result will vary "
+        "from run to run";
+  }
+  for (const std::string& any : run.world.gather(line)) run.console.say("{}", any);
+}
+
+double share_of(const Run& run, const std::vector<double>& weights) {
+  return weights.empty()
+             ? 1.0 / run.world.size()
+             : weights[run.world.rank()] / std::accumulate(weights.begin(), weights.end(), 0.0);
+}
+
+/// Why the rows should not be stored, or nothing. Tracing rays on a GPU beats sharing with the
+/// host.
+std::string reason_not_to_store(const Run& run, const Plan& plan, const Placement& placement,
+                                const Resources& resources) {
+  const bool spills = resources.gpu && plan.rays_in_row() > 0 &&
+                      placement.parts.back().place == Place::host &&
+                      std::isinf(resources.gpu_entries);
+  const bool lacks =
+      !run.hardware.lack_of_memory(placement.host_bytes, placement.gpu_bytes).empty();
+  if (run.world.max(spills ? 1 : 0) == 0 && !lacks) return "";
+  return fmt::format(
+      "storing the matrix would take {} in all, which does not fit{}, so its rows are computed "
+      "each time that they are used",
+      format_bytes(plan.bytes_for_rows(plan.host_layout(), Place::host, 1)),
+      lacks ? "" : " the GPU");
+}
+
+}  // namespace
+
+SystemOptions system_options(const Run& run) {
+  const SolverSettings& solver = run.settings.solver;
+  const MatrixSettings& matrix = run.settings.matrix;
+  SystemOptions options{
+      .layout = io::named<LayoutKind>(layout_names, *matrix.layout),
+      .subsets = static_cast<int>(run.resolved.get_or(solver.subsets, solver.is_svrg() ? 25 : 1)),
+      .subset_rule = *solver.subset_rule};
+  if (options.subset_rule != SubsetRule::automatic && run.settings.data.events)
+    solver.subset_rule.refuse("does not apply to events");
+  if (options.subset_rule == SubsetRule::automatic && solver.is_svrg())
+    options.subset_rule = SubsetRule::mirrored_if_known;
+  if (options.layout == LayoutKind::matrix_free && matrix.file)
+    matrix.layout.refuse(R"(can be "matrix-free" only with matrix.model)");
+  if (matrix.values.is(MatrixSettings::Values::short16)) {
+    if (options.layout == LayoutKind::plain || options.layout == LayoutKind::matrix_free)
+      matrix.values.refuse(fmt::format(R"(must be "exact" with the {} layout)", *matrix.layout));
+    options.values = ValueWidth::short16;
+  } else if (solver.is_fbp() && !options.layout && !matrix.file) {
+    // FBP uses the matrix only twice, for the sensitivity and the likelihood.
+    options.layout = LayoutKind::matrix_free;
+  }
+  return options;
+}
+
+std::vector<double> weights_from(const Run& run) {
+  const Setting<Numbers>& weights = run.settings.rank_weights;
+  if (!weights) return {};
+  if (std::accumulate(weights->begin(), weights->end(), 0.0) == 0)
+    weights.refuse("needs a value above 0");
+  if (run.checking && run.world.size() == 1) return {};
+  if (std::ssize(*weights) != run.world.size())
+    weights.refuse(
+        fmt::format("has {} values, but there are {} ranks", weights->size(), run.world.size()));
+  return *weights;
+}
+
+Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemOptions options,
+                     std::vector<double> weights, double other_bytes) {
+  const Projection projection = inputs.data().projection();
+  const Resources resources = resources_of(run);
+  auto plan = std::make_unique<Plan>(projection, inputs.data().measurement, frames, options);
+  const auto place = [&] {
+    Placement placement = place_rows(*plan, share_of(run, weights), resources);
+    placement.host_bytes += other_bytes;
+    return placement;
+  };
+  const bool may_choose = !options.layout && !inputs.scan().description.empty();
+  const std::string reason = may_choose ? reason_not_to_store(run, *plan, place(), resources) : "";
+  if (!reason.empty()) {
+    options.layout = LayoutKind::matrix_free;
+    plan.reset();
+    plan = std::make_unique<Plan>(projection, inputs.data().measurement, frames, options);
+  }
+  report_plan(run, *plan);
+  if (!reason.empty()) run.console.say("  {}", reason);
+  if (weights.empty()) {
+    const bool measured = run.world.size() > 1 && !run.checking;
+    weights = measured ? measure_weights(run.world, projection, *plan, place())
+                       : std::vector<double>(run.world.size(), 1);
+  }
+  if (weights.size() > 1) run.console.say("  weights of the ranks: [{}]", fmt::join(weights, ", "));
+  Placement placement = place();
+  report_placement(run, *plan, placement, share_of(run, weights));
+  run.hardware.require_memory(placement.host_bytes, placement.gpu_bytes,
+                              "use more nodes, matrix.values = \"16bit\", or a coarser image");
+  return {std::move(plan), std::move(placement), std::move(weights)};
+}
+
+}  // namespace recko::pet

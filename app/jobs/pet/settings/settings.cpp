@@ -1,0 +1,86 @@
+#include "app/jobs/pet/settings/settings.hpp"
+
+namespace recko::pet {
+namespace {
+
+Settings settings_of(const io::Deck& deck) {
+  const auto at = [&](const std::string& name) { return io::Mention(deck, name); };
+  std::vector<RegionSettings> regions;
+  for (const std::string& name : deck.names_in("regions"))
+    regions.push_back({at("regions." + name), name});
+  return {{at("data")},
+          {at("frames")},
+          {at("calibration")},
+          {at("tof")},
+          {at("scanner")},
+          {at("image")},
+          {at("matrix")},
+          {at("phantom")},
+          {at("simulation")},
+          {at("solver")},
+          {at("prior")},
+          {at("fbp")},
+          {at("output")},
+          at("analysis.truth"),
+          std::move(regions),
+          at("parallel.weights"),
+          at("parallel.gpu_aware_mpi"),
+          at("devices.max_devices_to_use"),
+          at("devices.max_nnz_per_device")};
+}
+
+std::vector<const File*> naming_files(std::vector<const File*> keys) {
+  std::erase_if(keys,
+                [](const File* key) { return !*key || key->is("delayed") || key->is("none"); });
+  return keys;
+}
+
+bool has_subsets_in_vain(const io::Deck& deck) {
+  const auto algorithm = deck.get<std::string>("solver.algorithm");
+  return (algorithm == "mlem" || algorithm == "fbp") && deck.find<Index>("solver.subsets") > 1;
+}
+
+bool takes_no_prior(const io::Deck& deck) {
+  return deck.get<std::string>("solver.algorithm") != "svrg";
+}
+
+}  // namespace
+
+std::vector<const File*> DataSettings::factors() const {
+  return naming_files({&multiplicative, &normalisation});
+}
+
+std::vector<const File*> DataSettings::terms() const {
+  return naming_files({&additive, &randoms, &scatter});
+}
+
+Run::Run(const Context& context) : Context(context), settings(settings_of(deck)) {}
+
+void refuse_any(std::initializer_list<io::Mention> keys, const std::string& cause) {
+  for (const io::Mention& key : keys) {
+    if (key.given()) key.refuse(cause);
+  }
+}
+
+std::vector<io::Exclusion> exclusions(bool simulates, bool reconstructs) {
+  std::vector<io::Exclusion> pairs{{"matrix.file", "matrix.model"},
+                                   {"data.prompts", "data.events"},
+                                   {"image.like", "image.shape"},
+                                   {"image.like", "image.voxel_size_mm"}};
+  for (const char* source : {"scanner.like", "scanner.crystals"}) {
+    for (const char* key : {"name", "rings", "modules", "crystals_per_module", "layers",
+                            "crystal_gaps_mm", "ring_gaps_mm"})
+      pairs.push_back({source, std::string("scanner.") + key});
+  }
+  pairs.push_back({"scanner.like", "scanner.crystals"});
+  if (reconstructs) {
+    pairs.insert(pairs.end(), {{"data.prompts", "phantom"},
+                               {"data.events", "phantom"},
+                               {"solver.algorithm", "solver.subsets", has_subsets_in_vain},
+                               {"solver.algorithm", "prior", takes_no_prior}});
+  }
+  if (simulates) pairs.push_back({"phantom.file", "phantom.kind"});
+  return pairs;
+}
+
+}  // namespace recko::pet

@@ -1,0 +1,227 @@
+#pragma once
+
+// The keys of keys.cpp, typed. Nothing outside this folder reads the deck.
+
+#include "app/run/job.hpp"
+#include "core/pet/data/subsets.hpp"
+#include "core/pet/image/phantom.hpp"
+#include "core/pet/image/prior.hpp"
+
+namespace recko::pet {
+
+using io::Setting;
+using Numbers = std::vector<double>;
+using File = Setting<std::string>;
+
+enum class ModelKind { stir, ray, tube, detector };
+inline constexpr std::array model_names{"stir", "ray", "tube", "detector"};
+
+struct DataSettings : io::Mention {
+  enum class Negatives { refuse, clip };
+  enum class Normalisation { efficiency, inverse };
+  enum class Additive { counts, stir };
+
+  File prompts = at("prompts");
+  File events = at("events");
+  Setting<Negatives> negative_counts = at("negative_counts");
+  File multiplicative = at("multiplicative");
+  File normalisation = at("normalisation");
+  Setting<Normalisation> normalisation_convention = at("normalisation_convention");
+  File efficiencies = at("efficiencies");
+  File attenuation = at("attenuation");
+  Setting<std::string> attenuation_units = at("attenuation_units");
+  File additive = at("additive");
+  Setting<Additive> additive_convention = at("additive_convention");
+  File randoms = at("randoms");
+  File scatter = at("scatter");
+  File sensitivity = at("sensitivity");
+  Setting<bool> ignore_positions = at("ignore_positions");
+
+  bool clips() const { return negative_counts.is(Negatives::clip); }
+
+  /// The keys that name a table of factors, and of terms.
+  std::vector<const File*> factors() const;
+  std::vector<const File*> terms() const;
+};
+
+struct FrameSettings : io::Mention {
+  Setting<Numbers> duration_s = at("duration_s");
+  Setting<Numbers> start_s = at("start_s");
+};
+
+struct CalibrationSettings : io::Mention {
+  Setting<double> factor = at("factor");
+  Setting<double> half_life_s = at("half_life_s");
+  Setting<double> reference_s = at("reference_s");
+  Setting<bool> from_file = at("from_file");
+};
+
+struct TofSettings : io::Mention {
+  Setting<bool> use = at("use");
+  Setting<double> fwhm_ps = at("fwhm_ps");
+  Setting<double> bin_ps = at("bin_ps");
+  Setting<double> window_ps = at("window_ps");
+};
+
+struct ScannerSettings : io::Mention {
+  enum class BuiltIn { madpet2, mmr };
+
+  Setting<BuiltIn> built_in = at("name");
+  File crystals = at("crystals");
+  File like = at("like");
+  Setting<Index> rings = at("rings");
+  Setting<Index> modules = at("modules");
+  Setting<Index> crystals_per_module = at("crystals_per_module");
+  Setting<Numbers> layers = at("layers");  ///< The radius and the depth of each, in turn.
+  Setting<Numbers> crystal_size_mm = at("crystal_size_mm");
+  Setting<Numbers> crystal_gaps_mm = at("crystal_gaps_mm");
+  Setting<Numbers> ring_gaps_mm = at("ring_gaps_mm");
+  Setting<Index> min_module_distance = at("min_module_distance");
+  Setting<double> min_angle_deg = at("min_angle_deg");
+  Setting<double> max_axial_mm = at("max_axial_mm");
+  Setting<double> crystal_depth_mm = at("crystal_depth_mm");
+  Setting<double> attenuation_per_mm = at("attenuation_per_mm");
+  Setting<Numbers> dead_crystals = at("dead_crystals");
+};
+
+struct ImageSettings : io::Mention {
+  enum class Position { hfs, hfp, ffs, ffp };
+
+  File like = at("like");
+  Setting<Point> shape = at("shape");
+  Setting<Point> voxel_size_mm = at("voxel_size_mm");
+  Setting<Point> centre_mm = at("centre_mm");
+  Setting<Position> patient_position = at("patient_position");
+  File mask = at("mask");
+  Setting<double> sensitivity_threshold = at("sensitivity_threshold");
+  Setting<Point> resolution_fwhm_mm = at("resolution_fwhm_mm");
+};
+
+struct MatrixSettings : io::Mention {
+  enum class Values { exact, short16 };
+
+  File file = at("file");
+  Setting<ModelKind> model = at("model");
+  Setting<Index> rays = at("rays");
+  Setting<Index> axial_rays = at("axial_rays");
+  Setting<double> fov_radius_mm = at("fov_radius_mm");
+  Setting<double> tube_fwhm_mm = at("tube_fwhm_mm");
+  Setting<double> tube_radius_mm = at("tube_radius_mm");
+  Setting<bool> symmetry = at("symmetry");
+  Setting<Values> values = at("values");
+  Setting<std::string> layout = at("layout");
+};
+
+struct PhantomSettings : io::Mention {
+  Setting<Phantom::Kind> kind = at("kind");
+  File file = at("file");
+  Setting<double> activity = at("activity");
+  Setting<double> radius_mm = at("radius_mm");
+  Setting<double> length_mm = at("length_mm");
+  Setting<Point> centre_mm = at("centre_mm");
+  Setting<Numbers> rod_diameters_mm = at("rod_diameters_mm");
+};
+
+struct SimulationSettings : io::Mention {
+  Setting<double> counts = at("counts");
+  Setting<double> randoms = at("randoms");
+  Setting<bool> events = at("events");
+  Setting<bool> noise = at("noise");
+  Setting<Index> seed = at("seed");
+  Setting<Index> frames = at("frames");
+};
+
+enum class Algorithm { mlem, osem, svrg, fbp };
+inline constexpr std::array algorithm_names{"mlem", "osem", "svrg", "fbp"};
+
+struct SolverSettings : io::Mention {
+  enum class Unseen { keep, zero };
+  enum class Likelihood { running, exact };
+
+  Setting<Algorithm> algorithm = at("algorithm");
+  Setting<Index> iterations = at("iterations");
+  Setting<Index> subsets = at("subsets");
+  Setting<SubsetRule> subset_rule = at("subset_rule");
+  Setting<Unseen> unseen_by_subset = at("unseen_by_subset");
+  Setting<double> initial_level = at("initial");
+  File initial = at("initial");
+  Setting<double> tolerance = at("tolerance");
+  Setting<Likelihood> likelihood = at("likelihood");
+
+  bool is_fbp() const { return algorithm.is(Algorithm::fbp); }
+  bool is_svrg() const { return algorithm.is(Algorithm::svrg); }
+  bool starts_from_fbp() const { return initial.is("fbp"); }
+};
+
+struct PriorSettings : io::Mention {
+  Setting<Prior::Kind> kind = at("kind");
+  Setting<double> beta = at("beta");
+  Setting<double> gamma = at("gamma");
+  Setting<double> epsilon = at("epsilon");
+  File kappa = at("kappa");
+};
+
+struct FbpSettings : io::Mention {
+  enum class Window { hann, none };
+
+  Setting<Window> window = at("window");
+  Setting<double> cutoff = at("cutoff");
+};
+
+struct RegionSettings : io::Mention {
+  std::string label;
+  Setting<Point> centre_mm = at("centre_mm");
+  Setting<double> radius_mm = at("radius_mm");
+  Setting<double> length_mm = at("length_mm");
+  File mask = at("mask");
+  Setting<bool> point = at("point");
+  Setting<std::string> background = at("background");
+  Setting<double> true_ratio = at("true_ratio");
+};
+
+struct OutputSettings : io::Mention {
+  File file = at("file");
+  Setting<std::vector<std::string>> exports = at("export");
+  Setting<Point> filter_fwhm_mm = at("filter_fwhm_mm");
+  Setting<bool> corrections = at("corrections");
+  Setting<Index> save_every = at("save_every");
+};
+
+struct Settings {
+  DataSettings data;
+  FrameSettings frames;
+  CalibrationSettings calibration;
+  TofSettings tof;
+  ScannerSettings scanner;
+  ImageSettings image;
+  MatrixSettings matrix;
+  PhantomSettings phantom;
+  SimulationSettings simulation;
+  SolverSettings solver;
+  PriorSettings prior;
+  FbpSettings fbp;
+  OutputSettings output;
+  File truth;
+  std::vector<RegionSettings> regions;
+  Setting<Numbers> rank_weights;
+  Setting<bool> gpu_aware_mpi;
+  Setting<Index> max_gpus;
+  Setting<Index> max_gpu_entries;
+};
+
+/// What every part of a PET job gets.
+struct Run : Context {
+  explicit Run(const Context& context);
+  const Settings settings;
+};
+
+/// Fails, with this cause, for the first of the keys that is given.
+void refuse_any(std::initializer_list<io::Mention> keys, const std::string& cause);
+
+/// The three PET jobs share their keys, so that one deck can serve them all.
+io::Schema keys();
+
+/// Those of a job that also simulates, or also reconstructs.
+std::vector<io::Exclusion> exclusions(bool simulates, bool reconstructs);
+
+}  // namespace recko::pet
