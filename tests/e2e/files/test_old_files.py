@@ -1,12 +1,22 @@
 """Files of every format version stay usable."""
 import re
 import shutil
+from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 from support import ROOT, distance, load_matrix, read, recko, run
 
-VERSIONS = sorted(int(folder.name[7:]) for folder in (ROOT / "tests/data").glob("format-*"))
+DATA = ROOT / "tests/data"
+VERSIONS = sorted(int(folder.name[7:]) for folder in DATA.glob("format-*"))
+DECKS = sorted(DATA.glob("format-*/*/deck.toml"))
+JOBS = re.findall(r'^  job = "(.*)":', recko("keys").stdout, re.MULTILINE)
+
+# Datasets that hold nothing but rounding errors.
+ROUNDING = {"residual", "backward_error"}
+# Timings, and the checksum of bits that rounding changes.
+VARYING = {"history/seconds", "time", "mops", "seal"}
 
 
 def test_every_version_has_its_files():
@@ -39,3 +49,64 @@ def test_the_checkpoint_resumes_to_the_result(version):
     assert "after iteration 4" in done.stdout
     # Backends add floats in different orders.
     assert distance(read(), read(file="old/result.h5")) < 1e-5
+
+
+def contents(file):
+    with h5py.File(file) as f:
+        names = []
+        f.visit(names.append)
+        return {name: f[name][()] for name in names if isinstance(f[name], h5py.Dataset)}
+
+
+@pytest.fixture(params=DECKS, ids=lambda deck: str(deck.parent.relative_to(DATA)))
+def case(request):
+    """A subfolder, with the deck that wrote its result.h5 and, part way, its checkpoint.h5."""
+    deck = request.param
+    if deck.read_text().split('job = "')[1].split('"')[0] not in JOBS:
+        pytest.skip("this job is not built")
+    shutil.copytree(deck.parents[1], "old")
+    return Path("old", deck.parent.name)
+
+
+def test_each_file_opens_whole(case):
+    for file in sorted(case.glob("*.h5")):
+        with h5py.File(file) as f:
+            content, version = f.attrs.get("content"), f.attrs.get("format_version")
+        if version is None:
+            continue  # An input that recko did not write.
+        text = recko("info", file).stdout
+        assert f"format version {version}\n" in text and f"content: {content}" in text
+        old = contents(file)
+        if content == "checkpoint":
+            assert "checksum: good" in text
+        elif content == "result":
+            assert all(f"/{name}" in text for name in old)
+        converted = [name for name in old if re.match("image$|counts$|events/|matrix/", name)]
+        if converted:
+            recko("convert", file, file.name)
+            new = contents(file.name)
+            for name in converted:
+                np.testing.assert_array_equal(new[name], old[name], name)
+
+
+@pytest.mark.parametrize("resumes", [True, False], ids=["resumed", "afresh"])
+def test_each_deck_gives_its_result(case, resumes):
+    checkpoint = case / "checkpoint.h5"
+    done = run(case / "deck.toml", f"checkpoint.file={checkpoint if resumes else 'new.h5'}",
+               restart=checkpoint if resumes else None)
+    assert ("resuming" in done.stdout) == resumes
+    old, new = contents(case / "result.h5"), contents("result.h5")
+    assert old and new.keys() >= old.keys()
+    for name in old.keys() - VARYING:
+        values, expected = new[name], old[name]
+        assert values.shape == expected.shape, name
+        if expected.dtype.kind not in "fc":
+            np.testing.assert_array_equal(values, expected, name)
+            continue
+        known = np.isfinite(expected)
+        np.testing.assert_array_equal(values[~known], expected[~known], name)
+        difference = np.linalg.norm(values[known] - expected[known])
+        if name in ROUNDING:
+            assert difference < 1e-12, name
+        else:
+            assert difference <= 1e-5 * np.linalg.norm(expected[known]), name
