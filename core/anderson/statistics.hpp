@@ -5,6 +5,7 @@
 namespace recko::anderson {
 
 /// The mean gap ratio of localised levels (2 ln 2 - 1), and of the orthogonal ensemble.
+/// See Atas, Bogomolny, Giraud and Roux, Phys. Rev. Lett. 110, 084101, 2013.
 inline constexpr double poisson_ratio = 2 * std::numbers::ln2 - 1;
 inline constexpr double wigner_dyson_ratio = 0.5307;
 

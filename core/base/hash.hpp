@@ -9,6 +9,8 @@
 namespace recko {
 
 /// The finaliser of SplitMix64: a bijection in which every input bit affects every output bit.
+/// Its shifts and factors, and the step 2^64 / golden ratio below, are those of Vigna's
+/// splitmix64.c, after Steele, Lea and Flood (ACM SIGPLAN Notices 49(10), 453, 2014).
 constexpr std::uint64_t scramble(std::uint64_t x) {
   x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
   x = (x ^ (x >> 27U)) * 0x94d049bb133111ebU;

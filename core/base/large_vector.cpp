@@ -5,7 +5,7 @@
 namespace recko {
 
 void* allocate_pages(std::size_t bytes) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;  // As on x86-64.
   const bool large = bytes >= huge_page / 2;
   if (large) bytes = (bytes + huge_page - 1) / huge_page * huge_page;
   void* block = nullptr;

@@ -31,6 +31,6 @@ inline Point mirrored(Point a, unsigned axes) {
 }
 
 /// A Gaussian's full width at half maximum, in standard deviations.
-inline constexpr double fwhm_per_sigma = 2.3548200450309493;
+inline constexpr double fwhm_per_sigma = 2.3548200450309493;  // sqrt(8 ln 2)
 
 }  // namespace recko

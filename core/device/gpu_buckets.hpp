@@ -1,7 +1,7 @@
 #pragma once
 
 // For CUDA builds only: a histogram with too many bins for one block's shared memory. The first
-// pass sorts each tile of keys by their high bits, the bucket, and keeps the low bits. The second
+// stage sorts each tile of keys by their high bits, the bucket, and keeps the low bits. The second
 // counts one bucket's runs from many tiles in shared memory. A key moves 8 bytes in all, and the
 // work space does not depend on how the keys are distributed.
 
@@ -14,7 +14,7 @@
 
 namespace recko::gpu_buckets {
 
-inline constexpr int tile_keys = 16384;
+inline constexpr int tile_keys = 16384;  // A tuning choice.
 inline constexpr int most_buckets = 1024;
 
 using LowBits = Packet<std::uint16_t, 8>;

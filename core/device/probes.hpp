@@ -11,6 +11,7 @@
 namespace recko {
 
 /// A scattered whole number below 2^bits, for `bits` from 1 to 32.
+/// The factors are SplitMix64's, as in core/base/hash.hpp.
 RECKO_KERNEL_FUNCTION std::uint32_t pattern_at(Index i, int bits) {
   const std::uint64_t spread = static_cast<std::uint64_t>(i + 1) * 0x9e3779b97f4a7c15U;
   return static_cast<std::uint32_t>((spread ^ (spread >> 29U)) * 0xbf58476d1ce4e5b9U >>

@@ -15,7 +15,7 @@ class Random {
 
   std::uint64_t bits() { return scramble(state_ += step); }
 
-  /// Uniform in (0, 1).
+  /// Uniform in (0, 1): the middle of one of 2^52 cells, which a double holds exactly.
   double uniform() { return (static_cast<double>(bits() >> 12U) + 0.5) * 0x1p-52; }
 
   /// Uniform in [0, n), for n far below 2^64.
@@ -26,7 +26,7 @@ class Random {
   double poisson(double mean);
 
  private:
-  static constexpr std::uint64_t step = 0x9e3779b97f4a7c15U;
+  static constexpr std::uint64_t step = 0x9e3779b97f4a7c15U;  // 2^64 / golden ratio
   std::uint64_t state_;
 };
 

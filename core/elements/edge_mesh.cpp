@@ -19,7 +19,7 @@ Shape shifted(Shape node, int bits, Index by = 1) {
 }  // namespace
 
 double vacuum_wavenumber(double frequency_ghz) {
-  return 2 * std::numbers::pi * frequency_ghz * 1e9 / 299792458;
+  return 2 * std::numbers::pi * frequency_ghz * 1e9 / 299792458;  // c in m/s
 }
 
 /// Edge (a, b) has the basis function l_a g_b - l_b g_a, with l the barycentric coordinates and g

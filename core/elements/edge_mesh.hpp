@@ -16,6 +16,7 @@ enum class Walls { identity, removed, magnetic };
 /// Lowest-order edge elements on a cube of n^3 cells, centred on the origin, in metres. A cell has
 /// six tetrahedra, one for each order in which its diagonal can be walked along the axes. Edges
 /// point up, and are numbered by their lower node, with x fastest.
+/// The elements are Nedelec's (Numer. Math. 35, 315, 1980).
 class EdgeMesh {
  public:
   EdgeMesh(Index cells, double side, Walls walls);

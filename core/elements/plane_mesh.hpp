@@ -7,7 +7,7 @@ namespace recko {
 /// Bilinear elements on a square grid of nodes, with x fastest. Around the `inner` by `inner` nodes
 /// lies a layer that absorbs outgoing waves.
 struct PlaneMesh {
-  static constexpr Index layer = 12;
+  static constexpr Index layer = 12;  ///< In nodes; a tuning choice.
 
   Index inner;
   double step;  ///< In metres.

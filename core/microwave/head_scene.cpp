@@ -13,6 +13,7 @@ Complex mean_permittivity(const Head& head, const EdgeMesh& mesh, Index tetrahed
                           bool with_stroke) {
   Complex sum = 0;
   for (int corner = 0; corner < 4; ++corner) {
+    // A tetrahedron's quadrature points of degree 2: (5 - sqrt 5) / 20 and (5 + 3 sqrt 5) / 20.
     std::array weights{0.1382, 0.1382, 0.1382, 0.1382};
     weights[corner] = 0.5854;
     sum += head.permittivity(mesh.point_in(tetrahedron, weights), with_stroke);
@@ -42,7 +43,7 @@ Point antenna_place(Index antenna) {
 
 /// A row for each antenna: a current along z, spread as a Gaussian so that every mesh has the same.
 SparseMatrix antenna_currents(const EdgeMesh& mesh) {
-  constexpr double sigma = 0.008;
+  constexpr double sigma = 0.008;  // In metres; a choice of the model.
   SparseMatrix currents(mesh.unknowns(), 2);
   for (Index antenna = 0; antenna < Head::antennas; ++antenna) {
     const Point place = antenna_place(antenna);

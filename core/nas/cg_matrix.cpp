@@ -10,7 +10,7 @@
 
 namespace recko::nas {
 namespace {
-constexpr double condition = 0.1;
+constexpr double condition = 0.1;  // Part of the benchmark's definition.
 }
 
 CgMatrix::CgMatrix(const Problem& problem)

@@ -63,6 +63,7 @@ KOKKOS_FORCEINLINE_FUNCTION Rule rule_of(const Stretched& a, const Stretched& b,
   const double least = ahead < stay ? ahead : stay;
   const unsigned otherwise = ahead < stay ? 2 : 1;
   const auto choose = [&](double behind) { return behind < least ? 0 : otherwise; };
+  // Times 0b010101, one choice fills all three 2-bit fields of a rule.
   if (t == 1) return 0b010101U * choose(gap(1, a[0], before));  // The first record stays as it is.
   return choose(gap(w, b[t - 2], before)) | choose(gap(w, before, before)) << 2U |
          choose(gap(w, here, before)) << 4U;
@@ -94,6 +95,7 @@ std::vector<double> source_periods() {
 void make_source(Place place, std::span<const double> periods, int node, std::span<double> array) {
   const auto power = view(periods);
   const auto to = view(array);
+  // The modulus is part of the benchmark's definition.
   const Index first = std::ssize(array) * (node + 1) % 3141592 + 1;
   parallel_for(
       place, "nas::dt::source", std::ssize(array) / 4, KOKKOS_LAMBDA(Index t) {

@@ -7,7 +7,7 @@
 namespace recko::nas {
 namespace {
 
-constexpr Index chunk_keys = 32768;
+constexpr Index chunk_keys = 32768;  // A tuning choice.
 
 /// A team counts the buckets of one chunk of the keys, into table[bucket][chunk].
 struct BucketVoter {

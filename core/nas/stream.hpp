@@ -27,8 +27,8 @@ class Stream {
   }
 
  private:
-  static constexpr std::uint64_t factor = 1220703125;
-  std::uint64_t state_;  // Its bits above the 46 never affect those.
+  static constexpr std::uint64_t factor = 1220703125;  // 5^13
+  std::uint64_t state_;                                // Its bits above the 46 never affect those.
 };
 
 }  // namespace recko::nas

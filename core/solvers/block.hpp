@@ -5,7 +5,7 @@
 
 namespace recko {
 
-/// Several vectors side by side, as [row][vector], so that one pass over a matrix serves them all.
+/// Several vectors side by side, as [row][vector], so that one reading of a matrix serves them all.
 class Block {
  public:
   Block() = default;

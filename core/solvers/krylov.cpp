@@ -76,7 +76,7 @@ class Iteration {
     return worst_ > options_.tolerance;
   }
 
-  /// The weighted residual takes a pass of its own, so it waits until a plain one is small enough.
+  /// The weighted residual takes a sweep of its own, so it waits until a plain one is small.
   bool goes_on(const std::vector<double>& residuals) {
     bool near = false;
     for (std::size_t v = 0; v < active_.size(); ++v)

@@ -6,6 +6,9 @@
 
 namespace recko {
 
+/// CG: Hestenes and Stiefel, J. Res. Natl. Bur. Stand. 49, 409, 1952.
+/// COCG: van der Vorst and Melissen, IEEE Trans. Magn. 26, 706, 1990.
+/// BiCGSTAB: van der Vorst, SIAM J. Sci. Stat. Comput. 13, 631, 1992.
 enum class Krylov { cg, cocg, bicgstab };
 
 struct KrylovOptions {

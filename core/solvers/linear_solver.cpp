@@ -6,7 +6,7 @@
 namespace recko {
 namespace {
 
-constexpr double worst_backward_error = 1e-13;
+constexpr double worst_backward_error = 1e-13;  // About 450 times a double's epsilon.
 
 /// Beyond this, rounding leaves under two digits, and a zero pivot looks no different.
 constexpr double singular_condition = 2e14;

@@ -4,7 +4,8 @@
 
 namespace recko {
 
-/// Ruiz's iteration: divide rows and columns by the roots of their largest entries.
+/// Ruiz's iteration: divide rows and columns by the roots of their largest entries
+/// (Rutherford Appleton Laboratory, report RAL-TR-2001-034, 2001).
 Scaling equilibrate(const SparseMatrix& matrix) {
   Scaling scaling{std::vector(matrix.rows(), 1.0), std::vector(matrix.columns, 1.0)};
   bool changed = true;

@@ -90,6 +90,7 @@ void LinearSolver::choose_iterative(const std::string& reason) {
   reason_ = reason;
 }
 
+/// The sizes at which the choice changes, here and below, are tuning choices.
 void LinearSolver::choose() {
   const bool wants_direct =
       options_.single || options_.low_rank_tolerance > 0 || !options_.out_of_core.empty();

@@ -55,7 +55,7 @@ struct Run {
 
 /// A step joins the run before it if it depends on at least half of that run.
 std::vector<std::vector<Run>> runs_by_level(const Steps& steps) {
-  constexpr Index longest_run = 64;
+  constexpr Index longest_run = 64;  // A tuning choice.
   std::vector<std::vector<Run>> levels;
   std::vector<std::int32_t> level_of(steps.size());
   for (Index first = 0, end = 1; first < steps.size(); first = end++) {

@@ -20,6 +20,7 @@ struct Factors {
 /// Runs of rows that depend densely on each other form blocks, whose triangles are inverted. Blocks
 /// are sorted into levels. A level has up to three stages: partial sums of long rows; the
 /// right-hand side less all that earlier levels give; and the product with the inverses.
+/// For levels, see Anderson and Saad, Int. J. High Speed Comput. 1, 73, 1989.
 struct Schedule {
   SparseMatrix rows;  ///< Its columns past the triangle's are scratch rows. They are not sorted.
   std::vector<std::int32_t> targets;

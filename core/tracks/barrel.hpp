@@ -12,6 +12,7 @@ struct Barrel {
   double scattering = 0.5e-3;  ///< The rms kink in a layer, in the x-y plane, times pT.
 
   /// Per mm, and positive for a track that turns anticlockwise.
+  /// The factor is c / 10^12, for pT in GeV, the field in tesla and lengths in mm.
   double curvature(double charge, double pt) const { return -2.99792458e-4 * charge * field / pt; }
 };
 

@@ -14,7 +14,7 @@ namespace recko::tracks {
 using Angle = std::uint32_t;
 
 inline constexpr double two_pi = 6.283185307179586;
-inline constexpr double radians_per_unit = two_pi / 4294967296.0;
+inline constexpr double radians_per_unit = two_pi / 4294967296.0;  // 2^32
 
 /// For angles between -pi and pi.
 RECKO_KERNEL_FUNCTION Angle to_angle(float radians) {

@@ -82,7 +82,7 @@ void Fitter::pack(std::span<const Event* const> events, double variance) {
   single_ ? fill<float>(events, variance) : fill<double>(events, variance);
 }
 
-/// A track joins the open group of its length. Groups thus follow the order of the events, which
+/// A track joins the open bunch of its length. Bunches thus follow the order of the events, which
 /// keeps packing and unpacking within the cache, and gives all threads a like mix of lengths.
 void Fitter::make_groups(std::span<const Event* const> events, std::span<const int> lengths) {
   std::vector<Group> groups;

@@ -18,13 +18,13 @@ class Fitter {
   /// Tracks are numbered in the order of their events and particles.
   struct Track {
     int particle;
-    int slot;  ///< Its group times group_tracks, plus its lane.
+    int slot;  ///< Its bunch times group_tracks, plus its lane.
   };
 
   /// With `own_errors`, it takes the weights, q and direction that an event gives.
   Fitter(Place place, Precision precision, bool own_errors);
 
-  /// Leaves out particles with under 3 hits or two at one z, and sorts the others into groups.
+  /// Leaves out particles with under 3 hits or two at one z, and sorts the others into bunches.
   /// `variance` is for the hits of an event that has no weights.
   void pack(std::span<const Event* const> events, double variance);
 
@@ -65,7 +65,7 @@ class Fitter {
   bool own_errors_;
   std::vector<Tally> tallies_;
   std::vector<Track> tracks_;
-  std::vector<int> used_lanes_;  // Of each group.
+  std::vector<int> used_lanes_;  // Of each bunch.
   Mirror<Group> groups_;
   Mirror<std::byte> rows_, results_;
 };

@@ -69,6 +69,7 @@ void add_line(const GeneratorOptions& options, double vertex, Draws& draws, Even
   Particle& particle = event.add_particle(std::ssize(event.particles) + 1);
   (way > 0 ? particle.below : particle.above) = line;
   for (Index i = first; i < first + hits; ++i) {
+    // The VELO's hits lie this many mm before or behind their module's z.
     const double z = z_of(i) + (draws.below(2) == 0 ? -0.581 : 0.581);
     const auto [dx, dy] = draws.normals(std::sqrt(FitOptions<double>{}.variance));
     add_hit(event, {line.x + line.tx * z + dx, line.y + line.ty * z + dy, z});

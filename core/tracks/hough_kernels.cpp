@@ -67,6 +67,8 @@ struct PeakFinder {
   KOKKOS_INLINE_FUNCTION void operator()(Index i) const {
     if (i >= words) return test(static_cast<int>(i - words), grid.columns - 1);
     const auto* word = reinterpret_cast<const std::uint64_t*>(votes) + i;
+    // Each byte of `pairs` is a cell's votes plus the next cell's. Adding 128 - threshold sets its
+    // top bit just where it reaches the threshold.
     constexpr std::uint64_t ones = 0x0101010101010101U;
     const std::uint64_t pairs = word[0] + (word[0] >> 8U | word[1] << 56U);
     std::uint64_t high = (pairs + ones * (128 - threshold)) >> 7U & ones;

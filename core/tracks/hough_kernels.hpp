@@ -1,6 +1,7 @@
 #pragma once
 
 // The finder's kernels, in the order in which they run. All pointers are into `place`'s memory.
+// They vote as in Duda and Hart (Commun. ACM 15, 11, 1972), but for circles through the origin.
 
 #include "core/device/runtime.hpp"
 #include "core/tracks/circle.hpp"

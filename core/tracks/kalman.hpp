@@ -1,16 +1,17 @@
 #pragma once
 
 // The Kalman filter for straight tracks, written once. V is a number on a GPU, where a thread fits
-// one track, and a vector of numbers on a CPU, where a lane does.
+// one track, and a vector of numbers on a CPU, where a lane does. See Fruehwirth, Nucl. Instrum.
+// Methods A 262, 444, 1987.
 
 #include "core/base/types.hpp"
 
 namespace recko::tracks {
 
-/// Tracks are fitted in groups of this many, which all have the same number of hits.
+/// Tracks are fitted in bunches of this many, which all have the same number of hits.
 inline constexpr int group_tracks = 32;
 
-/// A group is rows of one number for each of its tracks. Each hit, by rising z, has the rows x, y
+/// A bunch is rows of one number for each of its tracks. Each hit, by rising z, has the rows x, y
 /// and z. With errors of their own, hits also have the variances of x and y, and two rows before
 /// them give q and `backward`, or -1 to take these from the seed.
 struct Group {
@@ -22,7 +23,7 @@ constexpr int rows_of_group(int hits, bool own_errors) {
   return own_errors ? 2 + 5 * hits : 3 * hits;
 }
 
-/// The rows of a group's results. The covariance of a position and its slope is [[a, b], [b, c]].
+/// The rows of a bunch's results. The covariance of a position and its slope is [[a, b], [b, c]].
 /// The sign bit of q marks a backward track. Without errors of their own, x and y have the same
 /// covariance, and the last three rows are left out.
 enum class Field { x, y, z, tx, ty, chi2, q, ax, bx, cx, ay, by, cy };
@@ -205,7 +206,7 @@ RECKO_KERNEL_FUNCTION void fit_track(const FitOptions<Real>& options, int hits, 
     row.store(Field::ay, s.of_y.a), row.store(Field::by, s.of_y.b), row.store(Field::cy, s.of_y.c);
 }
 
-/// Groups of tracks, and room for their results, where the kernel runs.
+/// Bunches of tracks, and room for their results, where the kernel runs.
 template <class Real>
 struct PackedTracks {
   const Group* groups;
@@ -215,12 +216,12 @@ struct PackedTracks {
   Real* results;
 };
 
-/// Fits the groups [begin, end) on this thread.
+/// Fits the bunches [begin, end) on this thread.
 template <class Real>
 void fit_on_thread(const PackedTracks<Real>& tracks, const FitOptions<Real>& options, Index begin,
                    Index end);
 
-/// Starts the fit of all groups, with a thread of the device for each track.
+/// Starts the fit of all bunches, with a thread of the device for each track.
 template <class Real>
 void fit_on_device(const PackedTracks<Real>& tracks, const FitOptions<Real>& options);
 

@@ -4,7 +4,7 @@
 namespace recko::tracks {
 namespace {
 
-/// A warp holds a group, so each row is one line of memory.
+/// A warp holds a bunch, so each row is one line of memory.
 template <class Real>
 struct ThreadRows {
   const Real* __restrict__ rows;

@@ -40,7 +40,7 @@ std::vector<Disc> derenzo_rods(const Phantom& phantom) {
 /// Samples the disc on a fine lattice. Along z the overlap is exact.
 void draw_disc(const Phantom& phantom, const Disc& disc, const Grid& grid,
                std::vector<float>& image) {
-  constexpr int samples = 8;
+  constexpr int samples = 8;  // A tuning choice.
   const Point centre{disc.x + phantom.centre_mm[0], disc.y + phantom.centre_mm[1],
                      phantom.centre_mm[2]};
   const auto index = [&](int axis, double offset) {

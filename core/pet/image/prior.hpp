@@ -11,6 +11,7 @@ namespace recko::pet {
 /// where w is the x voxel size over their distance. With d = x_j - x_k, phi is
 ///   quadratic             d^2 / 2
 ///   relative difference   d^2 / (x_j + x_k + gamma |d| + epsilon)
+/// The second is that of Nuyts, Beque, Dupont and Mortelmans (IEEE Trans. Nucl. Sci. 49, 56, 2002).
 struct Prior {
   enum class Kind { quadratic, relative_difference };
 

@@ -164,6 +164,8 @@ class DetectorModel final : public BundleModel {
              !overlaps(boxes_[i], a, b, cross(middle.direction, side));
     });
 
+    // Fractional parts of sqrt 2, sqrt 3, (1 + sqrt 5) / 2, sqrt 7, sqrt 11 and (1 + sqrt 13) / 2.
+    // No rational relation joins them, so the points fill the six-dimensional cube.
     constexpr std::array steps{0.414213562373, 0.732050807569, 0.618033988750,
                                0.645751311065, 0.316624790355, 0.302775637732};
     const double mu = pairs_.table().attenuation_per_mm;

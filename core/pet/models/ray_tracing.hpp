@@ -65,6 +65,7 @@ struct Path {
 inline constexpr double voxel_tolerance = 1e-7;
 
 /// Calls visit(voxel, t_in, t_out) for each voxel that a path crosses. `voxel` has three indices.
+/// These are Siddon's chords (Med. Phys. 12, 252, 1985), found by stepping from face to face.
 template <class Visit>
 void walk(const Grid& grid, Path path, const Visit& visit) {
   if (path.clip(grid).length() == 0) return;

@@ -16,6 +16,7 @@ void to_powers_of_a_half(std::span<float> values, float height) {
     const float series =
         1 + u * (1 + u * (1.0F / 2 +
                           u * (1.0F / 6 + u * (1.0F / 24 + u * (1.0F / 120 + u * (1.0F / 720))))));
+    // The series is Taylor's for e^u, and 2^-whole is put into a float's exponent, of bias 127.
     x = height * series * std::bit_cast<float>((127 - whole) << 23);
   }
 }

@@ -80,6 +80,8 @@ bool keeps_angles(const CrystalTable& table, const std::vector<std::int32_t>& im
   return !table.angle_between_axes || changed % table.size() == 0;
 }
 
+/// Interleaves 10 bits of each coordinate, and leaves every second bit for the line's other end.
+/// 511.9 keeps the levels below 1024.
 std::uint64_t curve_code(const Point& point, double reach) {
   std::uint64_t code = 0;
   for (unsigned axis = 0; axis < 3; ++axis) {

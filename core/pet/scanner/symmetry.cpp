@@ -8,7 +8,7 @@
 namespace recko::pet {
 namespace {
 
-/// The group that the allowed mirrors generate, in the order that Mirrors asks for.
+/// All products of the allowed mirrors, in the order that Mirrors asks for.
 template <class Allowed>
 Mirrors group_of(const Allowed& allowed) {
   Mirrors group{0};

@@ -15,10 +15,10 @@ Mirrors shared_mirrors(const Lines& lines, const Grid& grid);
 Mirrors mirrors_within_subsets(const Lines& lines, const Mirrors& mirrors,
                                std::span<const std::int32_t> subset_of_row);
 
-/// "x, y, z" for the whole group; "xy, z" for half a turn and the axial mirror.
+/// "x, y, z" for all eight mirrors; "xy, z" for half a turn and the axial mirror.
 std::string describe_mirrors(const Mirrors& mirrors);
 
-/// A row's images under a group of mirrors. The lowest of them stands for them all.
+/// A row's images under a set of mirrors. The lowest of them stands for them all.
 class Orbits {
  public:
   /// With only the identity in `mirrors`, `lines` may be null.

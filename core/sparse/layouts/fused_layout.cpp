@@ -52,7 +52,7 @@ void back_rows(const CodedRows& coded, Index begin, Index end, const float* weig
   }
 }
 
-constexpr std::size_t most_unpacked_blocks = 2048;
+constexpr std::size_t most_unpacked_blocks = 2048;  // A tuning choice.
 
 template <class C>
 bool is_worth_unpacking(const Part& part) {
@@ -92,7 +92,7 @@ FusedLayout::FusedLayout(const LayoutShape& shape)
 
 /// A small image stays in the cache in any order, and short rows are best read one after another.
 bool FusedLayout::wants_ends(double row_bytes) const {
-  return shape_.image_size() > 100000 && row_bytes > 1024;
+  return shape_.image_size() > 100000 && row_bytes > 1024;  // Both are tuning choices.
 }
 
 void FusedLayout::add_piece(int subset, std::vector<CodedRows> piece, PhaseTimes& times) {

@@ -21,7 +21,7 @@ double layout_bytes(LayoutKind kind, const LayoutShape& shape, const Survey::Rat
   if (kind == LayoutKind::plain) return coded + 12 * rows;
   if (is_for_host(kind)) return coded + rows * (36 + 24 * std::sqrt(shape.mirrors));
 
-  // A segment wastes half a group on average, and has its share of a slice, and a slot.
+  // A segment wastes half a burst on average, and has its share of a slice, and a slot.
   const double blocks = expected * rates.blocks;
   const double place = coding.block == 8 ? 4 : 2 + bytes_of(coding.values);
   const auto side = [&](double segments, int cells) {

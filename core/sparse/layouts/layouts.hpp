@@ -17,7 +17,7 @@ inline constexpr double entries_that_pay_for_a_block = 2.25;
 
 /// Whether entries have so few neighbours, in so large an image, that a CPU should tile them.
 inline bool is_scattered(double entries_per_block, const LayoutShape& shape) {
-  return entries_per_block < 1.2 && shape.image_size() > 250000;
+  return entries_per_block < 1.2 && shape.image_size() > 250000;  // Both are tuning choices.
 }
 
 /// The bytes that a layout will hold for `rows` rows of `expected` entries in all.

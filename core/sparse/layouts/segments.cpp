@@ -62,7 +62,7 @@ void for_each_part(const std::vector<CodedRows>& piece, int worker, int workers,
 Index longest_segment(const Coding& coding) { return coding.block == 8 ? 512 : 2048; }
 
 Index tile_blocks(const Coding& coding) {
-  constexpr Index tile_floats = 65536;
+  constexpr Index tile_floats = 65536;  // What an index of 16 bits can reach.
   return tile_floats / (Index{coding.block} * coding.lanes);
 }
 

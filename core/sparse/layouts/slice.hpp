@@ -7,12 +7,13 @@
 // A *slice* is the work of one warp: a few segments of like length, interleaved. The warp's 32
 // threads form *units* of one thread for each cell of a block, and a segment has a power of two of
 // them. Each segment leaves a partial sum in a *slot*, and slots are added in a fixed order.
+// Slices resemble those of SELL-C-sigma (Kreutzer et al., SIAM J. Sci. Comput. 36, C401, 2014).
 //
-// A slice's data are its headers, then its values, both in groups:
-//   blocks of 8: a group has 8 headers for each of 4 units. A header is (index << 16 | offset << 8
-//                | mask), where the offset locates the block's packed values within the group's.
-//   whole blocks: a group has 8 indices for each of 4 units, and 8 values for each thread.
-//   blocks of 1: a group has 4 indices, and 4 values, for each of 32 units.
+// A slice's data are its headers, then its values, both in bursts:
+//   blocks of 8: a burst has 8 headers for each of 4 units. A header is (index << 16 | offset << 8
+//                | mask), where the offset locates the block's packed values within the burst's.
+//   whole blocks: a burst has 8 indices for each of 4 units, and 8 values for each thread.
+//   blocks of 1: a burst has 4 indices, and 4 values, for each of 32 units.
 // The last two are padded with the value 0.
 
 #include <cstdint>

@@ -7,7 +7,7 @@ namespace recko {
 namespace {
 
 /// Calls visit(index, value) for a thread's entries in a slice of blocks of 8, and with the value
-/// 0 where a block lacks the thread's cell. A group's loads are all issued before the first use.
+/// 0 where a block lacks the thread's cell. A burst's loads are all issued before the first use.
 template <class Value, class Visit>
 KOKKOS_INLINE_FUNCTION void for_each_packed_entry(const Slice& slice, int thread, Visit visit) {
   using Headers = Packet<std::uint32_t, 8>;
@@ -62,7 +62,7 @@ struct SliceWarp {
 
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void for_each_entry(const Slice& slice, int thread, Visit visit) const {
-    // A long slice is fetched at once, so that no group waits for memory twice.
+    // A long slice is fetched at once, so that no burst waits for memory twice.
     for (int line = thread; line < slice.lines && slice.groups > 2; line += 32) {
       prefetch_line(slice.data + Index{128} * line);
     }

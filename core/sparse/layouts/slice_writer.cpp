@@ -17,7 +17,7 @@ struct SlicePlan {
   std::vector<Index> first_byte{0};
 };
 
-/// The fewest units that finish a segment in a few groups, and those groups, as one sortable
+/// The fewest units that finish a segment in a few bursts, and those bursts, as one sortable
 /// number.
 std::uint32_t size_class(int block, Index blocks, Index wanted_groups) {
   const auto groups = [&](unsigned log2) {
@@ -53,7 +53,7 @@ SlicePlan plan_slices(const Coding& coding, const Segments& segments) {
   // Long slices waste least, but a small piece needs short ones to keep every warp busy.
   Index all_blocks = 0;
   for (const Segment& segment : segments) all_blocks += segment.blocks;
-  const Index wanted_groups = all_blocks < 3000000 ? 4 : 8;
+  const Index wanted_groups = all_blocks < 3000000 ? 4 : 8;  // A tuning choice.
   LargeVector<std::uint64_t> keys(segments.size());
   for_each_range("sparse::slices::classify", std::ssize(segments), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
@@ -192,7 +192,7 @@ void SliceWriter::append(const Segments& segments, SliceSet& set, PhaseTimes& ti
     slice.slot = static_cast<std::uint32_t>(first_slot + plan.first_segment[i]);
   }
 
-  constexpr Index buffer_bytes = Index{16} << 20;
+  constexpr Index buffer_bytes = Index{16} << 20;  // A tuning choice.
   for (Index begin = 0, end = 0; begin < std::ssize(plan.slices); begin = end) {
     end = std::ranges::upper_bound(plan.first_byte, plan.first_byte[begin] + buffer_bytes) -
           plan.first_byte.begin() - 1;

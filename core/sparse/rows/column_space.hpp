@@ -8,7 +8,7 @@
 
 namespace recko {
 
-/// A group of mirrors of a box of voxels. An element names the axes that it flips (1 = x, 2 = y,
+/// A set of mirrors of a box of voxels. An element names the axes that it flips (1 = x, 2 = y,
 /// 4 = z). They are listed so that elements i and j compose to element i ^ j; the first is 0.
 using Mirrors = std::vector<unsigned>;
 

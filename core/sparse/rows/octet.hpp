@@ -123,6 +123,7 @@ inline std::uint64_t nonzero_bytes(const std::uint8_t* bytes) {
 class FlushDenormals {
 #if defined(__SSE__)
  public:
+  /// Bit 15 of MXCSR flushes results to zero, and bit 6 does so with operands.
   FlushDenormals() { _mm_setcsr(saved_ | 0x8040U); }
   ~FlushDenormals() { _mm_setcsr(saved_); }
   FlushDenormals(const FlushDenormals&) = delete;

@@ -138,7 +138,7 @@ using WideOctet = double __attribute__((vector_size(64), aligned(8)));
 /// The row's sums. Stretches are added in double precision, so long rows lose no accuracy.
 template <class C>
 inline Octet row_product(std::span<const Part> parts, const float* image, ReadAhead& ahead) {
-  constexpr Index stretch = 1024;
+  constexpr Index stretch = 1024;  // A tuning choice.
   Octet total{};
   for (const Part& part : parts) {
     BlockReader<C> reader(part);

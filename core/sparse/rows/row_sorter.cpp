@@ -89,6 +89,7 @@ void RowSorter::gather() {
 void RowSorter::sort_short(const RowEntries& row) {
   pairs_.resize(row.values.size());
   for (std::size_t i = 0; i < pairs_.size(); ++i) {
+    // The position sorts, and the low half remembers which entry it was.
     pairs_[i] = std::uint64_t{positions_[row.columns[i]]} << 32U | i;
   }
   std::ranges::sort(pairs_);

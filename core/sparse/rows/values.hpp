@@ -20,12 +20,14 @@ inline constexpr int row_top_exponent = 24;
 /// A 16-bit value has no sign, 6 bits of exponent and 10 of mantissa. It keeps the precision of a
 /// half float over the 19 decades below its row's largest value; smaller values become 0.
 using Short = std::uint16_t;
-inline constexpr unsigned short_shift = 13;
+inline constexpr unsigned short_shift = 13;   // A float's 23 bits of mantissa, less 10.
 inline constexpr float short_unit = 0x1p88F;  // Puts the top exponent, 63, at 2^24.
 
 inline Short to_short(float value) {
   std::uint32_t bits = 0;
   std::memcpy(&bits, &value, 4);
+  // Rounds to nearest, ties to even: 0xfff is just under half of the dropped bits, and the lowest
+  // kept bit decides a tie. The bias takes short_unit's 88 off the exponent.
   const std::uint32_t rounded = (bits + 0xfffU + ((bits >> short_shift) & 1U)) >> short_shift;
   constexpr std::uint32_t bias = 88U << 10U;
   return static_cast<Short>(rounded < bias + (1U << 10U) ? 0 : rounded - bias);
