@@ -52,7 +52,8 @@ as_root() {
 
 install_packages() {
   local wanted=(g++ cmake ninja-build pkgconf xz-utils libopenmpi-dev openmpi-bin libhdf5-dev
-    libcli11-dev libtomlplusplus-dev libfmt-dev libpng-dev zlib1g-dev libnifti2-dev nlohmann-json3-dev
+    libcli11-dev libtomlplusplus-dev libfmt-dev zlib1g-dev liblzf-dev libnifti2-dev
+    nlohmann-json3-dev libcairo2-dev fonts-dejavu-core
     libopenblas-openmp-dev liblapacke-dev libfftw3-dev libmumps-dev libsuitesparse-dev libmatio-dev)
   case $action in
     test | lint)
@@ -82,7 +83,8 @@ install_packages() {
 name_packages() {
   say "this is not Debian, so nothing is installed for you. recko needs:
   a C++20 compiler with OpenMP, CMake 3.25, Ninja, Kokkos and Kokkos Kernels (3.4 or later),
-  MPI, HDF5, CLI11, toml++, fmt, libpng, zlib, nifti_clib and nlohmann-json;
+  MPI, HDF5, CLI11, toml++, fmt, zlib, liblzf, nifti_clib, nlohmann-json,
+  and Cairo with Fontconfig and a font;
   for the jobs other than PET, LAPACKE, FFTW, MUMPS, SuiteSparse and matio;
   for the tests, GoogleTest and Python with pytest, h5py, SciPy, Pillow and NiBabel.
   docs/building.md shows how to get them from modules, Spack or conda-forge"

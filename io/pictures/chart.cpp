@@ -5,22 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/pictures/canvas.hpp"
-
 namespace recko::io {
 namespace {
 
-constexpr Index chart_width = 640;
-constexpr Index chart_height = 520;
+constexpr Spot chart_size{640, 520};
 constexpr double label_margin = 44;  // Left of the numbers on the y axis.
 constexpr Colour ink{30, 30, 30};
-constexpr std::array<Colour, 7> palette{{{0, 114, 178},
-                                         {213, 94, 0},
-                                         {0, 158, 115},
-                                         {170, 68, 153},
-                                         {110, 110, 110},
-                                         {200, 160, 0},
-                                         {86, 180, 233}}};
+constexpr Colour paper{255, 255, 255};
 
 /// The range of the finite values that it has been given.
 class Extent {
@@ -81,11 +72,11 @@ std::string label_of(double tick, const std::vector<double>& ticks) {
 
 class Plotter {
  public:
-  Plotter(Canvas& canvas, const Chart& chart, Canvas::Spot corner)
-      : canvas_(canvas),
+  Plotter(Drawing& drawing, const Chart& chart, Spot corner, Spot size)
+      : drawing_(drawing),
         chart_(chart),
-        low_{corner.x + label_margin, corner.y + 40},
-        high_{corner.x + chart_width - (chart.map ? 110 : 36), corner.y + chart_height - 60} {
+        low_{corner.x + label_margin, corner.y + (chart.title.empty() ? 12 : 40)},
+        high_{corner.x + size.x - (chart.map ? 110 : 36), corner.y + size.y - 60} {
     choose_ranges();
     choose_frame();
   }
@@ -93,17 +84,17 @@ class Plotter {
   void draw() {
     if (chart_.map) draw_map(*chart_.map);
     draw_axes();
-    canvas_.clip(low_, high_);
+    drawing_.clip(low_, high_);
     for (std::size_t i = 0; i < chart_.series.size(); ++i)
-      draw_series(chart_.series[i], palette[i % palette.size()]);
+      draw_series(chart_.series[i], series_colour(i));
     draw_legend();
-    canvas_.unclip();
+    drawing_.unclip();
   }
 
  private:
   double height_of(double y) const { return chart_.log_y ? std::log10(y) : y; }
 
-  Canvas::Spot spot(double x, double height) const {
+  Spot spot(double x, double height) const {
     if (std::isnan(x) || std::isnan(height)) return {NAN, NAN};  // std::lerp may give an end.
     return {std::lerp(low_.x, high_.x, (x - x_.low) / (x_.high - x_.low)),
             std::lerp(high_.y, low_.y, (height - y_.low) / (y_.high - y_.low))};
@@ -116,9 +107,11 @@ class Plotter {
       for (std::size_t i = 0; i < series.x.size(); ++i) {
         const double error = series.errors.empty() ? 0 : series.errors[i];
         across.add(series.x[i]);
+        if (series.x[i] != std::round(series.x[i])) least_x_step_ = 0;
         for (const double shift : {-error, 0.0, error}) up.add(height_of(series.y[i] + shift));
       }
     }
+    if (chart_.x || chart_.map) least_x_step_ = 0;
     x_ = chart_.x.value_or(chart_.map ? chart_.map->x : across.padded(0.02));
     y_ = chart_.map ? chart_.map->y : up.padded(0.06);
     if (chart_.y) y_ = {height_of(chart_.y->low), height_of(chart_.y->high)};
@@ -137,7 +130,7 @@ class Plotter {
 
   void choose_frame() {
     for (const auto& [tick, label] : y_ticks())
-      numbers_width_ = std::max(numbers_width_, std::ceil(Canvas::text_width(label)));
+      numbers_width_ = std::max(numbers_width_, std::ceil(drawing_.text_width(label)));
     low_.x += std::max(numbers_width_, 52.0);
     if (!chart_.to_scale) return;
     const double scale =
@@ -151,8 +144,8 @@ class Plotter {
     for (const double value : map.values) extent.add(value);
     const Interval levels = map.levels.value_or(extent.padded(0));
     const Index rows = std::ssize(map.values) / map.columns;
-    const Canvas::Spot first = spot(map.x.low, map.y.low);
-    const Canvas::Spot last = spot(map.x.high, map.y.high);
+    const Spot first = spot(map.x.low, map.y.low);
+    const Spot last = spot(map.x.high, map.y.high);
     const auto cells = [](Index pixel, double from, double to, Index count) {
       const double per_pixel = static_cast<double>(count) / (to - from);
       const double middle = (static_cast<double>(pixel) - from) * per_pixel;
@@ -160,93 +153,80 @@ class Plotter {
       return std::pair(std::max<Index>(0, std::llround(middle - reach - 0.5)),
                        std::min<Index>(count - 1, std::llround(middle + reach - 0.5)));
     };
-    for (Index y = std::llround(low_.y); y <= std::llround(high_.y); ++y) {
-      const auto [bottom, top] = cells(y, first.y, last.y, rows);
-      for (Index x = std::llround(low_.x); x <= std::llround(high_.x); ++x) {
-        const auto [left, right] = cells(x, first.x, last.x, map.columns);
-        double value = NAN;
-        for (Index j = bottom; j <= top; ++j) {
-          for (Index i = left; i <= right; ++i)
-            value = std::fmax(value, map.values[j * map.columns + i]);
-        }
-        if (!std::isnan(value))
-          canvas_.set(x, y, heat((value - levels.low) / (levels.high - levels.low)));
+    const Index x = std::llround(low_.x), width = std::llround(high_.x) - x + 1;
+    const Index y = std::llround(low_.y), height = std::llround(high_.y) - y + 1;
+    drawing_.paint(x, y, width, height, [&](Index column, Index row) {
+      const auto [bottom, top] = cells(y + row, first.y, last.y, rows);
+      const auto [left, right] = cells(x + column, first.x, last.x, map.columns);
+      double value = NAN;
+      for (Index j = bottom; j <= top; ++j) {
+        for (Index i = left; i <= right; ++i)
+          value = std::fmax(value, map.values[j * map.columns + i]);
       }
-      const auto level = static_cast<double>(y);
-      canvas_.line({high_.x + 14, level}, {high_.x + 26, level}, 1,
-                   heat((high_.y - level) / (high_.y - low_.y)));
-    }
+      return std::isnan(value) ? paper : heat((value - levels.low) / (levels.high - levels.low));
+    });
+    drawing_.paint(x + width + 13, y, 13, height,
+                   [&](Index, Index row) { return heat(1 - row / (high_.y - low_.y)); });
     frame({high_.x + 13, low_.y}, {high_.x + 27, high_.y});
     for (const double tick : ticks_of(levels, 0)) {
-      const double y = std::lerp(high_.y, low_.y, (tick - levels.low) / (levels.high - levels.low));
-      canvas_.line({high_.x + 27, y}, {high_.x + 31, y}, 1, ink);
-      canvas_.text({high_.x + 33, y}, 0, fmt::format("{:.4g}", tick), ink);
+      const double at =
+          std::lerp(high_.y, low_.y, (tick - levels.low) / (levels.high - levels.low));
+      drawing_.line({{high_.x + 27, at}, {high_.x + 31, at}}, 1, ink);
+      drawing_.text({high_.x + 34, at}, 0, fmt::format("{:.4g}", tick), ink);
     }
   }
 
-  void frame(Canvas::Spot a, Canvas::Spot b) {
-    for (const Canvas::Spot other : {Canvas::Spot{a.x, b.y}, Canvas::Spot{b.x, a.y}}) {
-      canvas_.line(a, other, 1, ink);
-      canvas_.line(b, other, 1, ink);
-    }
-  }
+  void frame(Spot a, Spot b) { drawing_.line({a, {a.x, b.y}, b, {b.x, a.y}, a}, 1, ink); }
 
   void draw_axes() {
     frame(low_, high_);
-    const auto x_ticks = ticks_of(x_, 0);
+    const auto x_ticks = ticks_of(x_, least_x_step_);
     for (const double tick : x_ticks) {
       const double x = std::round(spot(tick, 0).x);
-      canvas_.line({x, high_.y}, {x, high_.y + 5}, 1, ink);
-      canvas_.text({x, high_.y + 17}, 0.5, label_of(tick, x_ticks), ink);
+      drawing_.line({{x, high_.y}, {x, high_.y + 5}}, 1, ink);
+      drawing_.text({x, high_.y + 17}, 0.5, label_of(tick, x_ticks), ink);
     }
     for (const auto& [tick, label] : y_ticks()) {
       const double y = std::round(spot(0, tick).y);
-      canvas_.line({low_.x - 5, y}, {low_.x, y}, 1, ink);
-      canvas_.text({low_.x - 7, y}, 1, label, ink);
+      drawing_.line({{low_.x - 5, y}, {low_.x, y}}, 1, ink);
+      drawing_.text({low_.x - 8, y}, 1, label, ink);
     }
     const double middle = (low_.x + high_.x) / 2;
-    canvas_.text({middle, low_.y - 18}, 0.5, chart_.title, ink);
-    canvas_.text({middle, high_.y + 41}, 0.5, chart_.x_label, ink);
-    canvas_.text({low_.x - numbers_width_ - 24, (low_.y + high_.y) / 2}, 0.5, chart_.y_label, ink,
-                 true);
+    drawing_.text({middle, low_.y - 18}, 0.5, chart_.title, ink);
+    drawing_.text({middle, high_.y + 41}, 0.5, chart_.x_label, ink);
+    drawing_.text({low_.x - numbers_width_ - 24, (low_.y + high_.y) / 2}, 0.5, chart_.y_label, ink,
+                  true);
   }
 
-  void join(Canvas::Spot from, Canvas::Spot to, Series::Style style, Colour colour) {
-    if (style == Series::Style::points) return;
-    if (style != Series::Style::dashed) return canvas_.line(from, to, 1.5, colour);
-    const double dashes = std::clamp(std::hypot(to.x - from.x, to.y - from.y) / 12, 1.0, 200.0);
-    const auto at = [&](double t) {
-      return Canvas::Spot{std::lerp(from.x, to.x, t), std::lerp(from.y, to.y, t)};
-    };
-    for (int i = 0; i < dashes; ++i)
-      canvas_.line(at(i / dashes), at(std::min(1.0, (i + 0.55) / dashes)), 1.5, colour);
+  Spot spot_of(const Series& series, std::size_t i, double shift = 0) const {
+    return spot(series.x[i], height_of(series.y[i] + shift));
   }
 
-  static bool has_points(const Series& series) {
-    return series.style == Series::Style::points || series.style == Series::Style::line_and_points;
+  void draw_marks(Series::Style style, const std::vector<Spot>& line,
+                  const std::vector<Spot>& points, Colour colour) {
+    using Style = Series::Style;
+    if (style != Style::points) drawing_.line(line, 1.5, colour, style == Style::dashed);
+    if (style != Style::points && style != Style::line_and_points) return;
+    for (const Spot point : points) drawing_.line({point}, points.size() > 200 ? 2.5 : 5, colour);
   }
 
   void draw_series(const Series& series, Colour colour) {
-    const auto at = [&](std::size_t i, double shift) {
-      return spot(series.x[i], height_of(series.y[i] + shift));
-    };
-    for (std::size_t i = 0; i < series.x.size(); ++i) {
-      if (i > 0) join(at(i - 1, 0), at(i, 0), series.style, colour);
-      if (has_points(series))
-        canvas_.line(at(i, 0), at(i, 0), series.x.size() > 200 ? 2.5 : 5, colour);
-      if (!series.errors.empty())
-        canvas_.line(at(i, -series.errors[i]), at(i, series.errors[i]), 1.2, colour);
-    }
+    std::vector<Spot> spots(series.x.size());
+    for (std::size_t i = 0; i < spots.size(); ++i) spots[i] = spot_of(series, i);
+    draw_marks(series.style, spots, spots, colour);
+    for (std::size_t i = 0; i < series.errors.size(); ++i)
+      drawing_.line({spot_of(series, i, -series.errors[i]), spot_of(series, i, series.errors[i])},
+                    1.2, colour);
   }
 
   /// The points in a box, and those at intervals along the lines between them.
-  Index marks_within(Canvas::Spot corner, Canvas::Spot size) const {
+  Index marks_within(Spot corner, Spot size) const {
     Index count = 0;
     for (const Series& series : chart_.series) {
-      const auto at = [&](std::size_t i) { return spot(series.x[i], height_of(series.y[i])); };
       for (std::size_t i = 0; i < series.x.size(); ++i) {
-        const Canvas::Spot to = at(i);
-        const Canvas::Spot from = i > 0 && series.style != Series::Style::points ? at(i - 1) : to;
+        const Spot to = spot_of(series, i);
+        const Spot from =
+            i > 0 && series.style != Series::Style::points ? spot_of(series, i - 1) : to;
         const double length = std::hypot(to.x - from.x, to.y - from.y);
         const int marks =
             std::isfinite(length) ? 1 + static_cast<int>(std::min(length / 20, 50.0)) : 1;
@@ -261,62 +241,77 @@ class Plotter {
   }
 
   /// In the corner, or halfway up the side, where it hides least.
-  Canvas::Spot legend_corner(Canvas::Spot size) const {
-    Canvas::Spot best{};
+  Spot legend_corner(Spot size) const {
+    Spot best{};
     Index fewest = -1;
     for (const double y : {low_.y + 4, high_.y - 4 - size.y, (low_.y + high_.y - size.y) / 2}) {
       for (const double x : {high_.x - 4 - size.x, low_.x + 4}) {
         const Index hidden = marks_within({x, y}, size);
-        if (fewest < 0 || hidden < fewest)
-          std::tie(best, fewest) = std::pair(Canvas::Spot{x, y}, hidden);
+        if (fewest < 0 || hidden < fewest) std::tie(best, fewest) = std::pair(Spot{x, y}, hidden);
       }
     }
     return best;
   }
 
   void draw_legend() {
-    Canvas::Spot size{0, 0};
+    Spot size{0, 0};
     for (const Series& series : chart_.series) {
       if (!series.name.empty())
-        size = {std::max(size.x, 48 + Canvas::text_width(series.name)), size.y + 20};
+        size = {std::max(size.x, 48 + drawing_.text_width(series.name)), size.y + 20};
     }
-    Canvas::Spot at = legend_corner(size);
+    Spot at = legend_corner(size);
     at.y += 10;
     for (std::size_t i = 0; i < chart_.series.size(); ++i) {
       const Series& series = chart_.series[i];
       if (series.name.empty()) continue;
-      const Colour colour = palette[i % palette.size()];
-      canvas_.line({at.x + 10, at.y}, {at.x + size.x - 10, at.y}, 20, {255, 255, 255});
-      join({at.x + 6, at.y}, {at.x + 36, at.y}, series.style, colour);
-      if (has_points(series)) canvas_.line({at.x + 21, at.y}, {at.x + 21, at.y}, 5, colour);
-      canvas_.text({at.x + 42, at.y}, 0, series.name, ink);
+      drawing_.line({{at.x + 10, at.y}, {at.x + size.x - 10, at.y}}, 20, paper);
+      draw_marks(series.style, {{at.x + 6, at.y}, {at.x + 36, at.y}}, {{at.x + 21, at.y}},
+                 series_colour(i));
+      drawing_.text({at.x + 42, at.y}, 0, series.name, ink);
       at.y += 20;
     }
   }
 
-  Canvas& canvas_;
+  Drawing& drawing_;
   const Chart& chart_;
-  Canvas::Spot low_;
-  Canvas::Spot high_;
+  Spot low_;
+  Spot high_;
   Interval x_{};
   Interval y_{};
+  double least_x_step_ = 1;  // Counts, such as iterations, get whole ticks.
   double numbers_width_ = 0;
 };
 
 }  // namespace
 
+Colour series_colour(std::size_t series) {
+  constexpr std::array<Colour, 7> palette{{{0, 114, 178},
+                                           {213, 94, 0},
+                                           {0, 158, 115},
+                                           {170, 68, 153},
+                                           {110, 110, 110},
+                                           {200, 160, 0},
+                                           {86, 180, 233}}};
+  return palette[series % palette.size()];
+}
+
 void write_charts(const Path& path, const std::vector<Chart>& charts) {
   const Index count = std::ssize(charts);
   const Index across = count == 4 ? 2 : std::min<Index>(count, 3);
-  Canvas canvas(across * chart_width, divide_up(count, across) * chart_height, {255, 255, 255});
-  for (Index i = 0; i < count; ++i) {
-    const Index row = i / across;
-    Plotter(
-        canvas, charts[i],
-        {static_cast<double>(i % across * chart_width), static_cast<double>(row * chart_height)})
-        .draw();
-  }
-  OutputFile(path).write(canvas.to_png());
+  const auto corner = [](Index column, Index row) {
+    return Spot{column * chart_size.x, row * chart_size.y};
+  };
+  Drawing drawing(Drawing::Kind::png, corner(across, divide_up(count, across)), paper);
+  for (Index i = 0; i < count; ++i)
+    Plotter(drawing, charts[i], corner(i % across, i / across), chart_size).draw();
+  OutputFile(path).write(drawing.finish());
+}
+
+std::string chart_as_svg(const Chart& chart) {
+  constexpr Spot size{chart_size.x, 350};
+  Drawing drawing(Drawing::Kind::svg, size, paper);
+  Plotter(drawing, chart, {0, 0}, size).draw();
+  return drawing.finish();
 }
 
 }  // namespace recko::io

@@ -5,8 +5,12 @@
 #include <vector>
 
 #include "io/files/file.hpp"
+#include "io/pictures/drawing.hpp"
 
 namespace recko::io {
+
+/// Seven colours in turn, after those of Okabe and Ito, which stay apart for the colour-blind.
+Colour series_colour(std::size_t series);
 
 struct Interval {
   double low;
@@ -47,5 +51,8 @@ struct Chart {
 
 /// Writes a PNG with the charts side by side, two or three in a row.
 void write_charts(const Path& path, const std::vector<Chart>& charts);
+
+/// A low chart, as the text of an SVG file.
+std::string chart_as_svg(const Chart& chart);
 
 }  // namespace recko::io

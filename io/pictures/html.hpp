@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -25,7 +24,7 @@ class HtmlPage {
   /// The first row holds the headings, unless it is empty.
   void add_table(const std::vector<std::vector<std::string>>& rows);
 
-  void add_picture(std::span<const std::byte> png, const std::string& caption);
+  void add_picture(const std::string& png, const std::string& caption);
   void add_plot(const std::string& title, const std::string& across,
                 const std::vector<Curve>& curves);
 
@@ -33,6 +32,7 @@ class HtmlPage {
 
  private:
   std::string text_;
+  int plots_ = 0;
 };
 
 }  // namespace recko::io

@@ -1,8 +1,9 @@
 #include "io/pet/images/picture.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "io/pictures/canvas.hpp"
+#include "io/pictures/drawing.hpp"
 
 namespace recko::io {
 namespace {
@@ -87,21 +88,18 @@ Slices draw_slices(const Grid& grid, std::span<const float> image) {
   const double white = white_level(panels);
   const Index width = panels[0].width + panels[1].width + bar + 4 * gap;
   const Index height = panels[0].height + panels[2].height + 3 * gap;
-  Canvas canvas(width, height, {48, 48, 48});
-  const auto paint = [&](Index left, Index top, Index columns, Index rows, const auto& level) {
-    for (Index i = 0; i < columns * rows; ++i)
-      canvas.set(left + i % columns, top + i / columns, heat(level(i)));
-  };
+  Drawing drawing(Drawing::Kind::png, {1.0 * width, 1.0 * height}, {48, 48, 48});
   for (int k = 0; k < 3; ++k) {
-    paint(k == 1 ? panels[0].width + 2 * gap : gap, k == 2 ? panels[0].height + 2 * gap : gap,
-          panels[k].width, panels[k].height, [&](Index i) { return panels[k].values[i] / white; });
+    const Panel& panel = panels[k];
+    drawing.paint(
+        k == 1 ? panels[0].width + 2 * gap : gap, k == 2 ? panels[0].height + 2 * gap : gap,
+        panel.width, panel.height,
+        [&](Index x, Index y) { return heat(panel.values[y * panel.width + x] / white); });
   }
   const Index bar_height = height - 2 * gap;
-  paint(width - gap - bar, gap, bar, bar_height, [&](Index i) {
-    const Index row = i / bar;
-    return 1 - static_cast<double>(row) / static_cast<double>(bar_height - 1);
-  });
-  return {canvas.to_png(), grid.centre(at), white};
+  drawing.paint(width - gap - bar, gap, bar, bar_height,
+                [&](Index, Index y) { return heat(1 - y / (bar_height - 1.0)); });
+  return {drawing.finish(), grid.centre(at), white};
 }
 
 }  // namespace recko::io

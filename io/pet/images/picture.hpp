@@ -1,7 +1,7 @@
 #pragma once
 
 #include <span>
-#include <vector>
+#include <string>
 
 #include "core/base/grid.hpp"
 
@@ -10,7 +10,7 @@ namespace recko::io {
 /// A PNG of three orthogonal slices, to scale, and a colour bar. The slices pass through the voxel
 /// row, column and plane that hold most activity near the image's centre of mass.
 struct Slices {
-  std::vector<std::byte> png;
+  std::string png;
   Point through_mm;
   double white;  ///< The value at the top of the colour bar.
 };

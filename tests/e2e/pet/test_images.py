@@ -2,10 +2,12 @@
 import base64
 import gzip
 import io
+import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
+from xml.etree import ElementTree
 
 import h5py
 import nibabel
@@ -133,12 +135,13 @@ def test_bad_regions(measured, setting, words):
 class Page(HTMLParser):
     def __init__(self, file):
         super().__init__()
-        self.tags, self.sources, self.text = [], [], ""
+        self.tags, self.sources, self.ids, self.text = [], [], [], ""
         self.feed(Path(file).read_text())
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         self.sources += [value for name, value in attributes if name in ("src", "href")]
+        self.ids += [value for name, value in attributes if name == "id"]
 
     def handle_data(self, text):
         self.text += text
@@ -156,6 +159,22 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(measured):
     [picture] = page.sources
     decoded = base64.b64decode(picture.removeprefix("data:image/png;base64,"), validate=True)
     assert decoded == Path("r.png").read_bytes() and Image.open(io.BytesIO(decoded)).width > 400
+
+
+def test_each_plot_of_the_report_has_its_own_letters_and_a_dot_for_each_iteration(measured):
+    run(measured, "output.export=r.html")
+    page = Page("r.html")
+    assert len(set(page.ids)) == len(page.ids) and "\xa0hot" in page.text
+    plots = re.findall("<svg.*?</svg>", Path("r.html").read_text(), re.DOTALL)
+    for plot in plots:
+        used = set(re.findall(r'(?:href="|url\()#([^")]+)', plot))
+        assert used and used <= {part.get("id") for part in ElementTree.fromstring(plot).iter()}
+    dots = re.findall(r'stroke-width\W+5\b[^>]* d="M (\S+) (\S+)', plots[0])
+    x, y = np.array(dots, float).T
+    likelihood = read("history/log_likelihood")
+    assert np.allclose(np.diff(x), x[1] - x[0], atol=0.01) and y[0] > y[-1] + 100
+    assert np.allclose((y[0] - y) / np.ptp(y), (likelihood - likelihood[0]) / np.ptp(likelihood),
+                       atol=1e-4)  # Cairo rounds to 1/256 of a pixel.
 
 
 def test_a_restart_with_other_regions_forgets_their_past(measured):

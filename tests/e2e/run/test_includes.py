@@ -26,7 +26,7 @@ JOBS["systems"] = "solve"
 TABLE = "app/jobs/table.cpp"
 
 # A layer's own libraries, which the others reach only through it.
-NOT_IN = {"core": r"hdf5\.h|H5|toml|CLI/|png\.h|nifti|nlohmann|iostream|fstream",
+NOT_IN = {"core": r"hdf5\.h|H5|toml|CLI/|cairo|nifti|nlohmann|iostream|fstream",
           "io": r"Kokkos|mpi\.h", "app": r"Kokkos|mpi\.h"}
 
 MOST_FILES = 32

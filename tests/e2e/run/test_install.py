@@ -50,7 +50,7 @@ def test_the_version_names_backend_libraries_and_format(stored):
         assert text.startswith(f"recko {f.attrs['program_version']}\n")
         assert f"format version {f.attrs['format_version']} " in text
     assert re.search(r"backend (OpenMP|Serial|Cuda), Kokkos \d", text)
-    for library in ("HDF5", "Kokkos Kernels", "MPI", "CLI11", "toml++", "fmt", "libpng", "zlib"):
+    for library in ("HDF5", "Kokkos Kernels", "MPI", "CLI11", "toml++", "fmt", "Cairo", "zlib"):
         assert re.search(re.escape(library) + r" \d+\.\d", text), library
     assert ("FFTW" in text or "UMFPACK" in text) == ("only under the GPL" in text)
 
