@@ -25,16 +25,22 @@ function(recko_launch_kokkos_compiler target)
   set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "sh;${script}")
 endfunction()
 
-# recko_job(NAME [KERNELS file...] [CORE file...] [IO file...] APP file...
+# recko_job(NAME [KERNELS file...] [CORE source...] [IO source...] APP source... [EXCEPT file...]
 #           [CORE_LIBRARIES library...] [IO_LIBRARIES library...])
-# makes recko_NAME_kernels, _core, _io and _app. Paths start at the project's root.
+# makes recko_NAME_kernels, _core, _io and _app. A source is a file or a folder, and paths start at
+# the project's root. The kernels and the files in EXCEPT are left out of the folders.
 function(recko_job name)
-  cmake_parse_arguments(PARSE_ARGV 1 job "" "" "KERNELS;CORE;IO;APP;CORE_LIBRARIES;IO_LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 job "" "" "KERNELS;CORE;IO;APP;EXCEPT;CORE_LIBRARIES;IO_LIBRARIES")
   set(target recko_${name})
+  list(TRANSFORM job_EXCEPT PREPEND ${PROJECT_SOURCE_DIR}/)
   foreach(layer IN ITEMS KERNELS CORE IO APP)
     string(TOLOWER ${target}_${layer} library)
     list(TRANSFORM job_${layer} PREPEND ${PROJECT_SOURCE_DIR}/)
+    list(TRANSFORM job_${layer} APPEND /*.cpp REGEX "/[a-z_]+$")
     if(job_${layer})
+      file(GLOB job_${layer} CONFIGURE_DEPENDS ${job_${layer}})
+      list(REMOVE_ITEM job_${layer} ${job_EXCEPT})
+      list(APPEND job_EXCEPT ${job_${layer}})
       add_library(${library} STATIC ${job_${layer}})
       set_target_properties(${library} PROPERTIES UNITY_BUILD ON)
       target_link_libraries(${library} PUBLIC recko_base)

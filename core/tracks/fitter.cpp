@@ -24,7 +24,7 @@ void fill_lane(const Event& event, const Particle& particle, bool own_errors, do
                Real* lane) {
   const auto put = [&](double value) {
     *lane = static_cast<Real>(value);
-    lane += group_tracks;
+    lane += bunch_tracks;
   };
   if (own_errors) {
     for (const double given : {particle.scattering, particle.backward})
@@ -55,7 +55,7 @@ Fitter::Fitter(Place place, Precision precision, bool own_errors)
     : place_(place),
       single_(precision == Precision::binary32),
       own_errors_(own_errors),
-      groups_(place, "tracks::fitter::groups"),
+      bunches_(place, "tracks::fitter::bunches"),
       rows_(place, "tracks::fitter::hits"),
       results_(place, "tracks::fitter::results") {}
 
@@ -78,14 +78,14 @@ void Fitter::pack(std::span<const Event* const> events, double variance) {
       }
     }
   });
-  make_groups(events, lengths);
+  make_bunches(events, lengths);
   single_ ? fill<float>(events, variance) : fill<double>(events, variance);
 }
 
 /// A track joins the open bunch of its length. Bunches thus follow the order of the events, which
 /// keeps packing and unpacking within the cache, and gives all threads a like mix of lengths.
-void Fitter::make_groups(std::span<const Event* const> events, std::span<const int> lengths) {
-  std::vector<Group> groups;
+void Fitter::make_bunches(std::span<const Event* const> events, std::span<const int> lengths) {
+  std::vector<Bunch> bunches;
   std::vector<int> open(most_hits_in_track + 1, -1);
   Index rows = 0;
   tracks_.clear();
@@ -96,51 +96,51 @@ void Fitter::make_groups(std::span<const Event* const> events, std::span<const i
     tallies_[e].first_track = std::ssize(tracks_);
     for (int particle = 0; particle < std::ssize(events[e]->particles); ++particle, ++length) {
       if (*length == 0) continue;
-      int& group = open[*length];
-      if (group < 0 || used_lanes_[group] == group_tracks) {
-        group = narrow<int>((std::ssize(groups) + 1) * group_tracks, "a batch") / group_tracks - 1;
-        groups.push_back({narrow<int>(rows, "a batch"), *length});
+      int& bunch = open[*length];
+      if (bunch < 0 || used_lanes_[bunch] == bunch_tracks) {
+        bunch = narrow<int>((std::ssize(bunches) + 1) * bunch_tracks, "a batch") / bunch_tracks - 1;
+        bunches.push_back({narrow<int>(rows, "a batch"), *length});
         used_lanes_.push_back(0);
-        rows += rows_of_group(*length, own_errors_);
+        rows += rows_of_bunch(*length, own_errors_);
       }
-      tracks_.push_back({particle, group * group_tracks + used_lanes_[group]++});
+      tracks_.push_back({particle, bunch * bunch_tracks + used_lanes_[bunch]++});
     }
   }
-  const Index row_bytes = Index{single_ ? 4 : 8} * group_tracks;
-  groups_.resize(std::ssize(groups));
-  std::ranges::copy(groups, groups_.host());
+  const Index row_bytes = Index{single_ ? 4 : 8} * bunch_tracks;
+  bunches_.resize(std::ssize(bunches));
+  std::ranges::copy(bunches, bunches_.host());
   rows_.resize(rows * row_bytes);
-  results_.resize(std::ssize(groups) * result_rows(own_errors_) * row_bytes);
+  results_.resize(std::ssize(bunches) * result_rows(own_errors_) * row_bytes);
 }
 
 template <class Real>
 void Fitter::fill(std::span<const Event* const> events, double variance) {
-  const auto rows_of = [&](Index group) {
+  const auto rows_of = [&](Index bunch) {
     return reinterpret_cast<Real*>(rows_.host()) +
-           Index{groups_.host()[group].first_row} * group_tracks;
+           Index{bunches_.host()[bunch].first_row} * bunch_tracks;
   };
   for_each_range("tracks::fitter::pack", std::ssize(events), [&](Index begin, Index end) {
     for (Index e = begin; e < end; ++e) {
       for (const Track& track :
            std::span(tracks_).subspan(tallies_[e].first_track, tallies_[e].tracks)) {
         fill_lane(*events[e], events[e]->particles[track.particle], own_errors_, variance,
-                  rows_of(track.slot / group_tracks) + track.slot % group_tracks);
+                  rows_of(track.slot / bunch_tracks) + track.slot % bunch_tracks);
       }
     }
   });
   // Spare lanes repeat the first, so that they compute with ordinary numbers.
-  for (Index group = 0; group < groups_.size(); ++group) {
-    if (used_lanes_[group] == group_tracks) continue;
-    Real* row = rows_of(group);
-    for (int i = rows_of_group(groups_.host()[group].hits, own_errors_); i > 0; --i) {
-      std::fill(row + used_lanes_[group], row + group_tracks, row[0]);
-      row += group_tracks;
+  for (Index bunch = 0; bunch < bunches_.size(); ++bunch) {
+    if (used_lanes_[bunch] == bunch_tracks) continue;
+    Real* row = rows_of(bunch);
+    for (int i = rows_of_bunch(bunches_.host()[bunch].hits, own_errors_); i > 0; --i) {
+      std::fill(row + used_lanes_[bunch], row + bunch_tracks, row[0]);
+      row += bunch_tracks;
     }
   }
 }
 
 void Fitter::upload() const {
-  groups_.upload();
+  bunches_.upload();
   rows_.upload();
 }
 
@@ -154,7 +154,7 @@ void Fitter::fit_as(const FitOptions<double>& options, bool one_thread) const {
   const auto from = [&](const auto& mirror) {
     return one_thread ? mirror.host() : mirror.for_kernels();
   };
-  const PackedTracks<Real> packed{from(groups_), groups_.size(), own_errors_,
+  const PackedTracks<Real> packed{from(bunches_), bunches_.size(), own_errors_,
                                   reinterpret_cast<const Real*>(from(rows_)),
                                   reinterpret_cast<Real*>(from(results_))};
   if (one_thread) return fit_on_thread(packed, options.as<Real>(), 0, packed.count);

@@ -18,7 +18,7 @@ class Fitter {
   /// Tracks are numbered in the order of their events and particles.
   struct Track {
     int particle;
-    int slot;  ///< Its bunch times group_tracks, plus its lane.
+    int slot;  ///< Its bunch times bunch_tracks, plus its lane.
   };
 
   /// With `own_errors`, it takes the weights, q and direction that an event gives.
@@ -43,16 +43,16 @@ class Fitter {
     const Index rows = result_rows(own_errors_);
     Index row = static_cast<Index>(field);
     if (row >= rows) row -= 3;
-    const Index at = (slot / group_tracks * rows + row) * group_tracks + slot % group_tracks;
+    const Index at = (slot / bunch_tracks * rows + row) * bunch_tracks + slot % bunch_tracks;
     return single_ ? reinterpret_cast<const float*>(results_.host())[at]
                    : reinterpret_cast<const double*>(results_.host())[at];
   }
 
   /// What one fit reads and writes.
-  Index bytes() const { return groups_.bytes() + rows_.bytes() + results_.bytes(); }
+  Index bytes() const { return bunches_.bytes() + rows_.bytes() + results_.bytes(); }
 
  private:
-  void make_groups(std::span<const Event* const> events, std::span<const int> lengths);
+  void make_bunches(std::span<const Event* const> events, std::span<const int> lengths);
 
   template <class Real>
   void fill(std::span<const Event* const> events, double variance);
@@ -66,7 +66,7 @@ class Fitter {
   std::vector<Tally> tallies_;
   std::vector<Track> tracks_;
   std::vector<int> used_lanes_;  // Of each bunch.
-  Mirror<Group> groups_;
+  Mirror<Bunch> bunches_;
   Mirror<std::byte> rows_, results_;
 };
 

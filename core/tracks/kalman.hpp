@@ -9,17 +9,17 @@
 namespace recko::tracks {
 
 /// Tracks are fitted in bunches of this many, which all have the same number of hits.
-inline constexpr int group_tracks = 32;
+inline constexpr int bunch_tracks = 32;
 
 /// A bunch is rows of one number for each of its tracks. Each hit, by rising z, has the rows x, y
 /// and z. With errors of their own, hits also have the variances of x and y, and two rows before
 /// them give q and `backward`, or -1 to take these from the seed.
-struct Group {
+struct Bunch {
   int first_row;
   int hits;
 };
 
-constexpr int rows_of_group(int hits, bool own_errors) {
+constexpr int rows_of_bunch(int hits, bool own_errors) {
   return own_errors ? 2 + 5 * hits : 3 * hits;
 }
 
@@ -209,7 +209,7 @@ RECKO_KERNEL_FUNCTION void fit_track(const FitOptions<Real>& options, int hits, 
 /// Bunches of tracks, and room for their results, where the kernel runs.
 template <class Real>
 struct PackedTracks {
-  const Group* groups;
+  const Bunch* bunches;
   Index count;
   bool own_errors;
   const Real* rows;

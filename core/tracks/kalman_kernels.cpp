@@ -10,12 +10,12 @@ struct ThreadRows {
   const Real* __restrict__ rows;
   Real* __restrict__ results;
 
-  KOKKOS_INLINE_FUNCTION Real operator()(Index i) const { return rows[i * group_tracks]; }
+  KOKKOS_INLINE_FUNCTION Real operator()(Index i) const { return rows[i * bunch_tracks]; }
   KOKKOS_INLINE_FUNCTION Real either(bool condition, int i, int j) const {
     return (*this)(condition ? i : j);
   }
   KOKKOS_INLINE_FUNCTION void store(Field field, Real value) const {
-    results[static_cast<Index>(field) * group_tracks] = value;
+    results[static_cast<Index>(field) * bunch_tracks] = value;
   }
 };
 
@@ -25,12 +25,12 @@ struct FitKernel {
   FitOptions<Real> options;
 
   KOKKOS_INLINE_FUNCTION void operator()(Index i) const {
-    const Index g = i / group_tracks, lane = i % group_tracks;
-    const Group group = tracks.groups[g];
+    const Index g = i / bunch_tracks, lane = i % bunch_tracks;
+    const Bunch bunch = tracks.bunches[g];
     fit_track<Real, Real, OwnErrors>(
-        options, group.hits,
-        ThreadRows<Real>{tracks.rows + Index{group.first_row} * group_tracks + lane,
-                         tracks.results + g * result_rows(OwnErrors) * group_tracks + lane});
+        options, bunch.hits,
+        ThreadRows<Real>{tracks.rows + Index{bunch.first_row} * bunch_tracks + lane,
+                         tracks.results + g * result_rows(OwnErrors) * bunch_tracks + lane});
   }
 };
 
@@ -38,7 +38,7 @@ struct FitKernel {
 
 template <class Real>
 void fit_on_device(const PackedTracks<Real>& tracks, const FitOptions<Real>& options) {
-  const Range<DeviceSpace> range(0, tracks.count * group_tracks);
+  const Range<DeviceSpace> range(0, tracks.count * bunch_tracks);
   if (tracks.own_errors)
     return Kokkos::parallel_for("tracks::kalman::fit", range,
                                 FitKernel<Real, true>{tracks, options});

@@ -6,26 +6,10 @@ find_path(RECKO_FFTW_INCLUDE fftw3.h REQUIRED)
 find_library(RECKO_FFTW_LIBRARY fftw3 REQUIRED)
 
 recko_job(anderson
-  CORE
-    core/anderson/crossing.cpp
-    core/anderson/diagnostics.cpp
-    core/anderson/eigensolver.cpp
-    core/anderson/fourier.cpp
-    core/anderson/hamiltonian.cpp
-    core/anderson/realisation.cpp
-    core/anderson/speckle.cpp
-    core/anderson/statistics.cpp
-  IO
-    io/anderson/pictures.cpp
-    io/anderson/potential_file.cpp
-    io/anderson/results.cpp
-  APP
-    app/jobs/anderson/bench.cpp
-    app/jobs/anderson/crew.cpp
-    app/jobs/anderson/ensemble_job.cpp
-    app/jobs/anderson/keys.cpp
-    app/jobs/anderson/settings.cpp
-    app/jobs/anderson/summary.cpp
+  CORE core/anderson
+  IO io/anderson
+  APP app/jobs/anderson
+  EXCEPT core/anderson/cusolver.cpp
   CORE_LIBRARIES ${RECKO_LAPACKE_LIBRARY} ${LAPACK_LIBRARIES} ${RECKO_FFTW_LIBRARY})
 target_include_directories(recko_anderson_core SYSTEM PRIVATE
   ${RECKO_LAPACKE_INCLUDE} ${RECKO_FFTW_INCLUDE})

@@ -1,5 +1,5 @@
-if(RECKO_CUDA)
-  set(cub core/nas/cub_sort.cpp)
+if(NOT RECKO_CUDA)
+  set(without_cub core/nas/cub_sort.cpp)
 endif()
 
 recko_job(nas
@@ -9,18 +9,10 @@ recko_job(nas
     core/nas/dt_kernels.cpp
     core/nas/is_kernels.cpp
     core/sparse/csr/panel_kernels.cpp
-    ${cub}
-  CORE
-    core/nas/cg.cpp
-    core/nas/cg_matrix.cpp
-    core/nas/dt.cpp
-    core/nas/dt_graph.cpp
-    core/nas/is.cpp
-    core/nas/problem.cpp
-    core/nas/workload.cpp
-    core/parallel/exchange.cpp
-    core/sparse/csr/panel_matrix.cpp
-  APP app/jobs/nas/bench.cpp app/jobs/nas/job.cpp
+    core/nas/cub_sort.cpp
+  CORE core/nas core/parallel/exchange.cpp core/sparse/csr/panel_matrix.cpp
+  APP app/jobs/nas
+  EXCEPT ${without_cub}
   CORE_LIBRARIES MPI::MPI_CXX)
 
 # DT compares and truncates its products, so every backend must round them alike. As a library that

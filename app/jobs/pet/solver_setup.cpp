@@ -28,7 +28,8 @@ SolverSetup::SolverSetup(const Run& run, const Inputs& inputs, Index frames)
   }
   if (keys_.is_fbp() || keys_.starts_from_fbp()) {
     const auto* sinogram = std::get_if<Sinogram>(&inputs.scan().matrix.geometry);
-    const io::Mention key = keys_.is_fbp() ? io::Mention(keys_.algorithm) : keys_.initial;
+    const io::Mention key =
+        keys_.is_fbp() ? io::Mention(keys_.algorithm) : io::Mention(keys_.initial);
     if (sinogram == nullptr || !sinogram->has_lengths())
       key.refuse(R"(can be "fbp" only for a sinogram whose geometry is known)");
     if (!inputs.scan().model)

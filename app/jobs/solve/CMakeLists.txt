@@ -12,50 +12,11 @@ target_link_libraries(recko_sparse_matrix PUBLIC recko_base)
 
 # The job microwave is built on these solvers, and comes with them.
 recko_job(solve
-  KERNELS
-    core/microwave/csi_kernels.cpp
-    core/solvers/block_kernels.cpp
-  CORE
-    core/elements/edge_mesh.cpp
-    core/elements/edge_problem.cpp
-    core/elements/plane_mesh.cpp
-    core/microwave/channel.cpp
-    core/microwave/findings.cpp
-    core/microwave/head_scene.cpp
-    core/microwave/inversion.cpp
-    core/microwave/plane_scene.cpp
-    core/parallel/library_ranks.cpp
-    core/solvers/block.cpp
-    core/solvers/krylov.cpp
-    core/solvers/linear_solver.cpp
-    core/solvers/mumps.cpp
-    core/solvers/preconditioners.cpp
-    core/solvers/refinement.cpp
-    core/solvers/row_products.cpp
-    core/solvers/scaling.cpp
-    core/solvers/solver_choice.cpp
-    core/solvers/triangular.cpp
-    core/solvers/umfpack.cpp
-  IO
-    io/microwave/fresnel.cpp
-    io/microwave/measurement_hdf5.cpp
-    io/microwave/results.cpp
-    io/systems/boeing.cpp
-    io/systems/builder.cpp
-    io/systems/fortran_fields.cpp
-    io/systems/hdf5_sparse.cpp
-    io/systems/market.cpp
-    io/systems/mat.cpp
-    io/systems/mat_sizes.cpp
-    io/systems/systems.cpp
-  APP
-    app/jobs/microwave/inversion_job.cpp
-    app/jobs/microwave/setup.cpp
-    app/jobs/solve/bench.cpp
-    app/jobs/solve/matrix_commands.cpp
-    app/jobs/solve/problem.cpp
-    app/jobs/solve/solve_job.cpp
-    app/solvers/solver_keys.cpp
+  KERNELS core/microwave/csi_kernels.cpp core/solvers/block_kernels.cpp
+  CORE core/elements core/microwave core/solvers core/parallel/library_ranks.cpp
+  IO io/microwave io/systems
+  APP app/jobs/microwave app/jobs/solve app/solvers
+  EXCEPT core/solvers/cusparse_solver.cpp core/solvers/sparse_matrix.cpp
   CORE_LIBRARIES recko_sparse_matrix
     ${RECKO_smumps_LIBRARY} ${RECKO_dmumps_LIBRARY} ${RECKO_cmumps_LIBRARY}
     ${RECKO_zmumps_LIBRARY} ${RECKO_umfpack_LIBRARY} MPI::MPI_CXX Threads::Threads

@@ -1,30 +1,6 @@
 recko_job(tracks
-  KERNELS
-    core/tracks/hough_kernels.cpp
-    core/tracks/kalman_kernels.cpp
-  CORE
-    core/tracks/finder.cpp
-    core/tracks/fitter.cpp
-    core/tracks/generator.cpp
-    core/tracks/kalman_host.cpp
-    core/tracks/matching.cpp
-  IO
-    io/tracks/event_file.cpp
-    io/tracks/event_files.cpp
-    io/tracks/hit_hdf5.cpp
-    io/tracks/hit_table.cpp
-    io/tracks/json_objects.cpp
-    io/tracks/rows.cpp
-    io/tracks/track_text.cpp
-    io/tracks/velo_json.cpp
-    io/tracks/write_events.cpp
-  APP
-    app/jobs/tracks/bench.cpp
-    app/jobs/tracks/file_commands.cpp
-    app/jobs/tracks/find_stage.cpp
-    app/jobs/tracks/fit_stage.cpp
-    app/jobs/tracks/keys.cpp
-    app/jobs/tracks/settings.cpp
-    app/jobs/tracks/summary.cpp
-    app/jobs/tracks/tracks_job.cpp
+  KERNELS core/tracks/hough_kernels.cpp core/tracks/kalman_kernels.cpp
+  CORE core/tracks
+  IO io/tracks
+  APP app/jobs/tracks
   IO_LIBRARIES nlohmann_json::nlohmann_json)

@@ -8,7 +8,8 @@ namespace recko::pet {
 
 /// Fits the mean randoms of each pair as a_i a_j to the fan sums of the delayed events: the number
 /// of those in which each crystal took part. This is the Poisson fit, and is far less noisy than
-/// the delayed events themselves.
+/// the delayed events themselves (Hogg, Thielemans, Spinks and Spyrou, IEEE NSS Conf. Rec. 4, 2065,
+/// 2001).
 class RandomsFit {
  public:
   explicit RandomsFit(const PairLines& lines);

@@ -72,6 +72,7 @@ EventRows make_event_rows(const Events& events, const PairLines& lines, const Fr
   std::vector<Index> starts((groups << piece_bits) + 1);
   for (Index event = 0; event < events.size(); ++event) {
     if (piece_of[event] < 0) continue;
+    // A nearness has 60 bits: 10 for each axis of each end.
     piece_of[event] = piece_of[event] << piece_bits |
                       static_cast<std::int32_t>(nearness(event) >> (60 - piece_bits));
     ++starts[piece_of[event] + 1];

@@ -23,7 +23,8 @@ class FrameCutter {
   std::span<const Frame> frames_;
 };
 
-/// The prompts as rows. Within a group, like events are one row, and neighbours lie close together.
+/// The prompts as rows, on which EM is list-mode EM (Parra and Barrett, IEEE Trans. Med. Imaging
+/// 17, 228, 1998). Within a group, like events are one row, and neighbours lie close together.
 struct EventRows {
   RowGroups groups;
   std::vector<Index> pairs;  ///< The row of the scanner.

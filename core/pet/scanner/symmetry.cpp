@@ -11,15 +11,15 @@ namespace {
 /// All products of the allowed mirrors, in the order that Mirrors asks for.
 template <class Allowed>
 Mirrors group_of(const Allowed& allowed) {
-  Mirrors group{0};
+  Mirrors closure{0};
   for (unsigned axes = 1; axes < 8; ++axes) {
     const bool usable =
-        std::ranges::count(group, axes) == 0 &&
-        std::ranges::all_of(group, [&](unsigned old) { return allowed(old ^ axes); });
+        std::ranges::count(closure, axes) == 0 &&
+        std::ranges::all_of(closure, [&](unsigned old) { return allowed(old ^ axes); });
     if (!usable) continue;
-    for (const unsigned old : Mirrors(group)) group.push_back(old ^ axes);
+    for (const unsigned old : Mirrors(closure)) closure.push_back(old ^ axes);
   }
-  return group;
+  return closure;
 }
 
 }  // namespace

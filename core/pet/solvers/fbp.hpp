@@ -10,7 +10,8 @@ struct FbpFilter {
   double cutoff = 1;  ///< As a part of the bins' Nyquist frequency.
 };
 
-/// Filtered back projection of one frame, after single-slice rebinning of the corrected counts. The
+/// Filtered back projection of one frame, after single-slice rebinning of the corrected counts
+/// (Daube-Witherspoon and Muehllehner, J. Nucl. Med. 28, 1987). The
 /// result is the image whose line integrals in mm they are. Time-of-flight bins are added up.
 std::vector<float> filtered_back_projection(const SinogramLines& lines, const Measurement& data,
                                             Index frame, const Grid& grid, const FbpFilter& filter);

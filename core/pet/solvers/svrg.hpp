@@ -9,7 +9,8 @@ namespace recko::pet {
 /// one image, the snapshot. The others take a step for each subset, in shuffled order, with the
 /// gradient
 ///   subsets * (the subset's now - the subset's at the snapshot) + the whole at the snapshot.
-/// It follows Ehrhardt, Kereta and Schramm, arXiv 2506.04976 (2025), with step lengths of its own.
+/// It follows the solver of Ehrhardt, Schramm and Kereta (arXiv:2506.04976, 2025), with step
+/// lengths of its own.
 class Svrg final : public Solver {
  public:
   /// With a `warm_up`, that takes the very first pass.

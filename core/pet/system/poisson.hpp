@@ -26,7 +26,8 @@ struct HeldCounts {
       return 0;
     }
     log_terms[i] = counts[i] * log(mean);
-    // The limit only bites where the image has all but vanished, and keeps sums from overflowing.
+    // The limit only bites where the image has all but vanished, and keeps sums from overflowing:
+    // a float ends at 2^128.
     const double weight = back_gain * factors[i] * counts[i] / mean;
     return static_cast<float>(weight > 0x1p90 ? 0x1p90 : weight);
   }

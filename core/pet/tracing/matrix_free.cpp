@@ -17,12 +17,12 @@ ColumnSpace matrix_free_space(const Shape& shape, const Mirrors& mirrors, int fr
 }
 
 Mirrors matrix_free_mirrors(const Mirrors& mirrors) {
-  Mirrors group{0};
+  Mirrors closure{0};
   for (const unsigned axis : {1U, 2U, 4U}) {
     if (std::ranges::count(mirrors, axis) == 0) continue;
-    for (const unsigned old : Mirrors(group)) group.push_back(old | axis);
+    for (const unsigned old : Mirrors(closure)) closure.push_back(old | axis);
   }
-  return group;
+  return closure;
 }
 
 Place matrix_free_place(const RowSource& matrix, bool gpu) {

@@ -25,7 +25,7 @@ double layout_bytes(LayoutKind kind, const LayoutShape& shape, const Survey::Rat
   const double blocks = expected * rates.blocks;
   const double place = coding.block == 8 ? 4 : 2 + bytes_of(coding.values);
   const auto side = [&](double segments, int cells) {
-    const double steps = steps_in_group(coding.block);
+    const double steps = steps_in_burst(coding.block);
     const double units = std::clamp<double>(blocks / std::max(segments, 1.0) / (3 * steps), 1,
                                             units_in_warp(coding.block));
     const double each = place * units * steps / 2 + 40 * units / units_in_warp(coding.block) + 8 +

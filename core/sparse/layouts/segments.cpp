@@ -20,8 +20,8 @@ std::uint32_t count_entries(const Coding& coding, const std::uint32_t* headers,
 void append_cut(const Coding& coding, Index longest, Segment rest, Segments& out) {
   for (Index cuts = divide_up(rest.blocks, longest); cuts > 1; --cuts) {
     Segment first = rest;
-    const Index group = Index{units_in_warp(coding.block)} * steps_in_group(coding.block);
-    first.blocks = static_cast<std::uint32_t>(round_up(rest.blocks / cuts, group));
+    const Index burst = Index{units_in_warp(coding.block)} * steps_in_burst(coding.block);
+    first.blocks = static_cast<std::uint32_t>(round_up(rest.blocks / cuts, burst));
     first.entries = count_entries(coding, first.headers, first.blocks);
     out.push_back(first);
     rest.headers += first.blocks;

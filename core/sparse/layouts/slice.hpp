@@ -26,20 +26,20 @@ namespace recko {
 inline constexpr int warp_threads = 32;
 
 RECKO_KERNEL_FUNCTION constexpr int units_in_warp(int block) { return warp_threads / block; }
-RECKO_KERNEL_FUNCTION constexpr int steps_in_group(int block) { return block == 8 ? 8 : 4; }
+RECKO_KERNEL_FUNCTION constexpr int steps_in_burst(int block) { return block == 8 ? 8 : 4; }
 
 struct alignas(8) Slice {
   const std::byte* data;
   std::uint32_t base;  ///< The tile's first input.
   std::uint32_t slot;  ///< That of the first segment.
-  std::uint16_t groups;
+  std::uint16_t bursts;
   std::uint16_t lines;  ///< The data's length in lines of 128 bytes.
   bool packed;          ///< Whether blocks have masks, or are whole.
   std::uint8_t segments;
   std::uint8_t log2_units;  ///< For each segment.
 
   RECKO_KERNEL_FUNCTION Index header_bytes(int block) const {
-    return Index{groups} * units_in_warp(block) * steps_in_group(block) * (packed ? 4 : 2);
+    return Index{bursts} * units_in_warp(block) * steps_in_burst(block) * (packed ? 4 : 2);
   }
 };
 

@@ -12,10 +12,10 @@ template <class Value, class Visit>
 KOKKOS_INLINE_FUNCTION void for_each_packed_entry(const Slice& slice, int thread, Visit visit) {
   using Headers = Packet<std::uint32_t, 8>;
   const auto* words = reinterpret_cast<const std::uint32_t*>(slice.data);
-  const auto* values = reinterpret_cast<const Value*>(words + 32 * Index{slice.groups});
+  const auto* values = reinterpret_cast<const Value*>(words + 32 * Index{slice.bursts});
   const unsigned bit = 1U << (thread % 8);
   const int unit = thread / 8;
-  for (int group = 0; group < slice.groups; ++group, words += 32) {
+  for (int burst = 0; burst < slice.bursts; ++burst, words += 32) {
     const Headers headers = load_once(reinterpret_cast<const Headers*>(words) + unit);
     const std::uint32_t last = load_once(words + 31);
     Packet<Value, 8> own{};
@@ -33,11 +33,11 @@ KOKKOS_INLINE_FUNCTION void for_each_packed_entry(const Slice& slice, int thread
 /// each.
 template <class C, class Visit>
 KOKKOS_INLINE_FUNCTION void for_each_whole_entry(const Slice& slice, int thread, Visit visit) {
-  constexpr int steps = steps_in_group(C::block);
+  constexpr int steps = steps_in_burst(C::block);
   const auto* indices = reinterpret_cast<const Packet<std::uint16_t, steps>*>(slice.data);
   const auto* values = reinterpret_cast<const Packet<typename C::Value, steps>*>(
       slice.data + slice.header_bytes(C::block));
-  for (unsigned at = thread; at < 32U * slice.groups; at += 32) {
+  for (unsigned at = thread; at < 32U * slice.bursts; at += 32) {
     const auto index = load_once(indices + at / C::block);
     const auto value = load_once(values + at);
     for (int step = 0; step < steps; ++step) visit(index.at[step], to_float(value.at[step]));
@@ -63,7 +63,7 @@ struct SliceWarp {
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void for_each_entry(const Slice& slice, int thread, Visit visit) const {
     // A long slice is fetched at once, so that no burst waits for memory twice.
-    for (int line = thread; line < slice.lines && slice.groups > 2; line += 32) {
+    for (int line = thread; line < slice.lines && slice.bursts > 2; line += 32) {
       prefetch_line(slice.data + Index{128} * line);
     }
     constexpr bool always_packed = C::block == 8 && sizeof(typename C::Value) == 4;

@@ -19,13 +19,13 @@ struct SlicePlan {
 
 /// The fewest units that finish a segment in a few bursts, and those bursts, as one sortable
 /// number.
-std::uint32_t size_class(int block, Index blocks, Index wanted_groups) {
-  const auto groups = [&](unsigned log2) {
-    return divide_up(blocks, Index{steps_in_group(block)} << log2);
+std::uint32_t size_class(int block, Index blocks, Index wanted_bursts) {
+  const auto bursts = [&](unsigned log2) {
+    return divide_up(blocks, Index{steps_in_burst(block)} << log2);
   };
   unsigned log2 = 0;
-  while ((1 << log2) < units_in_warp(block) && groups(log2) > wanted_groups) ++log2;
-  return log2 << 5U | static_cast<std::uint32_t>(groups(log2));
+  while ((1 << log2) < units_in_warp(block) && bursts(log2) > wanted_bursts) ++log2;
+  return log2 << 5U | static_cast<std::uint32_t>(bursts(log2));
 }
 
 /// Orders segments by tile, then by size class. Within those they stay in their own order.
@@ -53,12 +53,12 @@ SlicePlan plan_slices(const Coding& coding, const Segments& segments) {
   // Long slices waste least, but a small piece needs short ones to keep every warp busy.
   Index all_blocks = 0;
   for (const Segment& segment : segments) all_blocks += segment.blocks;
-  const Index wanted_groups = all_blocks < 3000000 ? 4 : 8;  // A tuning choice.
+  const Index wanted_bursts = all_blocks < 3000000 ? 4 : 8;  // A tuning choice.
   LargeVector<std::uint64_t> keys(segments.size());
   for_each_range("sparse::slices::classify", std::ssize(segments), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       keys[i] = std::uint64_t{segments[i].base} << 8U |
-                size_class(coding.block, segments[i].blocks, wanted_groups);
+                size_class(coding.block, segments[i].blocks, wanted_bursts);
     }
   });
   SlicePlan plan;
@@ -67,7 +67,7 @@ SlicePlan plan_slices(const Coding& coding, const Segments& segments) {
     const std::uint64_t key = keys[plan.order[at]];
     Slice slice{};
     slice.base = static_cast<std::uint32_t>(key >> 8U);
-    slice.groups = key & 31U;
+    slice.bursts = key & 31U;
     slice.log2_units = (key >> 5U) & 7U;
     Index blocks = 0;
     Index entries = 0;
@@ -81,7 +81,7 @@ SlicePlan plan_slices(const Coding& coding, const Segments& segments) {
       ++slice.segments;
     }
     slice.packed = coding.block == 8 && !stores_whole_blocks(coding, blocks, entries);
-    if (!slice.packed) entries = Index{slice.groups} * warp_threads * steps_in_group(coding.block);
+    if (!slice.packed) entries = Index{slice.bursts} * warp_threads * steps_in_burst(coding.block);
     const Index bytes =
         round_up(slice.header_bytes(coding.block) + entries * bytes_of(coding.values), 32);
     slice.lines = static_cast<std::uint16_t>(divide_up(bytes, 128));
@@ -98,7 +98,7 @@ void write_packed(const Slice& slice, std::span<Segment> segments, std::span<std
   auto* headers = reinterpret_cast<std::uint32_t*>(out.data());
   std::byte* values = out.data() + slice.header_bytes(8);
   const std::byte* last_wide = out.data() + out.size() - 8 * sizeof(Value);
-  for (int group = 0; group < slice.groups; ++group, headers += 32) {
+  for (int burst = 0; burst < slice.bursts; ++burst, headers += 32) {
     unsigned offset = 0;
     for (unsigned at = 0; at < 32; ++at) {
       const unsigned unit = at % 4;
@@ -125,7 +125,7 @@ void write_packed(const Slice& slice, std::span<Segment> segments, std::span<std
 
 template <int Block, class Value>
 void write_whole(const Slice& slice, std::span<Segment> segments, std::span<std::byte> out) {
-  constexpr unsigned steps = steps_in_group(Block);
+  constexpr unsigned steps = steps_in_burst(Block);
   std::ranges::fill(out, std::byte{0});
   auto* indices = reinterpret_cast<std::uint16_t*>(out.data());
   auto* values = reinterpret_cast<Value*>(out.data() + slice.header_bytes(Block));

@@ -54,10 +54,10 @@ void RowSorter::scatter(const RowEntries& row) {
 
 void RowSorter::find_blocks() {
   std::uint32_t* next = blocks_.data();
-  for (std::size_t group = 0; group < used_.size(); group += stretch) {
-    for (auto stretches = nonzero_bytes(&used_[group]); stretches != 0;
+  for (std::size_t start = 0; start < used_.size(); start += stretch) {
+    for (auto stretches = nonzero_bytes(&used_[start]); stretches != 0;
          stretches &= stretches - 1) {
-      const std::size_t first = (group + std::countr_zero(stretches)) * stretch;
+      const std::size_t first = (start + std::countr_zero(stretches)) * stretch;
       for (auto bits = nonzero_bytes(&present_[first]); bits != 0; bits &= bits - 1) {
         *next++ = static_cast<std::uint32_t>(first + std::countr_zero(bits));
       }

@@ -32,7 +32,7 @@ void check_exports(const OutputSettings& keys, io::Content content) {
     try {
       io::format_to_write(io::Location(name).path, content);
     } catch (const Error& error) {
-      (name == file ? io::Mention(keys.file) : keys.exports)
+      (name == file ? io::Mention(keys.file) : io::Mention(keys.exports))
           .refuse(fmt::format("cannot have {}{}", error.what(),
                               content == io::Content::image ? ", and a report as .html" : ""));
     }
