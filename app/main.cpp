@@ -2,9 +2,8 @@
 #include <csignal>
 
 #include "app/bench/benchmark.hpp"
-#include "app/commands/selftest.hpp"
-#include "app/commands/version.hpp"
-#include "app/run/commands.hpp"
+#include "app/commands/commands.hpp"
+#include "app/run/run.hpp"
 #include "app/run/run_keys.hpp"
 #include "app/run/stopping.hpp"
 #include "core/base/error.hpp"
@@ -16,8 +15,8 @@ namespace {
 
 struct Arguments {
   RunArguments run;
-  ConvertArguments convert;
-  BenchArguments bench;
+  FileRequest convert;
+  bench::Request bench;
   std::vector<std::string> jobs;
   std::string file;
   bool markdown = false;
@@ -112,7 +111,7 @@ Status run_on_ranks(const Communicator& world, const std::string& command,
   if (command == "check") check_command(world, arguments.run);
   if (command == "devices") devices_command(world, arguments.run);
   if (command == "selftest") selftest_command(world, arguments.jobs, arguments.run.overrides);
-  if (command == "bench") bench_command(world, arguments.bench);
+  if (command == "bench") bench::bench_command(world, arguments.bench);
   return Status::finished;
 }
 

@@ -19,7 +19,7 @@ find_library(RECKO_NIFTI_LIBRARY nifti2 REQUIRED)
 add_library(recko_nifti INTERFACE)
 target_include_directories(recko_nifti SYSTEM INTERFACE ${RECKO_NIFTI_INCLUDE})
 target_link_libraries(recko_nifti INTERFACE ${RECKO_NIFTI_LIBRARY})
-foreach(package fmt CLI11 tomlplusplus nlohmann_json)
+foreach(package fmt CLI11 tomlplusplus nlohmann_json liblzf Iconv)
   find_package(${package} REQUIRED)
 endforeach()
 # From 12.2 on, <fmt/core.h> has fmt::format only on request.
@@ -47,6 +47,7 @@ recko_uses(Cairo HEADER ${RECKO_CAIRO_INCLUDE}/cairo-version.h
   MACROS CAIRO_VERSION_MAJOR CAIRO_VERSION_MINOR CAIRO_VERSION_MICRO)
 recko_uses(zlib VERSION ${ZLIB_VERSION_STRING})
 recko_uses(nifti_clib)
+recko_uses(liblzf VERSION ${liblzf_VERSION})
 
 set(RECKO_CUDA OFF)
 if("CUDA" IN_LIST Kokkos_DEVICES)

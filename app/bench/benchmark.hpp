@@ -36,4 +36,14 @@ void add_ceiling(Place place, Table& table, const Communicator& world = {});
 
 Benchmark machine_benchmark();
 
+struct Request {
+  std::string name;
+  std::string size = "small";
+  std::string json;
+  std::vector<std::string> cases;
+  bool host = false;
+};
+
+void bench_command(const Communicator& world, const Request& arguments);
+
 }  // namespace recko::bench

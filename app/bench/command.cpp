@@ -1,16 +1,14 @@
 #include <algorithm>
 
 #include "app/bench/benchmark.hpp"
-#include "app/run/commands.hpp"
 #include "core/base/error.hpp"
 #include "io/files/memory.hpp"
 #include "io/hdf5/recko_file.hpp"
 
-namespace recko {
+namespace recko::bench {
 
-void bench_command(const Communicator& world, const BenchArguments& arguments) {
-  const bench::Benchmark& benchmark =
-      *std::ranges::find(bench::benchmarks(), arguments.name, &bench::Benchmark::name);
+void bench_command(const Communicator& world, const Request& arguments) {
+  const Benchmark& benchmark = *std::ranges::find(benchmarks(), arguments.name, &Benchmark::name);
   if (world.size() > 1 && !benchmark.many_ranks)
     fail(Status::usage, "recko bench {} runs on one rank", arguments.name);
   const bool full = arguments.size == "full";
@@ -30,7 +28,7 @@ void bench_command(const Communicator& world, const BenchArguments& arguments) {
               kokkos_version(), benchmark.timed);
   hardware.report(console);
 
-  bench::Table table(arguments.cases, world.is_root());
+  Table table(arguments.cases, world.is_root());
   benchmark.run({world, hardware, full}, table);
   if (writes) {
     io::Outputs outputs;
@@ -42,4 +40,4 @@ void bench_command(const Communicator& world, const BenchArguments& arguments) {
   table.check();
 }
 
-}  // namespace recko
+}  // namespace recko::bench

@@ -1,11 +1,10 @@
-#include "app/commands/selftest.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
+#include "app/commands/commands.hpp"
 #include "app/run/run.hpp"
 #include "app/run/run_keys.hpp"
 #include "core/base/error.hpp"

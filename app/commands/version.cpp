@@ -1,4 +1,4 @@
-#include "app/commands/version.hpp"
+#include "app/commands/commands.hpp"
 
 #include <fmt/ranges.h>
 

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "app/run/commands.hpp"
 #include "app/run/hardware.hpp"
 #include "core/base/timing.hpp"
 #include "io/deck/setting.hpp"
@@ -88,24 +87,50 @@ struct KnownAnswer {
   double (*error)(const io::Hdf5File& result);
 };
 
+/// `recko convert`, or without `to`, `recko info`.
+struct FileRequest {
+  std::string from;
+  std::string to{};
+  std::string like{};
+  std::vector<Index> shape{};
+  std::vector<double> voxel_size_mm{};
+  bool force = false;
+};
+
+/// How sure a job is that a request is for it.
+struct FileClaim {
+  enum class Ground { none, ending, likeness, header, own_content };
+  Ground ground = Ground::none;
+  const char* format = nullptr;
+};
+
 struct JobKind {
   const char* name;
   const char* summary;
   const char* content = "result";  ///< What output.file holds.
   bool uses_gpu = true;
-  bool other_formats = false;  ///< Whether output.file may be in a format other than HDF5.
   io::Schema (*keys)();
   std::vector<io::Exclusion> exclusions{};
   std::unique_ptr<Job> (*make)(const Context& context);
   std::vector<Phase> phases;  ///< Those that it reports.
   KnownAnswer (*known_answer)() = nullptr;
 
-  /// `recko info` and `recko convert` for the job's own formats. They return false for any other.
-  bool (*describe)(const std::string& file) = nullptr;
-  bool (*convert)(const ConvertArguments& arguments, io::Outputs& outputs) = nullptr;
+  /// `recko info` and `recko convert` for the job's own formats.
+  FileClaim (*claim)(const FileRequest& request) = nullptr;
+  void (*describe)(const std::string& file) = nullptr;
+  void (*convert)(const FileRequest& request, io::Outputs& outputs) = nullptr;
+
+  /// Enters the files that an input's header names in the ledger of inputs.
+  void (*note_parts)(const io::Path& input) = nullptr;
+
+  /// Whether output.file is to be in a format other than HDF5.
+  bool (*names_other_format)(const io::Path& output) = nullptr;
 };
 
 const std::vector<JobKind>& job_kinds();
 const JobKind& kind_of(const io::Deck& deck);
+
+/// Protects a file, and those that its header names, whether they are read or not.
+void note_as_input(const io::Location& location);
 
 }  // namespace recko

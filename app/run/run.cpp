@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "app/run/commands.hpp"
 #include "app/run/run_keys.hpp"
 #include "app/run/run_outputs.hpp"
 #include "core/base/error.hpp"

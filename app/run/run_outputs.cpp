@@ -9,6 +9,13 @@
 
 namespace recko {
 
+void note_as_input(const io::Location& location) {
+  io::InputLedger::note(location.path);
+  for (const JobKind& kind : job_kinds()) {
+    if (kind.note_parts != nullptr) kind.note_parts(location.path);
+  }
+}
+
 RunOutputs::RunOutputs(const Context& context, Job& job, Checkpoints& checkpoints)
     : context_(context), job_(job), checkpoints_(checkpoints) {
   const io::Deck& deck = context.deck;
@@ -22,11 +29,12 @@ RunOutputs::RunOutputs(const Context& context, Job& job, Checkpoints& checkpoint
     const auto name = deck.find<std::string>(key.name);
     // A deck's input is protected even if this job does not need it.
     if (name && (key.type == input || key.type == real_or_input) && io::Path(*name).is_absolute())
-      io::note_as_input(*name);
+      note_as_input(*name);
     if (name && key.type == output && key.name.starts_with("output.") && key.name != "output.file")
       names.push_back({key.name, *name});
   }
-  if (kind_of(deck).other_formats && io::names_other_format(result_)) result_.clear();
+  if (const auto other = kind_of(deck).names_other_format; other != nullptr && other(result_))
+    result_.clear();
   exports_.assign(names.begin() + (result_.empty() ? 0 : 1), names.end());
 
   names.push_back({"checkpoint.file", checkpoints.files().path()});

@@ -7,7 +7,6 @@
 
 #include "core/base/error.hpp"
 #include "io/hdf5/recko_file.hpp"
-#include "io/pet/formats.hpp"
 
 namespace recko::io {
 namespace {
@@ -28,7 +27,6 @@ void require_a_finite_one(const Potentials& all) {
 Potentials read_potentials(const std::string& location) {
   const Location where(location);
   const Hdf5File file(InputFile(where.path).name(), Hdf5File::Mode::read);
-  check_format_version(file);
   std::string dataset = where.object_or("/potential");
   if (where.object.empty() && !file.has(dataset)) {
     if (const auto all = file.datasets(); all.size() == 1) dataset = all[0];

@@ -45,6 +45,13 @@ void fail_on(const std::string& name, const char* action, int error) {
   fail(Status::data, "{}: cannot {}: {}", name, action, std::generic_category().message(error));
 }
 
+Location::Location(const std::string& text) : path(text) {
+  const std::size_t mark = text.rfind(":/");
+  if (mark == std::string::npos || is_present(path)) return;
+  path = text.substr(0, mark);
+  object = text.substr(mark + 1);
+}
+
 InputFile::InputFile(const Path& path)
     : name_(path), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) fail_on(name_, "open", errno);

@@ -17,6 +17,16 @@ inline bool is_present(const Path& path) {
   return std::filesystem::exists(path, ignored);
 }
 
+/// A file, or with "file.h5:/name" one object in it.
+struct Location {
+  Path path;
+  std::string object;
+
+  Location(const std::string& text);
+  std::string object_or(const std::string& usual) const { return object.empty() ? usual : object; }
+  std::string text() const { return object.empty() ? path.string() : path.string() + ":" + object; }
+};
+
 /// A file that any number of threads may read at once.
 class InputFile {
  public:

@@ -1,5 +1,7 @@
 #include "io/files/text.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -16,23 +18,19 @@ std::string_view without_plus(std::string_view text) {
   return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
 }
 
-std::string from_utf16(std::string_view text, bool big_endian) {
-  std::string result;
-  const auto unit = [&](std::size_t i) -> unsigned {
-    const unsigned first = static_cast<unsigned char>(text[i]);
-    const unsigned second = static_cast<unsigned char>(text[i + 1]);
-    return big_endian ? first << 8U | second : second << 8U | first;
-  };
-  for (std::size_t i = 0; i + 1 < text.size(); i += 2) {
-    unsigned code = unit(i);
-    if (code >> 10U == 0x36 && i + 3 < text.size()) {
-      code = 0x10000 + ((code & 0x3ffU) << 10U) + (unit(i += 2) & 0x3ffU);
-    }
-    const unsigned tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    result += static_cast<char>(tail == 0 ? code : (0xff80U >> tail) | code >> (6 * tail));
-    for (unsigned k = tail; k-- > 0;)
-      result += static_cast<char>(0x80U | ((code >> (6 * k)) & 0x3fU));
-  }
+/// Half of a surrogate pair becomes the replacement character.
+std::string from_utf16(std::string text, bool big_endian) {
+  std::string result(text.size() / 2 * 3, '\0');
+  char* from = text.data();
+  char* to = result.data();
+  std::size_t left = text.size();
+  std::size_t room = result.size();
+  auto* converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail_on("UTF-16", "decode it", errno);
+  while (iconv(converter, &from, &left, &to, &room) != 0 && left >= 2)
+    std::copy_n(big_endian ? "\xff\xfd" : "\xfd\xff", 2, from);
+  iconv_close(converter);
+  result.resize(result.size() - room);
   return result;
 }
 
@@ -125,8 +123,14 @@ std::string excerpt(std::string_view text) { return '"' + printable(text, 60) + 
 std::string without_mark(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) return text.substr(3);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    return from_utf16(std::string_view(text).substr(2), text[0] == '\xfe');
+    return from_utf16(text.substr(2), text[0] == '\xfe');
   }
+  return text;
+}
+
+std::string start_as_text(const InputFile& file) {
+  std::string text = lower_case(without_mark(file.head(65536)));
+  std::ranges::replace(text, '\r', '\n');
   return text;
 }
 
@@ -153,7 +157,7 @@ bool LineReader::refill() {
     // The first half of a surrogate pair waits for its second.
     if (more == longest_line && (buffer_[buffer_.size() - (big_endian ? 2 : 1)] & 0xfc) == 0xd8)
       more -= 2;
-    const std::string text = from_utf16(std::string_view(buffer_).substr(kept, more), big_endian);
+    const std::string text = from_utf16(buffer_.substr(kept, more), big_endian);
     buffer_.erase(kept).append(text);
   }
   offset_ += more;

@@ -48,6 +48,9 @@ std::string excerpt(std::string_view text);
 /// The start of a file as UTF-8, from UTF-16 if a byte-order mark says so, without that mark.
 std::string without_mark(std::string text);
 
+/// Enough of a file to tell its format by, as lower-case text whose lines end in "\n".
+std::string start_as_text(const InputFile& file);
+
 /// Reads a file of any length line by line, whether lines end in LF, CRLF or CR.
 class LineReader {
  public:

@@ -2,13 +2,12 @@
 
 #include <glob.h>
 
-#include <filesystem>
+#include "io/files/file.hpp"
 
 namespace recko::io {
 
 std::vector<std::string> files_named(const std::string& pattern) {
-  std::error_code ignored;
-  if (std::filesystem::exists(pattern, ignored)) return {pattern};
+  if (is_present(pattern)) return {pattern};
   glob_t found{};
   const bool good = glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0;
   auto names = good ? std::vector<std::string>(found.gl_pathv, found.gl_pathv + found.gl_pathc)

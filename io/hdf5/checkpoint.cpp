@@ -41,8 +41,6 @@ State read_state(const Path& path) {
   const Hdf5File file(path, Hdf5File::Mode::read);
   if (!file.has("/seal"))
     fail(Status::data, "{}: it is not a checkpoint, or is damaged", file.name());
-  const Index version = read_integers(file, "/", "format_version", 1)[0];
-  if (version > format_version) check_format_version(file);
   State state;
   state.steps = read_integers(file, "/", "steps", 1)[0];
   const auto codes = file.read<std::int32_t>("/seal");

@@ -6,7 +6,7 @@
 #include "io/files/memory.hpp"
 #include "io/files/text.hpp"
 #include "io/hdf5/hdf5_library.hpp"
-#include "io/hdf5/lzf.hpp"
+#include "io/hdf5/recko_file.hpp"
 
 namespace recko::io {
 
@@ -105,6 +105,12 @@ Hdf5File::Hdf5File(const Path& path, Mode mode)
                 ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)
                 : H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access),
             "it as HDF5");
+  try {
+    if (mode != Mode::create) check_format_version(*this);
+  } catch (...) {
+    H5Fclose(file_);
+    throw;
+  }
 }
 
 Hdf5File::~Hdf5File() {

@@ -115,6 +115,9 @@ class Hdf5File {
   mutable std::set<std::string> written_;  // The datasets that were found complete.
 };
 
+/// Fails if the file is empty, and so of no format at all.
+bool is_hdf5(const Path& path);
+
 std::string hdf5_version();
 
 }  // namespace recko::io

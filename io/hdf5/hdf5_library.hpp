@@ -48,4 +48,7 @@ inline bool is_number(hid_t type) {
          H5Tget_class(type) == H5T_FLOAT;
 }
 
+/// Lets the library read LZF, which is h5py's fast compression.
+void register_lzf_filter();
+
 }  // namespace recko::io

@@ -16,17 +16,6 @@ void refuse_mixed_group(const Hdf5File& file, const std::string& object) {
   }
 }
 
-/// A file has one scanner. It may change only if nothing else in the file could rely on it.
-void make_way_for(Hdf5File& file, const pet::Geometry& geometry) {
-  if (std::holds_alternative<std::monostate>(geometry) || !file.has("/geometry")) return;
-  const auto is_other = [](const std::string& name) { return !name.starts_with("/geometry/"); };
-  if (std::ranges::any_of(file.datasets(), is_other) && read_geometry(file) != geometry) {
-    fail(Status::data, "{}: it holds data of another scanner; write to a file of its own",
-         file.name());
-  }
-  file.remove("/geometry");
-}
-
 }  // namespace
 
 void require_addable(const Location& location) {
@@ -41,18 +30,16 @@ void require_addable(const Location& location) {
 }
 
 void write_hdf5_output(Outputs& outputs, const Location& location, const std::string& content,
-                       const pet::Geometry& geometry, const std::function<void(Hdf5File&)>& write) {
+                       const std::function<void(Hdf5File&)>& write) {
   require_addable(location);
   const bool adds = !location.object.empty() && is_present(location.path);
   Hdf5File file(adds ? outputs.add_copy(location.path) : outputs.add(location.path),
                 adds ? Hdf5File::Mode::update : Hdf5File::Mode::create);
   if (adds) {
-    check_format_version(file);
     if (file.has(location.object)) {
       outputs.require_replaceable(location.text());
       file.remove(location.object);
     }
-    make_way_for(file, geometry);
   } else {
     stamp(file, content);
   }

@@ -1,8 +1,9 @@
-#include "io/hdf5/lzf.hpp"
+#include <lzf.h>
 
-#include <hdf5.h>
+#include <cerrno>
+#include <utility>
 
-#include <algorithm>
+#include "io/hdf5/hdf5_library.hpp"
 
 namespace recko::io {
 namespace {
@@ -13,44 +14,25 @@ constexpr H5Z_filter_t lzf_filter = 32000;
 std::size_t filter_chunk(unsigned flags, std::size_t option_count, const unsigned* options,
                          std::size_t bytes, std::size_t* capacity, void** chunk) noexcept {
   if ((flags & H5Z_FLAG_REVERSE) == 0) return 0;
-  try {
-    const auto plain = unpack_lzf({static_cast<const std::uint8_t*>(*chunk), bytes});
-    if (!plain || plain->empty() || (option_count > 2 && plain->size() < options[2])) return 0;
-    void* room = H5resize_memory(*chunk, plain->size());
-    if (room == nullptr) return 0;
-    std::ranges::copy(*plain, static_cast<std::uint8_t*>(*chunk = room));
-    return *capacity = plain->size();
-  } catch (const std::bad_alloc&) {
-    return 0;
+  const std::size_t expected = option_count > 2 ? options[2] : 0;
+  // Another filter may have added to the chunk. Three bytes of LZF give at most 264.
+  for (std::size_t room = std::max(expected, bytes); room > 0 && room < bytes * 2 * 88; room *= 2) {
+    void* plain = H5allocate_memory(room, false);
+    if (plain == nullptr) return 0;
+    const std::size_t size = lzf_decompress(*chunk, bytes, plain, room);
+    const bool needs_room = size == 0 && errno == E2BIG;
+    if (size > 0 && size >= expected) {
+      H5free_memory(std::exchange(*chunk, plain));
+      *capacity = room;
+      return size;
+    }
+    H5free_memory(plain);
+    if (!needs_room) break;
   }
+  return 0;
 }
 
 }  // namespace
-
-// A code below 32 comes before code + 1 literal bytes. Any other repeats earlier output: its top
-// three bits are the length less 2, which the next byte extends if they are all set, and its
-// other five, with one more byte, are the distance less 1.
-std::optional<std::vector<std::uint8_t>> unpack_lzf(std::span<const std::uint8_t> packed) {
-  std::vector<std::uint8_t> plain;
-  for (std::size_t at = 0; at < packed.size();) {
-    const std::size_t code = packed[at++];
-    const std::size_t operands = code < 32 ? code + 1 : code >> 5U == 7 ? 2 : 1;
-    if (operands > packed.size() - at) return std::nullopt;
-    const auto next = packed.subspan(at, operands);
-    at += operands;
-    if (code < 32) {
-      plain.insert(plain.end(), next.begin(), next.end());
-      continue;
-    }
-    const std::size_t length = (code >> 5U) + 2 + (operands == 2 ? next.front() : 0);
-    const std::size_t distance = ((code & 31U) << 8U) + next.back() + 1;
-    const std::size_t end = plain.size();
-    if (distance > end) return std::nullopt;
-    plain.resize(end + length);
-    for (std::size_t i = end; i < end + length; ++i) plain[i] = plain[i - distance];
-  }
-  return plain;
-}
 
 void register_lzf_filter() {
   const H5Z_class2_t filter{H5Z_CLASS_T_VERS, lzf_filter, 0,           1, "lzf",

@@ -3,7 +3,6 @@
 // What recko's own HDF5 files have in common.
 
 #include "core/base/grid.hpp"
-#include "core/pet/scanner/geometry.hpp"
 #include "io/hdf5/hdf5.hpp"
 
 namespace recko::io {
@@ -16,7 +15,7 @@ const char* program_version();
 /// Marks a new file with its content and versions.
 void stamp(Hdf5File& file, const std::string& content);
 
-/// Refuses a file that a later recko wrote in a later format.
+/// Refuses a file that a later recko wrote in a later format. Opening a file does this.
 void check_format_version(const Hdf5File& file);
 
 /// The attributes voxel_size_mm and origin_mm.
@@ -24,10 +23,6 @@ void write_grid(Hdf5File& file, const std::string& object, const Grid& grid);
 
 /// Nothing if there is no voxel size. With no origin, the grid is centred.
 std::optional<Grid> read_grid(const Hdf5File& file, const std::string& object, const Shape& shape);
-
-/// The group /geometry.
-void write_geometry(Hdf5File& file, const pet::Geometry& geometry);
-pet::Geometry read_geometry(const Hdf5File& file);
 
 /// An attribute of `count` numbers, which must be there. A `count` of -1 allows any.
 std::vector<double> read_reals(const Hdf5File& file, const std::string& object,

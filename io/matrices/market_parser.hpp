@@ -9,6 +9,11 @@ namespace recko::io {
 /// How the entries that a file leaves out follow from those across the diagonal.
 enum class Symmetry { general, symmetric, skew, hermitian };
 
+/// `start` is from start_as_text().
+inline bool is_matrix_market(std::string_view start) {
+  return trimmed(start).starts_with("%%matrixmarket");
+}
+
 /// Reads a Matrix Market file of any variant, entry by entry.
 class MarketParser {
  public:

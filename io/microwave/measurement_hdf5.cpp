@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/hdf5/recko_file.hpp"
 #include "io/microwave/measurements.hpp"
 
 namespace recko::io {
@@ -55,7 +54,6 @@ void write_spots(Hdf5File& file, const std::string& dataset,
 
 microwave::Measurement read_hdf5_measurement(const Location& location) {
   const Hdf5File file(location.path, Hdf5File::Mode::read);
-  check_format_version(file);
   const std::string group =
       location.object.ends_with('/') ? location.object : location.object + "/";
   microwave::Measurement data{

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/microwave/measurement.hpp"
-#include "io/pet/formats.hpp"
+#include "io/hdf5/hdf5.hpp"
 
 namespace recko::io {
 

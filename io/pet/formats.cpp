@@ -1,57 +1,60 @@
+// The table of formats, and how a file finds its row.
+
 #include "io/pet/formats.hpp"
 
 #include <fmt/ranges.h>
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
-#include "io/pet/events/event_formats.hpp"
-#include "io/pet/events/event_table.hpp"
-#include "io/pet/images/nifti.hpp"
-#include "io/pet/interfile/interfile.hpp"
 
 namespace recko::io {
+
+extern const Format hdf5_format, csr4_format, market_format, safir_format, siemens_format,
+    bare_siemens_format, nifti_format, interfile_sinogram_format, interfile_image_format,
+    raw_format, png_format, lmsino_format, castor_events_format, castor_scanner_format,
+    event_table_format, crystal_map_format;
+
 namespace {
 
-struct Known {
-  Format format;
-  const char* name;
-  std::optional<Content> content;  ///< Nothing for a format that holds any.
-  std::string_view endings;        ///< Those that it is written with, or known by.
-  bool written;
-  bool has_header;
-};
+/// The first that recognises a file has it.
+constexpr std::array formats{&hdf5_format,
+                             &csr4_format,
+                             &market_format,
+                             &safir_format,
+                             &siemens_format,
+                             &bare_siemens_format,
+                             &nifti_format,
+                             &interfile_sinogram_format,
+                             &interfile_image_format,
+                             &raw_format,
+                             &png_format,
+                             &lmsino_format,
+                             &castor_events_format,
+                             &castor_scanner_format,
+                             &event_table_format,
+                             &crystal_map_format};
 
-constexpr std::array<Known, 16> known_formats{
-    {{Format::hdf5, "HDF5", {}, ".h5 .hdf5", true, true},
-     {Format::csr4, "PCSR (.csr4)", Content::matrix, ".csr4", true, true},
-     {Format::matrix_market, "Matrix Market", Content::matrix, ".mtx", true, true},
-     {Format::nifti, "NIfTI", Content::image, ".nii .nii.gz", true, true},
-     {Format::interfile_image, "Interfile image", Content::image, ".hv", true, true},
-     {Format::raw, "raw float32", Content::image, ".raw .f32 .img .bin", true, false},
-     {Format::png, "PNG", Content::image, ".png", true, true},
-     {Format::interfile_sinogram, "Interfile sinogram", Content::bins, ".hs", true, true},
-     {Format::lmsino, ".LMsino", Content::bins, ".LMsino", true, false},
-     {Format::safir, "SAFIR list mode", Content::events, "", false, true},
-     {Format::siemens_header, "Siemens 32-bit list mode", Content::events, "", false, true},
-     {Format::siemens_words, "Siemens 32-bit list mode, taken to be from an mMR", Content::events,
-      ".l .bf", false, false},
-     {Format::castor_events, "CASToR data", Content::events, "", false, true},
-     {Format::castor_scanner, "CASToR scanner", Content::scanner, "", false, true},
-     {Format::event_table, "table of events", Content::events, "", false, true},
-     {Format::crystal_map, "table of crystals", Content::scanner, ".txt .csv .tsv", false, false}}};
-
-const Known& entry_of(Format format) {
-  return *std::ranges::find(known_formats, format, &Known::format);
-}
-
-const Known* by_ending(const Path& path) {
+const Format* by_ending(const Path& path) {
   const std::string name = lower_case(path.filename().string());
-  for (const Known& entry : known_formats) {
-    for (const std::string_view ending : split(entry.endings, ' ')) {
-      if (!ending.empty() && name.ends_with(lower_case(ending))) return &entry;
+  for (const Format* format : formats) {
+    for (const std::string_view ending : split(format->endings, ' ')) {
+      if (!ending.empty() && name.ends_with(lower_case(ending))) return format;
     }
   }
   return nullptr;
+}
+
+bool is_written(const Format& format) {
+  return format.write_image != nullptr || format.write_bins != nullptr ||
+         format.write_matrix != nullptr || format.write_events != nullptr;
+}
+
+bool is_interfile(std::string_view text) {
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty() && !line.starts_with(';'))
+      return line.find("interfile") < 4 && line.find(":=") != std::string::npos;
+  }
+  return false;
 }
 
 /// Their headers start with their own length, 348.
@@ -65,76 +68,25 @@ bool is_half_of_analyze_pair(const Path& path) {
   return start == std::string("\x5c\x01\0\0", 4) || start == std::string("\0\0\x01\x5c", 4);
 }
 
-/// Whether a line of the text gives this CASToR key, which is in lower case, a value.
-bool has_castor_key(std::string_view text, std::string_view key) {
-  return std::ranges::any_of(split(text, '\n'), [&](std::string_view line) {
-    const auto parts = split(line, ':');
-    return parts.size() > 1 && parts[0] == key;
-  });
-}
-
-/// The signature may follow a block of the user's, such as MATLAB's.
-bool is_hdf5(const InputFile& file) {
-  std::string signature(8, '\0');
-  for (Index offset = 0; offset + 8 <= file.size(); offset = std::max<Index>(512, 2 * offset)) {
-    file.read(offset, std::span(signature));
-    if (signature == "\x89HDF\r\n\x1a\n") return true;
-  }
-  return false;
-}
-
-std::optional<Format> format_of_text(const Path& path, const std::string& head) {
-  std::string text = lower_case(without_mark(head));
-  std::ranges::replace(text, '\r', '\n');
-  const auto lines = split(text, '\n');
-  const auto first = std::ranges::find_if(
-      lines, [](std::string_view line) { return !line.empty() && !line.starts_with(';'); });
-  if (first == lines.end()) return std::nullopt;
-  if (first->starts_with("%%matrixmarket")) return Format::matrix_market;
-  if (first->find("interfile") < 4 && first->find(":=") != std::string::npos) {
-    const InterfileHeader header(path);
-    if (is_siemens_list_mode(header)) return Format::siemens_header;
-    return is_sinogram(header) ? Format::interfile_sinogram : Format::interfile_image;
-  }
-  if (has_castor_key(text, "data filename") || has_castor_key(text, "data mode"))
-    return Format::castor_events;
-  if (has_castor_key(text, "number of elements")) return Format::castor_scanner;
-  return std::nullopt;
-}
-
 }  // namespace
 
-Location::Location(const std::string& text) : path(text) {
-  const std::size_t mark = text.rfind(":/");
-  std::error_code ignored;
-  if (mark == std::string::npos || std::filesystem::exists(path, ignored)) return;
-  path = text.substr(0, mark);
-  object = text.substr(mark + 1);
-}
-
-std::optional<Format> known_format_of(const Path& path) {
+const Format* known_format_of(const Path& path) {
   const InputFile file(path);
-  const std::string head = file.head(65536);
-  if (head.empty()) fail(Status::data, "{}: the file is empty", file.name());
-  if (is_hdf5(file)) return Format::hdf5;
-  if (head.starts_with("PCSR")) return Format::csr4;
-  if (head.starts_with("\x89PNG")) return Format::png;
-  if (head.starts_with("SAFIR CListModeData") || head.starts_with("MUPET CListModeData"))
-    return Format::safir;
-  if (is_nifti(path)) return Format::nifti;
-  if (const auto format = format_of_text(path, head)) return format;
+  FileStart start{path, file.head(32), start_as_text(file)};
+  if (is_interfile(start.text)) start.interfile.emplace(path);
+  for (const Format* format : formats) {
+    if (format->recognises != nullptr && format->recognises(start)) return format;
+  }
   if (is_half_of_analyze_pair(path))
     fail(Status::data,
          "{}: it is half of an Analyze or NIfTI pair, .hdr and .img; save the image as one .nii",
-         file.name());
-  const Known* entry = by_ending(path);
-  if ((entry == nullptr || entry->format == Format::crystal_map) && is_event_table(path))
-    return Format::event_table;
-  return entry != nullptr && !entry->has_header ? std::optional(entry->format) : std::nullopt;
+         path.string());
+  const Format* format = by_ending(path);
+  return format != nullptr && format->recognises == nullptr ? format : nullptr;
 }
 
-Format format_of(const Path& path) {
-  if (const auto format = known_format_of(path)) return *format;
+const Format& format_of(const Path& path) {
+  if (const Format* format = known_format_of(path)) return *format;
   fail(Status::data,
        "{}: its format is unknown: it does not start as HDF5, NIfTI, .csr4 (PCSR), Matrix Market "
        "(%%MatrixMarket), Interfile (!INTERFILE :=), SAFIR or CASToR's headers do, and is not "
@@ -142,48 +94,24 @@ Format format_of(const Path& path) {
        path.string());
 }
 
-void note_as_input(const Location& location) {
-  InputLedger::note(location.path);
-  try {
-    const auto format = known_format_of(location.path);
-    if (format == Format::interfile_image || format == Format::interfile_sinogram ||
-        format == Format::siemens_header)
-      InputLedger::note(InterfileHeader(location.path).data_path());
-    if (format == Format::castor_events || format == Format::castor_scanner)
-      note_castor_files(location.path, format == Format::castor_events);
-  } catch (const Error&) {
-    return;  // Whoever needs the file will say what is wrong with it.
-  }
-}
-
-const char* format_name(Format format) { return entry_of(format).name; }
-
-Content content_of(const Location& location) {
-  if (const auto content = entry_of(format_of(location.path)).content) return *content;
-  const Hdf5File file(location.path, Hdf5File::Mode::read);
-  if (location.object.empty()) {
-    if (file.has("/image")) return Content::image;
-    if (file.has("/events")) return Content::events;
-    return file.has("/matrix") ? Content::matrix : Content::bins;
-  }
-  if (file.is_group(location.object))
-    return file.has(location.object + "/crystal1") ? Content::events : Content::matrix;
-  return file.dimensions(location.object).size() >= 3 ? Content::image : Content::bins;
+const Format* format_named(const Path& path) {
+  const Format* format = by_ending(path);
+  return format != nullptr && is_written(*format) ? format : nullptr;
 }
 
 bool names_other_format(const Path& path) {
-  const Known* entry = by_ending(path);
-  return entry != nullptr && entry->written && entry->format != Format::hdf5;
+  const Format* format = format_named(path);
+  return format != nullptr && format->content;
 }
 
-Format format_to_write(const Path& path, Content content) {
-  const auto fits = [&](const Known& entry) {
-    return entry.written && entry.content.value_or(content) == content;
+const Format& format_to_write(const Path& path, Content content) {
+  const auto fits = [&](const Format& entry) {
+    return is_written(entry) && entry.content.value_or(content) == content;
   };
-  if (const Known* entry = by_ending(path); entry != nullptr && fits(*entry)) return entry->format;
+  if (const Format* entry = by_ending(path); entry != nullptr && fits(*entry)) return *entry;
   std::vector<std::string_view> allowed;
-  for (const Known& entry : known_formats) {
-    if (fits(entry)) std::ranges::copy(split(entry.endings, ' '), std::back_inserter(allowed));
+  for (const Format* entry : formats) {
+    if (fits(*entry)) std::ranges::copy(split(entry->endings, ' '), std::back_inserter(allowed));
   }
   constexpr std::array names{"an image", "a measurement", "a matrix", "events", "a scanner"};
   fail(Status::usage, "{}: {} can be written as {}", path.string(),

@@ -2,53 +2,23 @@
 
 // Reads and writes images, measurements and matrices in whichever format a file has.
 
-#include "core/pet/data/events.hpp"
-#include "io/hdf5/hdf5.hpp"
-#include "io/pet/common/contents.hpp"
+#include "io/pet/common/format.hpp"
 
 namespace recko::io {
 
-/// A file, or with "file.h5:/name" one object in it.
-struct Location {
-  Path path;
-  std::string object;
-
-  Location(const std::string& text);
-  std::string object_or(const std::string& usual) const { return object.empty() ? usual : object; }
-  std::string text() const { return object.empty() ? path.string() : path.string() + ":" + object; }
-};
-
-enum class Format {
-  hdf5,
-  csr4,
-  matrix_market,
-  interfile_image,
-  interfile_sinogram,
-  lmsino,
-  raw,
-  png,
-  nifti,
-  safir,
-  siemens_header,
-  siemens_words,
-  castor_events,
-  castor_scanner,
-  crystal_map,
-  event_table
-};
-enum class Content { image, bins, matrix, events, scanner };
-
-/// By its header; the ending decides only for the formats that have none.
-std::optional<Format> known_format_of(const Path& path);
-Format format_of(const Path& path);
-const char* format_name(Format format);
+/// By its header; the ending decides only for the formats that have none. Null if it is unknown.
+const Format* known_format_of(const Path& path);
+const Format& format_of(const Path& path);
 Content content_of(const Location& location);
 
-/// Enters a file in the ledger of inputs, with the files that its header names, read or not.
-void note_as_input(const Location& location);
+/// Enters the files that a header names in the ledger of inputs, read or not.
+void note_parts_as_input(const Path& path);
 
 /// By its ending. Fails, naming the endings, unless the format can hold `content`.
-Format format_to_write(const Path& path, Content content);
+const Format& format_to_write(const Path& path, Content content);
+
+/// By its ending. Null unless recko writes that format.
+const Format* format_named(const Path& path);
 
 /// Whether the ending is that of a known format other than HDF5.
 bool names_other_format(const Path& path);
@@ -69,13 +39,11 @@ Matrix read_matrix(const Location& location);
 
 /// Crystals get their places in `table`. Without one, only formats that number them give any.
 pet::Events read_events(const Location& location, const pet::CrystalTable* table);
-bool is_from_mmr(const Location& location);
 
 /// A file of no known format is taken for a text table.
 pet::CrystalTable read_crystals(const Location& location);
 std::vector<float> read_efficiencies(const Location& location, const pet::CrystalTable& scanner);
 
-/// A format of one frame gets a file for each: NAME-000.hv, NAME-001.hv, ...
 void write_image(Outputs& outputs, const Location& location, const Image& image);
 void write_bins(Outputs& outputs, const Location& location, const Bins& bins);
 void write_events(Outputs& outputs, const Location& location, const pet::Events& events,
@@ -84,5 +52,8 @@ void write_matrix(Outputs& outputs, const Location& location, const Matrix& matr
 
 void write_image(Hdf5File& file, const std::string& dataset, const Image& image);
 void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins);
+
+/// Outdated are the frames of an earlier output that these do not replace, unless they are inputs.
+OutputFiles files_of_frames(const Path& path, Index frames);
 
 }  // namespace recko::io

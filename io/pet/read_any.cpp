@@ -1,108 +1,88 @@
 #include "core/base/error.hpp"
-#include "io/files/memory.hpp"
-#include "io/hdf5/recko_file.hpp"
 #include "io/pet/events/event_formats.hpp"
 #include "io/pet/formats.hpp"
-#include "io/pet/images/nifti.hpp"
-#include "io/pet/interfile/interfile.hpp"
-#include "io/pet/matrices/matrix_formats.hpp"
 #include "io/pet/scanners/crystal_map.hpp"
 
 namespace recko::io {
 namespace {
 
-Format checked_format(const Location& location) {
-  const Format format = format_of(location.path);
-  if (format != Format::hdf5 && !location.object.empty()) {
+const Format& checked_format(const Location& location) {
+  const Format& format = format_of(location.path);
+  if (format.content && !location.object.empty())
     fail(Status::data, "{}: only an HDF5 file has named parts", location.text());
-  }
   return format;
 }
 
-std::vector<float> read_headerless(const Path& path, const NumberType& type) {
-  const InputFile file(path);
-  if (file.size() % 4 != 0) {
-    fail(Status::data, "{}: the file is cut off: {} bytes are not a whole number of 4-byte values",
-         file.name(), file.size());
-  }
-  require_memory(static_cast<double>(file.size()), file.name());
-  std::vector<float> values(file.size() / 4);
-  read_numbers(file, 0, type, values);
-  return values;
+template <class Reader>
+Reader required(Reader reader, const Location& location, const char* what) {
+  if (reader == nullptr) fail(Status::data, "{}: it does not hold {}", location.text(), what);
+  return reader;
 }
 
-Image read_hdf5_image(const Location& location, const std::optional<Grid>& expected) {
-  const Hdf5File file(location.path, Hdf5File::Mode::read);
-  check_format_version(file);
-  const std::string dataset =
-      location.object_or(file.has("/phantom") && !file.has("/image") ? "/phantom" : "/image");
-  Dimensions extents = file.dimensions(dataset);
-  if (expected && extents == Dimensions{expected->voxels()})
-    return {*expected, file.read<float>(dataset), false, false};
-  if (extents.size() < 2 || std::ranges::count(extents, 0) > 0) {
-    fail(Status::data, "{}: {} is not an image, [z][y][x] or [frame][z][y][x]", file.name(),
-         dataset);
+void check_values(const pet::Events& events, const std::string& name) {
+  for (const auto& [what, list] : {std::pair{"factor", &events.factors},
+                                   {"randoms", &events.randoms_per_s},
+                                   {"scatter", &events.scatter_per_s}}) {
+    if (const Index bad = first_bad_value(*list); bad >= 0)
+      fail(Status::data, "{}: the {} of event {} {}", name, what, bad,
+           describe_bad_value((*list)[bad]));
   }
-  const bool framed = extents.size() > 3;
-  std::ranges::reverse(extents);
-  extents.resize(3, 1);
-  const Shape shape{extents[0], extents[1], extents[2]};
-  const auto grid = read_grid(file, dataset, shape);
-  std::string units = file.text(dataset, "units").value_or("").substr(0, 60);
-  std::ranges::replace_if(units, [](unsigned char c) { return c < ' '; }, ' ');
-  const auto seconds = file.numbers(dataset, "frame_duration_s").value_or(std::vector<double>());
-  return {grid.value_or(Grid::centred(shape, {1, 1, 1})),
-          file.read<float>(dataset),
-          framed,
-          grid.has_value(),
-          units,
-          seconds.empty() ? 0 : seconds[0]};
+  const auto require_finite = [&](const char* what, const auto& list) {
+    const auto bad =
+        std::ranges::find_if(list, [](double value) { return !(std::abs(value) < 1e30); });
+    if (bad != list.end())
+      fail(Status::data, "{}: the {} of event {} is {}", name, what, bad - list.begin(), *bad);
+  };
+  require_finite("time", events.time_s);
+  require_finite("time of flight", events.tof_ps);
+  require_finite("count", events.counts);
 }
 
-Bins read_hdf5_bins(const Location& location, const std::string& usual) {
-  const Hdf5File file(location.path, Hdf5File::Mode::read);
-  check_format_version(file);
-  // A file that recko converted holds a correction under the same name as counts.
-  const bool converted = file.text("/", "content") == "measurement";
-  const std::string dataset = location.object_or(converted ? "/counts" : usual);
-  Dimensions extents = file.dimensions(dataset);
-  // MATLAB has no vectors, only rows and columns.
-  if (extents.size() == 2 &&
-      (extents[1] == 1 || (extents[0] == 1 && file.text(dataset, "MATLAB_class"))))
-    extents.resize(1);
-  Bins bins{file.read<float>(dataset), 1, extents.size() > 1, read_geometry(file)};
-  if (bins.values.empty()) fail(Status::data, "{}: {} is empty", file.name(), dataset);
-  if (bins.framed) bins.frames = extents[0];
-  return bins;
+void check_crystals(const pet::Events& events, Index crystals, const std::string& name) {
+  for (const auto* numbers : {&events.first, &events.second}) {
+    for (Index event = 0; event < events.size(); ++event) {
+      std::uint32_t number = (*numbers)[event];
+      if (number >= pet::Events::first_cluster)
+        number = std::ranges::max(events.clusters[number - pet::Events::first_cluster]);
+      if (number >= crystals)
+        fail(Status::data, "{}: event {} is in crystal {}, but the scanner's are 0 to {}", name,
+             event, number, crystals - 1);
+    }
+  }
 }
 
 }  // namespace
 
+Content content_of(const Location& location) {
+  if (const auto content = format_of(location.path).content) return *content;
+  const Hdf5File file(location.path, Hdf5File::Mode::read);
+  if (location.object.empty()) {
+    if (file.has("/image")) return Content::image;
+    if (file.has("/events")) return Content::events;
+    return file.has("/matrix") ? Content::matrix : Content::bins;
+  }
+  if (file.is_group(location.object))
+    return file.has(location.object + "/crystal1") ? Content::events : Content::matrix;
+  return file.dimensions(location.object).size() >= 3 ? Content::image : Content::bins;
+}
+
+void note_parts_as_input(const Path& path) {
+  try {
+    const Format& format = format_of(path);
+    if (format.data_file != nullptr) InputLedger::note(format.data_file(path));
+    if (format.note_parts != nullptr) format.note_parts(path);
+  } catch (const Error&) {
+    return;  // Whoever needs the file will say what is wrong with it.
+  }
+}
+
 Image read_image(const Location& location, const std::optional<Grid>& expected) {
-  const Format format = checked_format(location);
-  if (format == Format::hdf5) return read_hdf5_image(location, expected);
-  if (format == Format::nifti) return read_nifti(location.path);
-  if (format == Format::interfile_image)
-    return read_interfile_image(InterfileHeader(location.path));
-  if (format != Format::raw)
-    fail(Status::data, "{}: it does not hold an image that recko can read", location.text());
-  if (!expected) {
-    fail(Status::usage,
-         "{}: a raw image does not say its shape; recko convert takes one with --like or --shape",
-         location.text());
-  }
-  Image image{*expected, read_headerless(location.path, NumberType::of<float>())};
-  if (std::ssize(image.values) % expected->voxels() != 0) {
-    fail(Status::data, "{}: it has {} values, but the image has {} voxels", location.text(),
-         image.values.size(), expected->voxels());
-  }
-  image.framed = image.frames() > 1;
-  return image;
+  const char* what = "an image that recko can read";
+  return required(checked_format(location).read_image, location, what)(location, expected);
 }
 
 Grid read_grid(const Location& location) {
-  if (checked_format(location) == Format::interfile_image)
-    return read_interfile_grid(InterfileHeader(location.path));
+  if (const auto read = checked_format(location).read_grid) return read(location.path);
   if (content_of(location) == Content::matrix) {
     if (const auto grid = read_matrix(location).grid) return *grid;
   } else if (const Image image = read_image(location); image.has_spacing) {
@@ -112,39 +92,46 @@ Grid read_grid(const Location& location) {
 }
 
 Bins read_bins(const Location& location, const std::string& usual) {
-  const Format format = checked_format(location);
-  if (format == Format::hdf5) return read_hdf5_bins(location, usual);
-  if (format == Format::interfile_sinogram)
-    return read_interfile_sinogram(InterfileHeader(location.path));
-  if (format == Format::lmsino)
-    return {read_headerless(location.path, NumberType::of<std::int32_t>())};
-  fail(Status::data, "{}: it does not hold a measurement (HDF5, .LMsino or an Interfile sinogram)",
-       location.text());
+  const char* what = "a measurement (HDF5, .LMsino or an Interfile sinogram)";
+  return required(checked_format(location).read_bins, location, what)(location, usual);
 }
 
 pet::Geometry read_geometry(const Location& location) {
-  const Format format = checked_format(location);
-  if (format == Format::interfile_sinogram)
-    return read_sinogram_geometry(InterfileHeader(location.path));
-  if (format == Format::csr4) return read_csr4(location.path).geometry;
-  if (format == Format::crystal_map) return read_crystal_map(location.path);
-  if (format == Format::castor_scanner) return read_castor_scanner(location.path);
-  if (format == Format::castor_events) {
-    if (const auto scanner = castor_scanner_of(location.path)) return read_castor_scanner(*scanner);
-  }
-  if (format != Format::hdf5) return {};
-  const Hdf5File file(location.path, Hdf5File::Mode::read);
-  check_format_version(file);
-  return read_geometry(file);
+  const auto read = checked_format(location).read_geometry;
+  return read != nullptr ? read(location.path) : pet::Geometry();
 }
 
 Matrix read_matrix(const Location& location) {
-  const Format format = checked_format(location);
-  if (format == Format::hdf5) return read_hdf5_matrix(location.path, location.object_or("/matrix"));
-  if (format == Format::csr4) return read_csr4(location.path);
-  if (format == Format::matrix_market) return read_matrix_market(location.path);
-  fail(Status::data, "{}: it does not hold a matrix (HDF5, .csr4 or Matrix Market)",
+  const char* what = "a matrix (HDF5, .csr4 or Matrix Market)";
+  return required(checked_format(location).read_matrix, location, what)(location);
+}
+
+pet::Events read_events(const Location& location, const pet::CrystalTable* table) {
+  const char* what = "events (HDF5, a table, SAFIR, Siemens' 32-bit list mode or CASToR's .cdh)";
+  const Format& format = checked_format(location);
+  const auto finder = table != nullptr && format.names_by_ring
+                          ? std::make_unique<pet::CrystalFinder>(*table)
+                          : nullptr;
+  pet::Events events = required(format.read_events, location, what)(location, finder.get());
+  check_values(events, location.text());
+  if (table != nullptr) check_crystals(events, table->size(), location.text());
+  return events;
+}
+
+pet::CrystalTable read_crystals(const Location& location) {
+  if (known_format_of(location.path) == nullptr) return read_crystal_map(location.path);
+  const pet::Geometry geometry = read_geometry(location);
+  if (const auto* table = std::get_if<pet::CrystalTable>(&geometry)) return *table;
+  if (is_event_table(location.path))
+    fail(Status::data, "{}: its heading is that of events, not of crystals", location.text());
+  fail(Status::data, "{}: it does not hold a table of crystals (text, CSV or CASToR's .hscan)",
        location.text());
+}
+
+std::vector<float> read_efficiencies(const Location& location, const pet::CrystalTable& scanner) {
+  if (!is_hdf5(location.path)) return read_efficiency_table(location.path, scanner);
+  return Hdf5File(location.path, Hdf5File::Mode::read)
+      .read<float>(location.object_or("/efficiencies"));
 }
 
 }  // namespace recko::io

@@ -1,118 +1,86 @@
-#include "core/base/error.hpp"
-#include "io/files/text.hpp"
-#include "io/hdf5/hdf5_output.hpp"
-#include "io/hdf5/recko_file.hpp"
-#include "io/pet/common/frame_files.hpp"
-#include "io/pet/events/event_formats.hpp"
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "io/pet/formats.hpp"
-#include "io/pet/images/nifti.hpp"
-#include "io/pet/images/picture.hpp"
-#include "io/pet/interfile/interfile.hpp"
-#include "io/pet/matrices/matrix_formats.hpp"
 
 namespace recko::io {
 namespace {
 
-/// Calls write(path, values) for each frame.
-template <class Write>
-void for_each_frame(Outputs& outputs, const Path& path, std::span<const float> values, Index frames,
-                    const Write& write) {
-  const Index size = std::ssize(values) / frames;
-  for (Index frame = 0; frame < frames; ++frame)
-    write(frame_file(path, frame, frames), values.subspan(frame * size, size));
-  outputs.retire(path, files_of_frames(path, frames).outdated);
+Path frame_file(const Path& path, Index frame, Index frames) {
+  if (frames == 1) return path;
+  return path.parent_path() /
+         fmt::format("{}-{:03}{}", path.stem().string(), frame, path.extension().string());
 }
 
-void write_lmsino(const Path& path, std::span<const float> values) {
-  std::vector<std::int32_t> counts(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i] != std::floor(values[i]) || std::abs(values[i]) >= 0x1p31F) {
-      fail(Status::data, "{}: .LMsino holds 32-bit whole numbers, but bin {} is {}",
-           Outputs::final_name(path), i, values[i]);
-    }
-    counts[i] = static_cast<std::int32_t>(values[i]);
+/// Calls write(location, values) for each frame.
+template <class Write>
+void for_each_frame(Outputs& outputs, const Location& location, std::span<const float> values,
+                    Index frames, const Write& write) {
+  const Index size = std::ssize(values) / frames;
+  Location part = location;
+  for (Index frame = 0; frame < frames; ++frame) {
+    part.path = frame_file(location.path, frame, frames);
+    write(part, std::vector(values.begin() + frame * size, values.begin() + (frame + 1) * size));
   }
-  OutputFile(path).write(counts);
+  outputs.retire(location.path, files_of_frames(location.path, frames).outdated);
 }
 
 }  // namespace
 
-void write_image(Hdf5File& file, const std::string& dataset, const Image& image) {
-  Dimensions extents(image.grid.shape.rbegin(), image.grid.shape.rend());
-  if (image.framed) extents.insert(extents.begin(), image.frames());
-  file.write<float>(dataset, image.values, extents);
-  if (image.has_spacing) write_grid(file, dataset, image.grid);
-  if (!image.units.empty()) file.set(dataset, "units", image.units);
-  if (image.frame_s > 0) file.set(dataset, "frame_duration_s", image.frame_s);
-}
-
-void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins) {
-  file.write<float>(dataset, bins.values,
-                    bins.framed ? Dimensions{bins.frames, bins.rows()} : Dimensions{bins.rows()});
-  if (!file.has("/geometry")) write_geometry(file, bins.geometry);
-}
-
 void write_image(Outputs& outputs, const Location& location, const Image& image) {
-  const Format format = format_to_write(location.path, Content::image);
-  if (format == Format::hdf5) {
-    write_hdf5_output(outputs, location, "image", {}, [&](Hdf5File& file) {
-      write_image(file, location.object_or("/image"), image);
-    });
-  } else if (format == Format::nifti) {
-    write_nifti(outputs.add(location.path), image,
-                lower_case(location.path.extension().string()) == ".gz");
-  } else if (format == Format::raw) {
-    OutputFile(outputs.add(location.path)).write(image.values);
-  } else {
-    for_each_frame(
-        outputs, location.path, image.values, image.frames(),
-        [&](const Path& path, std::span<const float> values) {
-          if (format == Format::png)
-            return OutputFile(outputs.add(path)).write(draw_slices(image.grid, values).png);
-          write_interfile_image(outputs, path, image.grid, values, image.units);
-        });
-  }
+  const Format& format = format_to_write(location.path, Content::image);
+  if (!format.one_frame) return format.write_image(outputs, location, image);
+  for_each_frame(outputs, location, image.values, image.frames(), [&](auto& to, auto values) {
+    format.write_image(outputs, to,
+                       {image.grid, std::move(values), false, image.has_spacing, image.units});
+  });
 }
 
 void write_bins(Outputs& outputs, const Location& location, const Bins& bins) {
-  const Format format = format_to_write(location.path, Content::bins);
-  if (format == Format::hdf5) {
-    write_hdf5_output(outputs, location, "measurement", bins.geometry, [&](Hdf5File& file) {
-      write_bins(file, location.object_or("/counts"), bins);
-    });
-    return;
+  const Format& format = format_to_write(location.path, Content::bins);
+  if (!format.one_frame || bins.frames == 1) {
+    format.write_bins(outputs, location, bins);  // A sinogram can be too large to copy.
+    return outputs.retire(location.path, files_of_frames(location.path, 1).outdated);
   }
-  const auto* sinogram = std::get_if<pet::Sinogram>(&bins.geometry);
-  if (format == Format::interfile_sinogram && sinogram == nullptr) {
-    fail(
-        Status::usage,
-        "{}: these counts are not known to be a sinogram; recko convert takes a header with --like",
-        location.text());
-  }
-  for_each_frame(outputs, location.path, bins.values, bins.frames,
-                 [&](const Path& path, std::span<const float> values) {
-                   if (format == Format::lmsino) return write_lmsino(outputs.add(path), values);
-                   write_interfile_sinogram(outputs, path, *sinogram, values);
-                 });
+  for_each_frame(outputs, location, bins.values, bins.frames, [&](auto& to, auto values) {
+    format.write_bins(outputs, to, {std::move(values), 1, false, bins.geometry});
+  });
 }
 
 void write_events(Outputs& outputs, const Location& location, const pet::Events& events,
                   const pet::Geometry& geometry) {
-  format_to_write(location.path, Content::events);
-  write_hdf5_output(outputs, location, "events", geometry, [&](Hdf5File& file) {
-    write_hdf5_events(file, location.object_or("/events"), events);
-    write_geometry(file, geometry);
-  });
+  format_to_write(location.path, Content::events).write_events(outputs, location, events, geometry);
 }
 
 void write_matrix(Outputs& outputs, const Location& location, const Matrix& matrix) {
-  const Format format = format_to_write(location.path, Content::matrix);
-  if (format == Format::csr4) return write_csr4(outputs.add(location.path), matrix);
-  if (format == Format::matrix_market)
-    return write_matrix_market(outputs.add(location.path), matrix);
-  write_hdf5_output(outputs, location, "matrix", matrix.geometry, [&](Hdf5File& file) {
-    write_hdf5_matrix(file, location.object_or("/matrix"), matrix);
-  });
+  format_to_write(location.path, Content::matrix).write_matrix(outputs, location, matrix);
+}
+
+OutputFiles files_of_frames(const Path& path, Index frames) {
+  const Format* format = format_named(path);
+  if (format == nullptr || !format->one_frame) return {{path}};
+  const auto with_data = [data = format->written_data_file](const Path& file) {
+    return data != nullptr ? std::vector{file, data(file)} : std::vector{file};
+  };
+  OutputFiles files;
+  const auto outdate = [&](const Path& file) {
+    const std::vector<Path> parts = with_data(file);
+    const auto is_input = [](const Path& part) { return InputLedger::find(part).has_value(); };
+    if (is_present(file) && std::ranges::none_of(parts, is_input))
+      std::ranges::copy_if(parts, std::back_inserter(files.outdated), is_present);
+  };
+  for (Index frame = 0; frame < frames; ++frame)
+    std::ranges::copy(with_data(frame_file(path, frame, frames)),
+                      std::back_inserter(files.written));
+  if (frames > 1) outdate(path);
+  // A series of frames starts at 0, has at least two, and has no gaps.
+  const auto numbered = [&](Index frame) { return frame_file(path, frame, 2); };
+  Index earlier = 0;
+  while (is_present(numbered(earlier))) ++earlier;
+  for (Index frame = frames > 1 ? frames : 0; earlier > 1 && frame < earlier; ++frame)
+    outdate(numbered(frame));
+  return files;
 }
 
 }  // namespace recko::io

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/hdf5/recko_file.hpp"
 #include "io/matrices/sparse_group.hpp"
 #include "io/systems/system_formats.hpp"
 #include "io/systems/systems.hpp"
@@ -55,7 +54,6 @@ MatrixHeader hdf5_header(const Hdf5File& file, const std::string& object) {
 }
 
 SparseMatrix read_hdf5_sparse(const Hdf5File& file, const std::string& object) {
-  check_format_version(file);
   const MatrixHeader header = hdf5_header(file, object);
   MatrixBuilder builder(file.name() + ":" + object, header);
   if (file.is_group(object)) {

@@ -2,7 +2,7 @@
 
 // The readers and writers behind io/systems/systems.hpp.
 
-#include "io/pet/formats.hpp"
+#include "io/hdf5/hdf5.hpp"
 #include "io/systems/builder.hpp"
 
 namespace recko::io {

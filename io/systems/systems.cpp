@@ -3,7 +3,6 @@
 #include "core/base/error.hpp"
 #include "io/files/memory.hpp"
 #include "io/hdf5/hdf5_output.hpp"
-#include "io/hdf5/recko_file.hpp"
 #include "io/systems/system_formats.hpp"
 
 namespace recko::io {
@@ -49,9 +48,8 @@ std::optional<SystemFormat> system_format_of(const Path& path) {
       head.starts_with("MATLAB"))
     return SystemFormat::mat;
   if (is_boeing(file)) return SystemFormat::boeing;
-  const auto format = known_format_of(path);
-  if (format == Format::hdf5) return SystemFormat::hdf5;
-  return format == Format::matrix_market ? std::optional(SystemFormat::market) : std::nullopt;
+  if (is_hdf5(path)) return SystemFormat::hdf5;
+  return is_matrix_market(start_as_text(file)) ? std::optional(SystemFormat::market) : std::nullopt;
 }
 
 std::optional<SystemFormat> system_format_named(const Path& path) {
@@ -76,7 +74,7 @@ bool is_for_streaming(const Location& location) {
   if (format == SystemFormat::market) return too_large(market_header(location.path));
   if (format == SystemFormat::boeing) return false;
   if (format != SystemFormat::hdf5 && format != SystemFormat::mat) return true;
-  if (format == SystemFormat::mat && known_format_of(location.path) != Format::hdf5) return false;
+  if (format == SystemFormat::mat && !is_hdf5(location.path)) return false;
   const Hdf5File file(location.path, Hdf5File::Mode::read);
   const std::string group = location.object_or("/matrix");
   if (format == SystemFormat::mat) {
@@ -122,7 +120,7 @@ void write_sparse(Outputs& outputs, const Location& location, const SparseMatrix
   if (format == SystemFormat::market) return write_market(outputs.add(location.path), matrix);
   if (format == SystemFormat::boeing) return write_boeing(outputs.add(location.path), matrix);
   if (format == SystemFormat::mat) return write_mat(outputs.add(location.path), matrix);
-  write_hdf5_output(outputs, location, "matrix", {}, [&](Hdf5File& file) {
+  write_hdf5_output(outputs, location, "matrix", [&](Hdf5File& file) {
     write_hdf5_sparse(file, location.object_or("/matrix"), matrix);
   });
 }

@@ -3,7 +3,7 @@
 // Real and complex matrices in double precision, in whichever format a file has.
 
 #include "core/solvers/sparse_matrix.hpp"
-#include "io/pet/formats.hpp"
+#include "io/hdf5/hdf5.hpp"
 
 namespace recko::io {
 

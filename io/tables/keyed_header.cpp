@@ -147,8 +147,7 @@ Path KeyedHeader::path(const std::string& key) const {
 }
 
 Path KeyedHeader::existing_path(const std::string& key) const {
-  std::error_code ignored;
-  if (!std::filesystem::exists(path(key), ignored))
+  if (!is_present(path(key)))
     refuse(key, fmt::format("names {}, which does not exist", printable(path(key).string(), 1000)));
   return path(key);
 }

@@ -4,38 +4,11 @@
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
-#include "io/pet/formats.hpp"
 
 namespace recko::io {
 namespace {
 
 using tracks::Event;
-
-enum class HitFormat { hdf5, json, track_text, table };
-
-std::string start_of(const Path& path) {
-  std::string text = lower_case(without_mark(InputFile(path).head(Index{1} << 16)));
-  std::ranges::replace(text, '\r', '\n');
-  return text;
-}
-
-HitFormat hit_format_of(const Path& path) {
-  if (known_format_of(path) == Format::hdf5) return HitFormat::hdf5;
-  const std::string text = start_of(path);
-  bool first = true;
-  for (const std::string_view line : split(text, '\n')) {
-    if (line.empty() || line.starts_with('#') || line.starts_with("//")) continue;
-    if (std::exchange(first, false) && (line.starts_with('{') || line.starts_with('[')) &&
-        text.find('{') != std::string::npos) {
-      return HitFormat::json;
-    }
-    if (line.starts_with("event") && trimmed(line.substr(5)).starts_with(':') &&
-        line.find("tracks") != std::string::npos) {
-      return HitFormat::track_text;
-    }
-  }
-  return HitFormat::table;
-}
 
 std::string fault_of_particle(const Event& event, const tracks::Particle& particle) {
   if (particle.hits > tracks::most_hits_in_track) {
@@ -55,6 +28,24 @@ std::string fault_of_particle(const Event& event, const tracks::Particle& partic
 
 }  // namespace
 
+HitFormat hit_format_of(const Path& path) {
+  if (is_hdf5(path)) return HitFormat::hdf5;
+  const std::string text = start_as_text(InputFile(path));
+  bool first = true;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.empty() || line.starts_with('#') || line.starts_with("//")) continue;
+    if (std::exchange(first, false) && (line.starts_with('{') || line.starts_with('[')) &&
+        text.find('{') != std::string::npos) {
+      return HitFormat::json;
+    }
+    if (line.starts_with("event") && trimmed(line.substr(5)).starts_with(':') &&
+        line.find("tracks") != std::string::npos) {
+      return HitFormat::track_text;
+    }
+  }
+  return HitFormat::table;
+}
+
 std::unique_ptr<EventFile> open_event_file(const Path& path, const EventFileOptions& options) {
   const HitFormat format = hit_format_of(path);
   if (format == HitFormat::hdf5) return open_hit_hdf5(path, options);
@@ -69,15 +60,14 @@ bool is_event_file(const Path& path) {
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
   const HitFormat format = hit_format_of(path);
   if (format == HitFormat::hdf5) return Hdf5File(path, Hdf5File::Mode::read).has("/hits/x");
-  std::string text = start_of(path);
+  std::string text = start_as_text(InputFile(path));
   const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
   if (format == HitFormat::json)
     return has("\"montecarlo\"") || has("\"module_prefix_sum\"") || has("\"x\"");
   if (format == HitFormat::track_text) return true;
   // A table with x, y and z alone could as well be one of crystals.
   std::erase_if(text, [](char c) { return c == '_' || c == ' ' || c == '-'; });
-  return known_format_of(path).value_or(Format::crystal_map) == Format::crystal_map &&
-         (has("hitid") || has("eventid") || has("particleid"));
+  return has("hitid") || has("eventid") || has("particleid");
 }
 
 tracks::Event finish_event(const PendingEvent& pending) {

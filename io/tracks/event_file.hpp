@@ -19,7 +19,6 @@ class EventFile {
  public:
   virtual ~EventFile() = default;
 
-  virtual const char* format() const = 0;
   virtual tracks::Contents contents() const = 0;
 
   /// How many hits all its events have, if it can tell without reading them.
@@ -34,10 +33,17 @@ struct EventFileOptions {
   std::vector<Index> volumes;  ///< The volume_id of the hits to keep; empty for all.
 };
 
-/// Recognises the format by the content. Text of no other format is taken for a table.
+enum class HitFormat { hdf5, json, track_text, table };
+
+inline constexpr std::array hit_format_names{"hits in HDF5", "VELO events in JSON",
+                                             "tracks as text", "a table of hits"};
+
+/// By its content. Text of no other format is taken for a table.
+HitFormat hit_format_of(const Path& path);
+
 std::unique_ptr<EventFile> open_event_file(const Path& path, const EventFileOptions& options);
 
-/// Whether its content shows that it is a file of hits, and not one that another job reads.
+/// Whether its content shows that it is a file of hits.
 bool is_event_file(const Path& path);
 
 /// A malformed event gives one that holds only its fault.

@@ -61,9 +61,10 @@ EventFiles::EventFiles(const std::string& pattern, EventFileOptions options)
 
 void EventFiles::count(const Path& path) {
   const auto file = open_event_file(path, options_);
-  if (!format_.empty() && format_ != file->format()) {
-    fail(Status::data, "{}: it holds {}, but the files before it hold {}", path.string(),
-         file->format(), format_);
+  const char* format = hit_format_names[static_cast<int>(hit_format_of(path))];
+  if (!format_.empty() && format_ != format) {
+    fail(Status::data, "{}: it holds {}, but the files before it hold {}", path.string(), format,
+         format_);
   }
   Index events = 0;
   while (file->skip()) ++events;
@@ -71,7 +72,7 @@ void EventFiles::count(const Path& path) {
   constexpr Index bytes_of_a_hit = 30;
   contents_ = contents_.either(file->contents());
   hits_ += static_cast<double>(file->hits().value_or(InputFile(path).size() / bytes_of_a_hit));
-  format_ = file->format();
+  format_ = format;
   events_ += events;
 }
 

@@ -5,7 +5,6 @@
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
-#include "io/hdf5/recko_file.hpp"
 #include "io/tracks/event_file.hpp"
 #include "io/tracks/particle_columns.hpp"
 
@@ -74,7 +73,6 @@ class Stream {
 class HitHdf5 final : public EventFile {
  public:
   HitHdf5(const Path& path, const EventFileOptions& options) : file_(path, Hdf5File::Mode::read) {
-    check_format_version(file_);
     if (!options.volumes.empty())
       fail(Status::data, "{}: its format has no volume_id to choose hits by", file_.name());
     for (const ParticleColumn& column : particle_columns)
@@ -83,7 +81,6 @@ class HitHdf5 final : public EventFile {
     check_particles();
   }
 
-  const char* format() const override { return "hits in HDF5"; }
   std::optional<Index> hits() const override { return x_.size(); }
 
   tracks::Contents contents() const override {

@@ -108,8 +108,7 @@ Path file_beside(const Path& hits, const char* word) {
   const std::size_t at = lower_case(name).rfind("hits");
   if (at == std::string::npos) return {};
   const Path other = hits.parent_path() / name.replace(at, 4, word);
-  std::error_code ignored;
-  return std::filesystem::exists(other, ignored) ? other : Path();
+  return is_present(other) ? other : Path();
 }
 
 Makers read_makers(const Path& path, const tracks::Event& event, const std::string& hit_file) {
@@ -172,8 +171,6 @@ class HitTable final : public EventFile {
       : path_(path), options_(options), rows_(path, options) {
     if (rows_.has_events()) advance();
   }
-
-  const char* format() const override { return "a table of hits"; }
 
   tracks::Contents contents() const override {
     const auto has = [&](const char* word) {

@@ -124,7 +124,6 @@ class TrackText final : public EventFile {
     }
   }
 
-  const char* format() const override { return "tracks as text"; }
   tracks::Contents contents() const override {
     return {.lists = true, .weights = true, .given = true};
   }

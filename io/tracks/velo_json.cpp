@@ -136,7 +136,6 @@ class VeloJson final : public EventFile {
  public:
   explicit VeloJson(const Path& path) : name_(path), objects_(path) {}
 
-  const char* format() const override { return "VELO events in JSON"; }
   tracks::Contents contents() const override { return {.lists = true, .slopes = true}; }
 
   PendingEvent next() override {

@@ -2,7 +2,6 @@
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
-#include "io/hdf5/lzf.hpp"
 #include "io/pet/formats.hpp"
 #include "tests/fuzz/sample_deck.hpp"
 #include "tests/fuzz/target.hpp"
@@ -91,22 +90,13 @@ void try_efficiencies(const std::string& bytes) {
           "there are efficiencies");
 }
 
-std::vector<std::string> lzf_samples() { return {"\x03wxyz\x40\x03\xe0\x09\x01\x02rst\x20\x10"}; }
-
-void try_lzf(const std::string& bytes) {
-  const auto plain = io::unpack_lzf(std::vector<std::uint8_t>(bytes.begin(), bytes.end()));
-  if (!plain) fail(Status::data, "{}: damaged", scratch("chunk").string());
-  require(plain->size() <= 88 * bytes.size(), "three bytes give at most 264");
-}
-
 }  // namespace
 
 std::vector<Target> text_targets() {
   return {{"deck", deck_samples, try_deck},
           {"overrides", override_samples, try_overrides},
           {"crystals", table_samples, try_crystals},
-          {"efficiencies", efficiency_samples, try_efficiencies},
-          {"lzf", lzf_samples, try_lzf}};
+          {"efficiencies", efficiency_samples, try_efficiencies}};
 }
 
 }  // namespace recko::fuzz

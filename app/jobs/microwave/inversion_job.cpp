@@ -140,6 +140,7 @@ JobKind kind() {
           .phases = {Phase::read, Phase::analyse, Phase::simulate, Phase::factorise, Phase::build,
                      Phase::solve, Phase::write},
           .known_answer = stroke_on_a_coarse_mesh,
+          .claim = claim_measurement,
           .describe = describe_measurement,
           .convert = convert_measurement};
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "app/run/exports.hpp"
 #include "app/solvers/solver_keys.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
@@ -12,7 +13,7 @@
 #include "core/base/vectors.hpp"
 #include "core/microwave/head_scene.hpp"
 #include "core/microwave/plane_scene.hpp"
-#include "io/hdf5/recko_file.hpp"
+#include "io/hdf5/hdf5_output.hpp"
 #include "io/microwave/measurements.hpp"
 
 namespace recko::microwave {
@@ -36,7 +37,7 @@ std::string summary_of(const Measurement& data) {
 Measurement read_measurement(const io::Deck& deck) {
   const io::Location location(deck.get<std::string>("data.file"));
   const auto setup = deck.find<std::string>("data.setup");
-  if (io::known_format_of(location.path) == io::Format::hdf5) {
+  if (io::is_hdf5(location.path)) {
     if (setup) deck.refuse("data.setup", "is only for tables; HDF5 gives the antennas' places");
     return io::read_hdf5_measurement(location);
   }
@@ -134,11 +135,6 @@ Setup simulated_setup(const Context& context) {
           simulate};
 }
 
-bool is_table(const io::Path& path) {
-  const auto format = io::known_format_of(path);
-  return (!format || format == io::Format::crystal_map) && io::is_fresnel_table(path);
-}
-
 }  // namespace
 
 io::Schema keys() {
@@ -181,23 +177,23 @@ Setup read_setup(const Context& context) {
   return context.deck.given("head") ? simulated_setup(context) : measured_setup(context);
 }
 
-bool describe_measurement(const std::string& file) {
-  if (!is_table(io::Location(file).path)) return false;
-  fmt::print("format: Institut Fresnel table\nmeasurement: {}\n",
-             summary_of(io::read_fresnel(file, {})));
-  return true;
+FileClaim claim_measurement(const FileRequest& request) {
+  if (!io::is_fresnel_table(io::Location(request.from).path)) return {};
+  return {FileClaim::Ground::likeness, "Institut Fresnel table"};
 }
 
-bool convert_measurement(const ConvertArguments& arguments, io::Outputs& outputs) {
-  if (!is_table(io::Location(arguments.from).path)) return false;
+void describe_measurement(const std::string& file) {
+  fmt::print("measurement: {}\n", summary_of(io::read_fresnel(file, {})));
+}
+
+void convert_measurement(const FileRequest& arguments, io::Outputs& outputs) {
   if (!io::Location(arguments.to).object.empty())
     fail(Status::usage, "{}: fields are converted to a whole file", arguments.to);
-  io::format_to_write(arguments.to, io::Content::events);  // Only HDF5.
-  io::Hdf5File file(outputs.add(arguments.to), io::Hdf5File::Mode::create);
-  io::stamp(file, "fields");
-  io::write_hdf5_measurement(file, io::read_fresnel(arguments.from, {}));
-  file.close();
-  return true;
+  if (!has_ending(arguments.to, ".h5") && !has_ending(arguments.to, ".hdf5"))
+    fail(Status::usage, "{}: fields can be written as .h5, .hdf5", arguments.to);
+  io::write_hdf5_output(outputs, arguments.to, "fields", [&](io::Hdf5File& file) {
+    io::write_hdf5_measurement(file, io::read_fresnel(arguments.from, {}));
+  });
 }
 
 }  // namespace recko::microwave

@@ -18,7 +18,8 @@ struct Setup {
 Setup read_setup(const Context& context);
 
 /// `recko info` for Fresnel tables, and `recko convert` from those to HDF5.
-bool describe_measurement(const std::string& file);
-bool convert_measurement(const ConvertArguments& arguments, io::Outputs& outputs);
+FileClaim claim_measurement(const FileRequest& request);
+void describe_measurement(const std::string& file);
+void convert_measurement(const FileRequest& arguments, io::Outputs& outputs);
 
 }  // namespace recko::microwave

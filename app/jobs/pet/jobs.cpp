@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/settings/settings.hpp"
 
 namespace recko::pet {
@@ -69,7 +70,11 @@ JobKind reconstruction_kind() {
           .exclusions = exclusions(true, true),
           .make = make_reconstruction,
           .phases = pet_phases(),
-          .known_answer = recovered_sphere};
+          .known_answer = recovered_sphere,
+          .claim = claim_file,
+          .describe = describe_file,
+          .convert = convert_file,
+          .note_parts = io::note_parts_as_input};
 }
 
 JobKind matrix_kind() {
@@ -77,12 +82,12 @@ JobKind matrix_kind() {
           .summary = "Writes the system matrix.",
           .content = "matrix",
           .uses_gpu = false,
-          .other_formats = true,
           .keys = keys,
           .exclusions = exclusions(false, false),
           .make = make_matrix_job,
           .phases = pet_phases(),
-          .known_answer = chord_lengths};
+          .known_answer = chord_lengths,
+          .names_other_format = io::names_other_format};
 }
 
 JobKind simulation_kind() {
@@ -90,12 +95,12 @@ JobKind simulation_kind() {
           .summary = "Projects a phantom and draws counts.",
           .content = "simulation",
           .uses_gpu = false,
-          .other_formats = true,
           .keys = keys,
           .exclusions = exclusions(true, false),
           .make = make_simulation_job,
           .phases = pet_phases(),
-          .known_answer = uniform_counts};
+          .known_answer = uniform_counts,
+          .names_other_format = io::names_other_format};
 }
 
 }  // namespace recko::pet

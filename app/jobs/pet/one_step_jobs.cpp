@@ -6,10 +6,8 @@
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/sparse/rows/sorted_rows.hpp"
-#include "io/hdf5/recko_file.hpp"
-#include "io/pet/common/frame_files.hpp"
 #include "io/pet/events/event_formats.hpp"
-#include "io/pet/matrices/matrix_formats.hpp"
+#include "io/pet/matrices/matrix_hdf5.hpp"
 
 namespace recko::pet {
 namespace {

@@ -9,7 +9,6 @@
 #include "app/jobs/pet/solver_setup.hpp"
 #include "core/pet/corrections/pair_sensitivity.hpp"
 #include "core/pet/image/post_filter.hpp"
-#include "io/pet/common/frame_files.hpp"
 
 namespace recko::pet {
 namespace {
@@ -197,8 +196,7 @@ class Reconstruction final : public Job {
 
   void write_export(const std::string& name, io::Outputs& outputs) override {
     if (is_report(name)) return write_report(run_, *inputs_, *results_, outputs.add(name));
-    const bool nifti =
-        io::format_to_write(io::Location(name).path, io::Content::image) == io::Format::nifti;
+    const bool nifti = io::format_to_write(io::Location(name).path, io::Content::image).has_affine;
     io::write_image(outputs, name, turned_for(run_.settings, nifti, results_->image));
   }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "app/jobs/solve/jobs.hpp"
-#include "app/jobs/solve/matrix_commands.hpp"
 #include "app/jobs/solve/problem.hpp"
 #include "app/run/exports.hpp"
 #include "app/solvers/solver_keys.hpp"
@@ -165,6 +164,7 @@ JobKind kind() {
           .make = make_job<SolveJob>,
           .phases = {Phase::read, Phase::analyse, Phase::factorise, Phase::solve, Phase::write},
           .known_answer = dipole_in_a_box,
+          .claim = claim_matrix,
           .describe = describe_matrix,
           .convert = convert_matrix};
 }

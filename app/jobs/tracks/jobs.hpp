@@ -8,8 +8,9 @@ namespace recko::tracks {
 JobKind kind();
 bench::Benchmark benchmark();
 
-/// `recko info` and `recko convert`. They return false unless the file is one of hits.
-bool describe_hits(const std::string& file);
-bool convert_hits(const ConvertArguments& arguments, io::Outputs& outputs);
+/// `recko info` and `recko convert`.
+FileClaim claim_hits(const FileRequest& request);
+void describe_hits(const std::string& file);
+void convert_hits(const FileRequest& arguments, io::Outputs& outputs);
 
 }  // namespace recko::tracks

@@ -234,6 +234,7 @@ JobKind kind() {
           .phases = {Phase::read, Phase::simulate, Phase::copy, Phase::find, Phase::fit,
                      Phase::analyse, Phase::write},
           .known_answer = unit_pulls,
+          .claim = claim_hits,
           .describe = describe_hits,
           .convert = convert_hits};
 }

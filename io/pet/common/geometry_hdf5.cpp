@@ -2,6 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "io/hdf5/recko_file.hpp"
+#include "io/pet/common/format.hpp"
 
 namespace recko::io {
 namespace {

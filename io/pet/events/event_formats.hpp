@@ -4,31 +4,13 @@
 
 #include <cstring>
 
-#include "core/pet/data/events.hpp"
-#include "core/pet/scanner/geometry.hpp"
-#include "io/hdf5/hdf5.hpp"
-#include "io/pet/common/interfile_header.hpp"
+#include "io/pet/common/format.hpp"
 
 namespace recko::io {
 
-/// These two name crystals by ring and number. With no `finder`, every crystal is 0.
-pet::Events read_safir(const Path& path, const pet::CrystalFinder* finder);
-pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFinder* finder);
-
-bool is_siemens_list_mode(const InterfileHeader& header);
-bool is_from_mmr(const InterfileHeader& header);
-
-/// From a .cdh header.
-pet::Events read_castor_events(const Path& path);
-
-/// The .hscan beside a .cdh header that has its scanner's name, if there is one.
-std::optional<Path> castor_scanner_of(const Path& path);
-
-/// Enters the files that belong to a .cdh or a .hscan header in the ledger of inputs.
-void note_castor_files(const Path& path, bool has_events);
-
-/// From a .hscan header, and the .lut beside it.
-pet::CrystalTable read_castor_scanner(const Path& path);
+/// A text or CSV table, whose heading names two crystals.
+bool is_event_table(const Path& path);
+pet::Events read_event_table(const Path& path);
 
 pet::Events read_hdf5_events(const Hdf5File& file, const std::string& group);
 void write_hdf5_events(Hdf5File& file, const std::string& group, const pet::Events& events);

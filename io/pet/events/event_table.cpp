@@ -1,6 +1,6 @@
-#include "io/pet/events/event_table.hpp"
+// Events as a text or CSV table, with a heading and a row for each.
 
-#include "core/pet/scanner/crystal_table.hpp"
+#include "io/pet/events/event_formats.hpp"
 #include "io/tables/table_columns.hpp"
 
 namespace recko::io {
@@ -55,5 +55,11 @@ pet::Events read_event_table(const Path& path) {
   events.has_efficiency = events.has_attenuation = columns.has("factor");
   return events;
 }
+
+extern const Format event_table_format{
+    .name = "table of events",
+    .content = Content::events,
+    .recognises = [](auto& start) { return is_event_table(start.path); },
+    .read_events = [](auto& in, auto*) { return read_event_table(in.path); }};
 
 }  // namespace recko::io

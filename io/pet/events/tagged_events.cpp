@@ -9,6 +9,7 @@ namespace {
 
 using Name = std::array<Index, 3>;  // Ring, number and layer.
 
+/// With no `finder`, every crystal is 0.
 class Stream {
  public:
   Stream(const InputFile& file, Index offset, Index word_bytes, const pet::CrystalFinder* finder)
@@ -100,6 +101,10 @@ struct Addresses {
   }
 };
 
+bool is_from_mmr(const InterfileHeader& header) {
+  return header.word("originating system") == "2008";
+}
+
 Addresses addresses_in(const InterfileHeader& header) {
   for (const auto& [key, value] : {std::pair{"%LM event and tag words format (bits)", 32},
                                    {"%axial compression", 1},
@@ -137,8 +142,6 @@ double limit_along_axis(const Addresses& sizes, const pet::CrystalFinder& finder
   return std::max(1e-6, length(sizes.max_difference));
 }
 
-}  // namespace
-
 pet::Events read_safir(const Path& path, const pet::CrystalFinder* finder) {
   const InputFile file(path);
   Stream stream(file, 32, 8, finder);
@@ -155,10 +158,6 @@ pet::Events read_safir(const Path& path, const pet::CrystalFinder* finder) {
 bool is_siemens_list_mode(const InterfileHeader& header) {
   return header.word("data format") == "coincidencelist" ||
          header.has("%LM event and tag words format (bits)");
-}
-
-bool is_from_mmr(const InterfileHeader& header) {
-  return header.word("originating system") == "2008";
 }
 
 pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFinder* finder) {
@@ -200,5 +199,36 @@ pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFi
   if (finder != nullptr) events.max_axial_mm = limit_along_axis(sizes, *finder);
   return events;
 }
+
+}  // namespace
+
+extern const Format safir_format{
+    .name = "SAFIR list mode",
+    .content = Content::events,
+    .recognises =
+        [](auto& start) {
+          return start.bytes.starts_with("SAFIR CListModeData") ||
+                 start.bytes.starts_with("MUPET CListModeData");
+        },
+    .read_events = [](auto& in, auto* finder) { return read_safir(in.path, finder); },
+    .names_by_ring = true};
+
+extern const Format siemens_format{
+    .name = "Siemens 32-bit list mode",
+    .content = Content::events,
+    .recognises =
+        [](auto& start) { return start.interfile && is_siemens_list_mode(*start.interfile); },
+    .read_events = [](auto& in, auto* finder) { return read_siemens(in.path, true, finder); },
+    .data_file = [](auto& path) { return InterfileHeader(path).data_path(); },
+    .is_from_mmr = [](auto& path) { return is_from_mmr(InterfileHeader(path)); },
+    .names_by_ring = true};
+
+extern const Format bare_siemens_format{
+    .name = "Siemens 32-bit list mode, taken to be from an mMR",
+    .content = Content::events,
+    .endings = ".l .bf",
+    .read_events = [](auto& in, auto* finder) { return read_siemens(in.path, false, finder); },
+    .is_from_mmr = [](auto&) { return true; },
+    .names_by_ring = true};
 
 }  // namespace recko::io

@@ -233,13 +233,12 @@ std::string units_in(const nifti_image& header) {
                                                                : "";
 }
 
-}  // namespace
-
 bool is_nifti(const Path& path) {
   Unpacker file(path);
   return Start(file).version > 0;
 }
 
+/// Whether it is placed only in a space such as MNI's, and not in a scanner's.
 bool is_in_standard_space(const Path& path) {
   Unpacker file(path);
   const Header header = Start(file).header(path.string());
@@ -247,6 +246,7 @@ bool is_in_standard_space(const Path& path) {
          NIFTI_XFORM_TALAIRACH;
 }
 
+/// NIfTI-1 or 2. The axes may be in any order and direction, but not oblique.
 Image read_nifti(const Path& path) {
   const std::string name = path.string();
   Unpacker file(path);
@@ -285,5 +285,16 @@ Image read_nifti(const Path& path) {
   if (!whole || !file.ends_well()) fail(Status::data, "{}: the file is cut off or damaged", name);
   return image;
 }
+
+}  // namespace
+
+extern const Format nifti_format{.name = "NIfTI",
+                                 .content = Content::image,
+                                 .endings = ".nii .nii.gz",
+                                 .recognises = [](auto& start) { return is_nifti(start.path); },
+                                 .read_image = [](auto& in, auto&) { return read_nifti(in.path); },
+                                 .write_image = write_nifti,
+                                 .is_in_standard_space = is_in_standard_space,
+                                 .has_affine = true};
 
 }  // namespace recko::io

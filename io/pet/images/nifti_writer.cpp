@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "core/base/error.hpp"
-#include "io/files/outputs.hpp"
+#include "io/files/text.hpp"
 #include "io/hdf5/recko_file.hpp"
 #include "io/pet/images/nifti.hpp"
 
@@ -60,7 +60,9 @@ nifti_1_header header_for(const Path& path, const Image& image) {
 
 }  // namespace
 
-void write_nifti(const Path& path, const Image& image, bool compressed) {
+void write_nifti(Outputs& outputs, const Location& to, const Image& image) {
+  const bool compressed = lower_case(to.text()).ends_with(".gz");
+  const Path path = outputs.add(to.path);
   OutputFile file(path);
   // Members of a gzip file follow one another, which keeps each one small.
   const auto write = [&](std::span<const std::byte> bytes) {

@@ -4,26 +4,17 @@
 
 #include <numbers>
 
-#include "io/pet/common/contents.hpp"
-#include "io/pet/common/interfile_header.hpp"
+#include "io/pet/common/format.hpp"
 
 namespace recko::io {
 
 inline constexpr double interfile_degree = std::numbers::pi / 180;
 
-bool is_sinogram(const InterfileHeader& header);
+/// The .v of a .hv, or the .s of a .hs. Fails if a header could not name it.
+Path interfile_data_file(const Path& header);
 
-Grid read_interfile_grid(const InterfileHeader& header);
-Image read_interfile_image(const InterfileHeader& header);
-
-/// Lengths that the header leaves out are 0.
-pet::Sinogram read_sinogram_geometry(const InterfileHeader& header);
-Bins read_interfile_sinogram(const InterfileHeader& header);
-
-/// Each writes the header, and beside it the data, as NAME.v or NAME.s.
-void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
-                           std::span<const float> values, const std::string& units);
-void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sinogram& g,
-                              std::span<const float> values);
+/// Each writes one frame: the header, and beside it the data.
+void write_interfile_image(Outputs& outputs, const Location& to, const Image& image);
+void write_interfile_sinogram(Outputs& outputs, const Location& to, const Bins& bins);
 
 }  // namespace recko::io

@@ -71,8 +71,6 @@ double origin_along(const InterfileHeader& header, int axis, const Grid& grid) {
   return header.real(key, has_slices(header) ? centred : -std::ceil(half) * grid.voxel_mm[axis]);
 }
 
-}  // namespace
-
 Grid read_interfile_grid(const InterfileHeader& header) {
   check_image_axes(header);
   Grid grid;
@@ -95,5 +93,19 @@ Image read_interfile_image(const InterfileHeader& header) {
   return {grid, header.read_data(grid.voxels(), grid.shape[0] * grid.shape[1]), false, true,
           printable(header.units(), 60)};
 }
+
+}  // namespace
+
+extern const Format interfile_image_format{
+    .name = "Interfile image",
+    .content = Content::image,
+    .endings = ".hv",
+    .recognises = [](auto& start) { return start.interfile.has_value(); },
+    .read_image = [](auto& in, auto&) { return read_interfile_image(InterfileHeader(in.path)); },
+    .read_grid = [](auto& path) { return read_interfile_grid(InterfileHeader(path)); },
+    .write_image = write_interfile_image,
+    .data_file = [](auto& path) { return InterfileHeader(path).data_path(); },
+    .written_data_file = interfile_data_file,
+    .one_frame = true};
 
 }  // namespace recko::io

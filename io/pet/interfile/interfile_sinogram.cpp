@@ -102,14 +102,13 @@ void require_depth(const InterfileHeader& header, const std::string& key) {
   }
 }
 
-}  // namespace
-
 bool is_sinogram(const InterfileHeader& header) {
   const std::string first_axis = header.word("matrix axis label [1]");
   return header.has("minimum ring difference per segment") ||
          first_axis == "tangential coordinate" || first_axis == "bin";
 }
 
+/// Lengths that the header leaves out are 0.
 pet::Sinogram read_sinogram_geometry(const InterfileHeader& header) {
   const int view_axis = check_sinogram_axes(header);
   const std::string shape_key = "scanner geometry (BlocksOnCylindrical/Cylindrical/Generic)";
@@ -145,5 +144,20 @@ Bins read_interfile_sinogram(const InterfileHeader& header) {
   return {in_tof_order(header, sinogram, header.read_data(sinogram.rows(), sinogram.rows())), 1,
           false, sinogram};
 }
+
+}  // namespace
+
+extern const Format interfile_sinogram_format{
+    .name = "Interfile sinogram",
+    .content = Content::bins,
+    .endings = ".hs",
+    .recognises = [](auto& start) { return start.interfile && is_sinogram(*start.interfile); },
+    .read_bins = [](auto& in, auto&) { return read_interfile_sinogram(InterfileHeader(in.path)); },
+    .read_geometry =
+        [](auto& path) { return pet::Geometry(read_sinogram_geometry(InterfileHeader(path))); },
+    .write_bins = write_interfile_sinogram,
+    .data_file = [](auto& path) { return InterfileHeader(path).data_path(); },
+    .written_data_file = interfile_data_file,
+    .one_frame = true};
 
 }  // namespace recko::io

@@ -3,7 +3,6 @@
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
 #include "io/hdf5/recko_file.hpp"
-#include "io/pet/common/frame_files.hpp"
 #include "io/pet/interfile/interfile.hpp"
 
 namespace recko::io {
@@ -32,8 +31,23 @@ void write_pair(Outputs& outputs, const Path& path, const char* type, const std:
 
 }  // namespace
 
-void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
-                           std::span<const float> values, const std::string& units) {
+Path interfile_data_file(const Path& header) {
+  Path data =
+      Path(header).replace_extension(lower_case(header.string()).ends_with('v') ? ".v" : ".s");
+  const std::string name = data.filename();
+  // Readers trim a value, cut it at a comment, and in STIR expand ${NAME}.
+  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }) || name.starts_with(' ') ||
+      (' ' + name).find(" ;") != std::string::npos || name.find("${") != std::string::npos) {
+    fail(Status::usage,
+         "{}: an Interfile header cannot name this file, whose name must not start with a space or "
+         "\";\", nor have \" ;\", \"${{\", a tab or a line break",
+         excerpt(name));
+  }
+  return data;
+}
+
+void write_interfile_image(Outputs& outputs, const Location& to, const Image& image) {
+  const Grid& grid = image.grid;
   std::string body = "process status := Reconstructed\nnumber of dimensions := 3\n";
   for (int axis = 0; axis < 3; ++axis) {
     body += fmt::format(
@@ -45,13 +59,19 @@ void write_interfile_image(Outputs& outputs, const Path& path, const Grid& grid,
                      std::round(grid.middle(2) * 1e12) / 1e12 + 0.0};
   for (int axis = 0; axis < 3; ++axis)
     body += fmt::format("first pixel offset (mm) [{}] := {:.15g}\n", axis + 1, offset[axis]);
-  if (!units.empty())
-    body += fmt::format("quantification units := 1\n; values are in {}\n", as_remark(units));
-  write_pair(outputs, path, "Image", body, values);
+  if (!image.units.empty())
+    body += fmt::format("quantification units := 1\n; values are in {}\n", as_remark(image.units));
+  write_pair(outputs, to.path, "Image", body, image.values);
 }
 
-void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sinogram& g,
-                              std::span<const float> values) {
+void write_interfile_sinogram(Outputs& outputs, const Location& to, const Bins& bins) {
+  if (!std::holds_alternative<pet::Sinogram>(bins.geometry)) {
+    fail(
+        Status::usage,
+        "{}: these counts are not known to be a sinogram; recko convert takes a header with --like",
+        to.text());
+  }
+  const auto& g = std::get<pet::Sinogram>(bins.geometry);
   using Segment = pet::Sinogram::Segment;
   const auto list = [&](Index Segment::* field) {
     std::vector<Index> items(g.segments.size());
@@ -95,7 +115,7 @@ void write_interfile_sinogram(Outputs& outputs, const Path& path, const pet::Sin
   body += "End scanner parameters :=\n";
   if (g.arc_corrected)
     body += fmt::format("effective central bin size (cm) := {:.15g}\n", g.bin_size_mm / 10);
-  write_pair(outputs, path, "Emission", body, values);
+  write_pair(outputs, to.path, "Emission", body, bins.values);
 }
 
 }  // namespace recko::io

@@ -1,6 +1,6 @@
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
-#include "io/pet/matrices/matrix_formats.hpp"
+#include "io/pet/common/format.hpp"
 #include "io/pet/matrices/stored_rows.hpp"
 
 namespace recko::io {
@@ -106,8 +106,6 @@ std::vector<std::uint32_t> scanner_block(const Matrix& matrix) {
   return words;
 }
 
-}  // namespace
-
 Matrix read_csr4(const Path& path) {
   auto file = std::make_unique<InputFile>(path);
   const std::string name = file->name();
@@ -168,5 +166,16 @@ void write_csr4(const Path& path, const Matrix& matrix) {
     file.write(pairs);
   });
 }
+
+}  // namespace
+
+extern const Format csr4_format{
+    .name = "PCSR (.csr4)",
+    .content = Content::matrix,
+    .endings = ".csr4",
+    .recognises = [](auto& start) { return start.bytes.starts_with("PCSR"); },
+    .read_matrix = [](auto& in) { return read_csr4(in.path); },
+    .read_geometry = [](auto& path) { return read_csr4(path).geometry; },
+    .write_matrix = [](auto& out, auto& to, auto& a) { write_csr4(out.add(to.path), a); }};
 
 }  // namespace recko::io

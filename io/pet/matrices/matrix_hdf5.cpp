@@ -5,7 +5,7 @@
 #include "io/files/text.hpp"
 #include "io/hdf5/recko_file.hpp"
 #include "io/matrices/sparse_group.hpp"
-#include "io/pet/matrices/matrix_formats.hpp"
+#include "io/pet/matrices/matrix_hdf5.hpp"
 #include "io/pet/matrices/stored_rows.hpp"
 
 namespace recko::io {
@@ -114,7 +114,6 @@ void refuse_other_formats(const Hdf5File& file, const std::string& group) {
 Matrix read_hdf5_matrix(const Path& path, const std::string& group) {
   auto file = std::make_unique<Hdf5File>(path, Hdf5File::Mode::read);
   const std::string name = file->name();
-  check_format_version(*file);
   refuse_other_formats(*file, group);
   const Index offsets = vector_length(*file, group + "/indptr");
   const Index entries = vector_length(*file, group + "/data");

@@ -5,7 +5,7 @@
 #include "core/base/error.hpp"
 #include "io/hdf5/recko_file.hpp"
 #include "io/matrices/market_parser.hpp"
-#include "io/pet/matrices/matrix_formats.hpp"
+#include "io/pet/common/format.hpp"
 #include "io/pet/matrices/stored_rows.hpp"
 
 namespace recko::io {
@@ -60,8 +60,7 @@ std::unique_ptr<InputFile> sorted_by_row(const ScratchFile& triplets,
   return sorted;
 }
 
-}  // namespace
-
+/// Real, integer and pattern matrices, in coordinate or array form, general or symmetric.
 Matrix read_matrix_market(const Path& path) {
   MarketParser parser(path);
   if (parser.complex() || parser.symmetry() == Symmetry::skew) {
@@ -114,5 +113,15 @@ void write_matrix_market(const Path& path, const Matrix& matrix) {
     file.write(text);
   });
 }
+
+}  // namespace
+
+extern const Format market_format{
+    .name = "Matrix Market",
+    .content = Content::matrix,
+    .endings = ".mtx",
+    .recognises = [](auto& start) { return is_matrix_market(start.text); },
+    .read_matrix = [](auto& in) { return read_matrix_market(in.path); },
+    .write_matrix = [](auto& out, auto& to, auto& a) { write_matrix_market(out.add(to.path), a); }};
 
 }  // namespace recko::io

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/base/error.hpp"
+#include "io/pet/events/event_formats.hpp"
 #include "io/tables/table_columns.hpp"
 
 namespace recko::io {
@@ -197,5 +198,13 @@ std::vector<float> read_efficiency_table(const Path& path, const pet::CrystalTab
          path.string());
   return values;
 }
+
+// Given as events, such a table is told what its heading lacks.
+extern const Format crystal_map_format{
+    .name = "table of crystals",
+    .content = Content::scanner,
+    .endings = ".txt .csv .tsv",
+    .read_events = [](auto& in, auto*) { return read_event_table(in.path); },
+    .read_geometry = [](auto& path) { return pet::Geometry(read_crystal_map(path)); }};
 
 }  // namespace recko::io

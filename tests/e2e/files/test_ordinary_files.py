@@ -181,3 +181,22 @@ def test_stirs_sample_headers_are_described_or_refused_with_the_key():
             expect_refusal(recko("info", header, status=3), ':33: "matrix axis label [1]"')
         else:
             assert "geometry: sinogram of" in recko("info", header).stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_half_a_surrogate_pair_loses_no_later_text(encoding):
+    text = "\ufeff%%MatrixMarket matrix array real general\n% \ud83d \udc00\n2 1\n3\n4\n"
+    Path("a.mtx").write_bytes(text.encode(encoding, "surrogatepass"))
+    assert "min 3, max 4, sum 7" in recko("info", "a.mtx").stdout
+
+
+def test_lzf_chunks_that_an_earlier_filter_made_longer():
+    with h5py.File("a.h5", "w") as file:
+        layout = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        layout.set_chunk((1000,))
+        layout.set_fletcher32()
+        layout.set_filter(h5py.h5z.FILTER_LZF)
+        space = h5py.h5s.create_simple((1000,))
+        h5py.h5d.create(file.id, b"counts", h5py.h5t.NATIVE_FLOAT, space, layout)
+        file["counts"][...] = 2
+    assert "min 2, max 2, sum 2000" in recko("info", "a.h5").stdout

@@ -98,7 +98,9 @@ def test_converting_to_hdf5_keeps_the_result(form):
     recko("convert", file, "a.h5")
     assert_same(tracks_of("a.h5", *settings), expected)
     described = [recko("info", name).stdout.split("\n", 1)[1] for name in (file, "a.h5")]
-    assert described[0] == described[1] and f"hits: {summary()['hits']}," in described[0]
+    provenance, content = described[1].split("\nevents: ")
+    assert "content: hits" in provenance and "dataset: /hits/x" in provenance
+    assert described[0] == "events: " + content and f"hits: {summary()['hits']}," in content
 
 
 def test_volumes_choose_hits():

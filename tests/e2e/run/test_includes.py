@@ -14,7 +14,7 @@ ORDER = {
     "core/sparse": "rows csr layouts",
     "core/pet": "scanner image data models tracing corrections simulation system solvers",
     "io": "files tables hdf5 deck pictures matrices *",
-    "io/pet": "common images interfile matrices events scanners .",
+    "io/pet": "common images interfile matrices events castor scanners .",
     "app": "run solvers bench jobs commands .",
     "app/jobs": "* .",
     "app/jobs/pet": "settings files inputs outputs bench .",

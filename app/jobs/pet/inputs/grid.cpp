@@ -7,8 +7,7 @@ namespace {
 
 std::optional<Grid> grid_of_other_image(const Settings& settings) {
   for (const File& key : {settings.phantom.file, settings.solver.initial}) {
-    if (!key || key.is("fbp") || io::format_of(io::Location(*key).path) == io::Format::raw)
-      continue;
+    if (!key || key.is("fbp") || io::format_of(io::Location(*key).path).lacks_grid) continue;
     if (const io::Image image = any_image_from(settings, key, {}); image.has_spacing)
       return image.grid;
   }
@@ -36,7 +35,7 @@ Grid grid_from(const Settings& settings, const Geometry& geometry, const io::Mat
   const bool has_grid = stored.grid && stored.grid->shape != Shape{stored.rows->columns(), 1, 1};
   Grid grid;
   if (keys.like) {
-    grid = turned_for(settings, io::format_of(io::Location(*keys.like).path) == io::Format::nifti,
+    grid = turned_for(settings, io::format_of(io::Location(*keys.like).path).has_affine,
                       {io::read_grid(*keys.like), {}})
                .grid;
   } else if (has_grid) {

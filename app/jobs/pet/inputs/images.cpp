@@ -4,15 +4,14 @@
 #include "core/sparse/rows/column_space.hpp"
 #include "io/files/text.hpp"
 #include "io/pet/formats.hpp"
-#include "io/pet/images/nifti.hpp"
 
 namespace recko::pet {
 namespace {
 
 /// Refuses a mu map whose own header contradicts the way in which it would be used.
-void check_mu_header(const Settings& settings, const io::Location& location, io::Format format,
-                     const io::Image& image) {
-  if (format == io::Format::nifti && io::is_in_standard_space(location.path)) {
+void check_mu_header(const Settings& settings, const io::Location& location,
+                     const io::Format& format, const io::Image& image) {
+  if (format.is_in_standard_space != nullptr && format.is_in_standard_space(location.path)) {
     fail(Status::data,
          "{}: its sform and qform place it only in a standard space, such as MNI's; a mu map must "
          "be in the scanner's",
@@ -47,8 +46,8 @@ io::Image turned_for(const Settings& settings, bool nifti, io::Image image) {
 io::Image any_image_from(const Settings& settings, const File& key, const Grid& usual,
                          const std::string& dataset) {
   io::Location location(*key);
-  const io::Format format = io::format_of(location.path);
-  if (format == io::Format::hdf5 && location.object.empty() && !dataset.empty() &&
+  const io::Format& format = io::format_of(location.path);
+  if (io::is_hdf5(location.path) && location.object.empty() && !dataset.empty() &&
       io::Hdf5File(location.path, io::Hdf5File::Mode::read).has(dataset))
     location.object = dataset;
   const bool is_mu_map = key.name() == settings.data.attenuation.name();
@@ -66,7 +65,7 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
          : image.values[bad] < 0 ? R"(; data.negative_counts = "clip" would set it to 0)"
                                  : "");
   }
-  return turned_for(settings, format == io::Format::nifti, std::move(image));
+  return turned_for(settings, format.has_affine, std::move(image));
 }
 
 io::Image image_from(const Settings& settings, const File& key, const Grid& grid, Index frames,

@@ -5,8 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "app/commands/describe.hpp"
-#include "app/commands/event_geometry.hpp"
+#include "app/jobs/pet/files/files.hpp"
 #include "core/base/vectors.hpp"
 #include "core/pet/data/event_rows.hpp"
 #include "core/pet/models/derived_rows.hpp"

@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "app/commands/describe.hpp"
+#include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/outputs/results.hpp"
 #include "core/base/format.hpp"
 #include "io/files/text.hpp"

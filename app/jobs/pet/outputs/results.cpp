@@ -72,7 +72,7 @@ std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs) {
           .values;
   if (std::ranges::max(values) == 0)
     fail(Status::data, "{}: the sensitivity is all zero", location.text());
-  if (io::format_of(location.path) != io::Format::hdf5) return values;
+  if (!io::is_hdf5(location.path)) return values;
   const io::Hdf5File file(location.path, io::Hdf5File::Mode::read);
   const auto identity = inputs.identity();
   for (const char* part : sensitivity_parts) {

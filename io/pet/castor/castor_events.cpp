@@ -6,7 +6,7 @@
 #include "core/base/error.hpp"
 #include "io/files/memory.hpp"
 #include "io/files/text.hpp"
-#include "io/pet/common/castor_header.hpp"
+#include "io/pet/castor/castor_header.hpp"
 #include "io/pet/events/event_formats.hpp"
 
 namespace recko::io {
@@ -221,8 +221,6 @@ double axial_limit(const CastorHeader& header, DataKind kind) {
   return mm < 0 ? 0 : std::max(mm, 1e-6);
 }
 
-}  // namespace
-
 pet::Events read_castor_events(const Path& path) {
   const CastorHeader header(path);
   const RecordLayout fields(header);
@@ -258,5 +256,15 @@ pet::Events read_castor_events(const Path& path) {
   for_each_record(file, 0, fields.bytes(), [&](const std::byte* at) { reader.read(at); });
   return events;
 }
+
+}  // namespace
+
+extern const Format castor_events_format{
+    .name = "CASToR data",
+    .content = Content::events,
+    .recognises = [](auto& start) { return has_key(start, {"data filename", "data mode"}); },
+    .read_events = [](auto& in, auto*) { return read_castor_events(in.path); },
+    .read_geometry = read_scanner_of_castor_events,
+    .note_parts = [](auto& path) { note_castor_files(path, true); }};
 
 }  // namespace recko::io

@@ -2,7 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/vectors.hpp"
-#include "io/pet/common/castor_header.hpp"
+#include "io/pet/castor/castor_header.hpp"
 #include "io/pet/events/event_formats.hpp"
 
 namespace recko::io {
@@ -18,19 +18,8 @@ std::optional<Path> beside(const Path& path, const std::string& name) {
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<Path> castor_scanner_of(const Path& path) {
   return beside(path, CastorHeader(path).word("Scanner name") + ".hscan");
-}
-
-void note_castor_files(const Path& path, bool has_events) {
-  if (const auto scanner = has_events ? castor_scanner_of(path) : path) {
-    InputLedger::note(*scanner);
-    if (const auto lut = beside(*scanner, scanner->stem().string() + ".lut"))
-      InputLedger::note(*lut);
-  }
-  if (has_events) InputLedger::note(CastorHeader(path).existing_path("Data filename"));
 }
 
 pet::CrystalTable read_castor_scanner(const Path& path) {
@@ -91,5 +80,28 @@ pet::CrystalTable read_castor_scanner(const Path& path) {
   if (!table.valid()) header.refuse("min angle difference", "must be from 0 to 180");
   return table;
 }
+
+}  // namespace
+
+pet::Geometry read_scanner_of_castor_events(const Path& path) {
+  const auto scanner = castor_scanner_of(path);
+  return scanner ? read_castor_scanner(*scanner) : pet::Geometry();
+}
+
+void note_castor_files(const Path& path, bool has_events) {
+  if (const auto scanner = has_events ? castor_scanner_of(path) : path) {
+    InputLedger::note(*scanner);
+    if (const auto lut = beside(*scanner, scanner->stem().string() + ".lut"))
+      InputLedger::note(*lut);
+  }
+  if (has_events) InputLedger::note(CastorHeader(path).existing_path("Data filename"));
+}
+
+extern const Format castor_scanner_format{
+    .name = "CASToR scanner",
+    .content = Content::scanner,
+    .recognises = [](auto& start) { return has_key(start, {"number of elements"}); },
+    .read_geometry = [](auto& path) { return pet::Geometry(read_castor_scanner(path)); },
+    .note_parts = [](auto& path) { note_castor_files(path, false); }};
 
 }  // namespace recko::io

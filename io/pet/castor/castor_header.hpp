@@ -2,7 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
-#include "io/tables/keyed_header.hpp"
+#include "io/pet/common/format.hpp"
 
 namespace recko::io {
 
@@ -61,5 +61,19 @@ class CastorHeader {
   KeyedHeader header_;
   std::vector<Written> keys_;
 };
+
+/// Whether a line gives a value to one of these keys, which are in lower case.
+inline bool has_key(const FileStart& start, const std::set<std::string_view>& keys) {
+  return std::ranges::any_of(split(start.text, '\n'), [&](std::string_view line) {
+    const auto parts = split(line, ':');
+    return parts.size() > 1 && keys.contains(parts[0]);
+  });
+}
+
+/// From the .hscan beside a .cdh header that has its scanner's name, if there is one.
+pet::Geometry read_scanner_of_castor_events(const Path& path);
+
+/// Enters the files that belong to a .cdh or a .hscan header in the ledger of inputs.
+void note_castor_files(const Path& path, bool has_events);
 
 }  // namespace recko::io

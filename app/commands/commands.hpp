@@ -1,0 +1,22 @@
+#pragma once
+
+#include "app/run/job.hpp"
+
+namespace recko {
+
+/// The job with the strongest claim. If none has any, the first, which says what it expected.
+std::pair<const JobKind*, FileClaim> job_for(const FileRequest& request);
+
+void info_command(const std::string& file);
+void convert_command(const FileRequest& request);
+
+/// What `recko --version` prints: the backend, the CPU, the jobs, the libraries and the formats.
+std::string version_text();
+
+std::vector<std::string> jobs_with_known_answers();
+
+/// Runs the known answers of `jobs`, or of all, and fails with status 4 if one is wrong.
+void selftest_command(const Communicator& world, std::vector<std::string> jobs,
+                      const std::vector<std::string>& overrides);
+
+}  // namespace recko

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "app/run/job.hpp"
+#include "io/pet/formats.hpp"
+
+namespace recko::pet {
+
+/// One line on a scanner or a sinogram.
+std::string describe(const Geometry& geometry);
+
+/// The scanner that a file of events gives or names; unknown if it does neither.
+Geometry geometry_of_events(const io::Location& location);
+
+/// `recko info` and `recko convert`.
+FileClaim claim_file(const FileRequest& request);
+void describe_file(const std::string& file);
+void convert_file(const FileRequest& arguments, io::Outputs& outputs);
+
+}  // namespace recko::pet

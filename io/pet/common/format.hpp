@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/pet/data/events.hpp"
+#include "io/hdf5/hdf5.hpp"
+#include "io/pet/common/contents.hpp"
+#include "io/pet/common/interfile_header.hpp"
+
+namespace recko::io {
+
+enum class Content { image, bins, matrix, events, scanner };
+
+/// What a format is recognised by.
+struct FileStart {
+  Path path;
+  std::string bytes;
+  std::string text;  ///< From start_as_text().
+  std::optional<InterfileHeader> interfile{};
+};
+
+/// Each is defined in its own file, and listed in formats.cpp. What it cannot do is left null.
+struct Format {
+  const char* name;
+  std::optional<Content> content;                  ///< Nothing for a format that holds any.
+  std::string_view endings{};                      ///< Those that it is written with, or known by.
+  bool (*recognises)(const FileStart&) = nullptr;  ///< Without this, the ending decides.
+
+  Image (*read_image)(const Location&, const std::optional<Grid>& expected) = nullptr;
+  Grid (*read_grid)(const Path&) = nullptr;  ///< If the header is enough.
+  Bins (*read_bins)(const Location&, const std::string& usual) = nullptr;
+  Matrix (*read_matrix)(const Location&) = nullptr;
+  pet::Events (*read_events)(const Location&, const pet::CrystalFinder*) = nullptr;
+  pet::Geometry (*read_geometry)(const Path&) = nullptr;
+  std::string (*summary)(const Path&) = nullptr;  ///< For a format that is only written.
+
+  void (*write_image)(Outputs&, const Location&, const Image&) = nullptr;
+  void (*write_bins)(Outputs&, const Location&, const Bins&) = nullptr;
+  void (*write_matrix)(Outputs&, const Location&, const Matrix&) = nullptr;
+  void (*write_events)(Outputs&, const Location&, const pet::Events&,
+                       const pet::Geometry&) = nullptr;
+
+  Path (*data_file)(const Path&) = nullptr;          ///< The one that a header names.
+  Path (*written_data_file)(const Path&) = nullptr;  ///< The one that goes beside a new header.
+  void (*note_parts)(const Path&) = nullptr;  ///< Enters any other files in the ledger of inputs.
+  bool (*is_from_mmr)(const Path&) = nullptr;
+  bool (*is_in_standard_space)(const Path&) = nullptr;
+
+  bool one_frame = false;      ///< Several make NAME-000.hv, NAME-001.hv, ...
+  bool lacks_grid = false;     ///< Its images do not say their shape.
+  bool has_affine = false;     ///< Its images may be placed by other axes than recko's.
+  bool names_by_ring = false;  ///< Its events need a table to number their crystals.
+};
+
+/// The group /geometry of an HDF5 file.
+void write_geometry(Hdf5File& file, const pet::Geometry& geometry);
+pet::Geometry read_geometry(const Hdf5File& file);
+
+}  // namespace recko::io
