@@ -102,10 +102,10 @@ Plan::Plan(const Projection& projection, const Measurement& data, Index frames,
       plain || matrix_free() ? Survey::Bricks{{1, 1, 1}, 0} : survey.best_bricks(image);
   const auto wanted =
       static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::min<Index>(frames, 8))));
-  const int in_pass = plain || own_rows_ ? 1 : std::min(wanted, 8 / orbits_.size());
+  const int in_stack = plain || own_rows_ ? 1 : std::min(wanted, 8 / orbits_.size());
   space_ = std::make_unique<ColumnSpace>(
-      matrix_free() ? matrix_free_space(image, orbits_.mirrors(), in_pass)
-                    : ColumnSpace(image, bricks.brick, orbits_.mirrors(), in_pass));
+      matrix_free() ? matrix_free_space(image, orbits_.mirrors(), in_stack)
+                    : ColumnSpace(image, bricks.brick, orbits_.mirrors(), in_stack));
   const bool blocked = options.layout != LayoutKind::tiled &&
                        bricks.entries_per_block >= entries_that_pay_for_a_block &&
                        space_->cells() <= max_blocked_cells;
