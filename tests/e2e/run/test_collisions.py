@@ -103,7 +103,8 @@ def anderson():
     write_deck(job="anderson", box={"points": 4}, ensemble={"realisations": 2})
     for part in (1, 2):
         run("deck.toml", f"output.file=part-{part}.h5", f"ensemble.seed={10 * part}")
-    write_deck(job="anderson", box={"points": 4}, ensemble={"realisations": 0, "merge": "part-*.h5"})
+    write_deck(job="anderson", box={"points": 4},
+               ensemble={"realisations": 0, "merge": "part-*.h5"})
     return []
 
 
@@ -120,7 +121,8 @@ def names_of(path, as_export=True):
     (links / f"soft{path.suffix}").symlink_to(path.resolve())
     (links / "folder").symlink_to(Path.cwd())
     os.link(path, links / f"hard{path.suffix}")
-    names = [path, links / f"soft{path.suffix}", links / f"hard{path.suffix}", links / "folder" / path]
+    names = [path, links / f"soft{path.suffix}", links / f"hard{path.suffix}",
+             links / "folder" / path]
     # A link also lends the file an ending that an output may have.
     for ending in (".h5", ".png", ".v"):
         (links / f"as{ending}").symlink_to(path.resolve())
@@ -145,7 +147,8 @@ def test_no_output_replaces_an_input(job, prepare):
     conversions = prepare()
     recko("check", "deck.toml")
     before = contents()
-    keys = ["output.file", "output.export", "checkpoint.file"] + ["output.matrix"] * (job == "solve")
+    keys = ["output.file", "output.export", "checkpoint.file"]
+    keys += ["output.matrix"] * (job == "solve")
 
     def attempt(*words):
         done = subprocess.run([BINARY, *map(str, words)], capture_output=True, env=environment())
@@ -160,7 +163,8 @@ def test_no_output_replaces_an_input(job, prepare):
         assert any(refusals) and attempt("check", "deck.toml", "--set", f"checkpoint.file={path}")
     for words in conversions:
         for path in needed_by(words, before):
-            assert any([attempt(*words[:2], name, *words[2:], "--force") for name in names_of(path)])
+            assert any([attempt(*words[:2], name, *words[2:], "--force")
+                        for name in names_of(path)])
 
 
 def needed_by(words, files):

@@ -36,7 +36,8 @@ def test_a_file_keeps_its_one_scanner(scanner_deck):
     simulate = ["job=pet-simulate", "output.export=study.h5:/first"]
     run(scanner_deck, *simulate)
     run(scanner_deck, *simulate, "scanner.crystal_size_mm=[2,3]")
-    run(scanner_deck, "job=pet-matrix", "output.export=study.h5:/A", "scanner.crystal_size_mm=[2,3]")
+    run(scanner_deck, "job=pet-matrix", "output.export=study.h5:/A",
+        "scanner.crystal_size_mm=[2,3]")
     expect_refusal(run(scanner_deck, *simulate, status=3), "another scanner")
     with h5py.File("study.h5") as f:
         assert set(f) == {"first", "A", "geometry"}
@@ -54,7 +55,8 @@ def test_nothing_is_written_through_a_link_into_another_file(scanner_deck):
         f["linked"] = h5py.ExternalLink("raw.h5", "/scan")
     before = Path("raw.h5").read_bytes()
     for name in ("counts", "new", "new/deeper"):
-        expect_refusal(run(scanner_deck, f"output.export=study.h5:/linked/{name}", status=3), "link")
+        done = run(scanner_deck, f"output.export=study.h5:/linked/{name}", status=3)
+        expect_refusal(done, "link")
     assert Path("raw.h5").read_bytes() == before
 
 
@@ -112,9 +114,11 @@ def test_a_failed_export_costs_nothing_else(stored):
 
 
 def test_a_result_that_cannot_be_written_leaves_a_checkpoint(stored):
-    complaint = lose_folder_during_run(stored.deck, "output.file=share/a.h5", "checkpoint.file=c.h5")
+    complaint = lose_folder_during_run(stored.deck, "output.file=share/a.h5",
+                                       "checkpoint.file=c.h5")
     assert "goes on from c.h5" in complaint
-    assert "after iteration 2000" in run(stored.deck, "solver.iterations=2000", restart="c.h5").stdout
+    done = run(stored.deck, "solver.iterations=2000", restart="c.h5")
+    assert "after iteration 2000" in done.stdout
 
 
 @pytest.mark.parametrize("before, now", [(4, 2), (3, 1), (1, 2), (2, 3)])
