@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <numeric>
 
 #include "app/bench/benchmark.hpp"
-#include "core/base/format.hpp"
 #include "core/device/bandwidth.hpp"
 #include "core/device/histogram.hpp"
 #include "core/device/probes.hpp"

@@ -23,6 +23,11 @@ bool Table::wants(const std::string& name) {
   return wanted_.empty() || std::ranges::count(wanted_, name) > 0;
 }
 
+/// Every name is offered, whether or not an earlier one is wanted.
+bool Table::wants_any(const std::vector<std::string>& names) {
+  return std::ranges::count_if(names, [&](const auto& name) { return wants(name); }) > 0;
+}
+
 void Table::print_heading(const std::string& title) const {
   if (!speaks_) return;
   fmt::print("\n{}\n", title);

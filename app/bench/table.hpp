@@ -25,6 +25,7 @@ class Table {
       : wanted_(std::move(wanted)), speaks_(speaks) {}
 
   bool wants(const std::string& name);
+  bool wants_any(const std::vector<std::string>& names);
   void print_heading(const std::string& title) const;
 
   /// The case named "read" sets the bandwidth that the others are given a share of.

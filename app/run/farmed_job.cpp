@@ -31,8 +31,7 @@ void FarmedJob::count_steps() {
 Index FarmedJob::take_in(const io::State& state, const std::string& source) {
   try {
     Harvest other(state.doubles);
-    other.merge_all(
-        [&](Index seed, std::span<const double> result) { check_result(seed, result); });
+    for (const auto& [seed, result] : other.results()) check_result(seed, result);
     return harvest_.add(std::move(other));
   } catch (const Error& error) {
     fail(error.status(), "{}: {}", source, error.what());

@@ -1,7 +1,5 @@
 #include "app/solvers/solver_keys.hpp"
 
-#include <algorithm>
-
 #include "core/base/format.hpp"
 #include "io/files/text.hpp"
 

@@ -22,8 +22,6 @@ struct Box {
 
   /// The largest k^2 of its plane waves.
   double kinetic_limit() const { return 3 * (pi / step()) * (pi / step()); }
-
-  bool operator==(const Box&) const = default;
 };
 
 /// The energies from `low` up to, but not including, `high`.

@@ -60,11 +60,10 @@ std::vector<double> Inversion::state() {
 
 void Inversion::restore(std::span<const double> state) {
   for (Block* block : blocks()) {
-    Numbers values(2, block->rows() * block->width());
-    if (state.size() < values.data.size()) fail(Status::data, "the checkpoint lacks some fields");
-    std::copy_n(state.begin(), values.data.size(), values.data.begin());
-    state = state.subspan(values.data.size());
-    block->assign(values);
+    const Index size = 2 * block->rows() * block->width();
+    if (std::ssize(state) < size) fail(Status::data, "the checkpoint lacks some fields");
+    block->assign(state.first(size));
+    state = state.subspan(size);
   }
   for (Channel& channel : channels_) channel.weigh(chi_);
 }

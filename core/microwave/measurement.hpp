@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "core/solvers/sparse_matrix.hpp"
@@ -21,6 +22,12 @@ struct Measurement {
   std::vector<Spot> transmitters;
   std::vector<Spot> receivers;
   std::vector<Fields> frequencies;
+
+  std::vector<double> frequencies_ghz() const {
+    std::vector<double> all(frequencies.size());
+    std::ranges::transform(frequencies, all.begin(), &Fields::frequency_ghz);
+    return all;
+  }
 };
 
 inline bool is_measured(Complex field) { return !std::isnan(field.real()); }

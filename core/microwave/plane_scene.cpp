@@ -42,13 +42,7 @@ class PlaneScene final : public Scene {
     return domain;
   }
 
-  std::vector<double> frequencies_ghz() const override {
-    std::vector<double> all;
-    all.reserve(data_.frequencies.size());
-    for (const Fields& fields : data_.frequencies) all.push_back(fields.frequency_ghz);
-    return all;
-  }
-
+  std::vector<double> frequencies_ghz() const override { return data_.frequencies_ghz(); }
   Index transmitters() const override { return std::ssize(data_.transmitters); }
   Index receivers() const override { return std::ssize(data_.receivers); }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 #include <set>
 
 namespace recko::nas {
@@ -55,31 +54,6 @@ std::vector<int> inputs_within(Graph graph, const std::vector<int>& sizes, int l
   return inputs;
 }
 
-/// Hands out slots, and takes one back when the last reader of its array is done.
-class SlotKeeper {
- public:
-  int take(int node) {
-    if (free_.empty()) free_.push_back(count_++);
-    const int slot = free_.back();
-    free_.pop_back();
-    return slots_[node] = slot;
-  }
-
-  int slot_of(int node) const { return slots_.at(node); }
-  int count() const { return count_; }
-  void add_reader(int node) { ++readers_[node]; }
-
-  void drop_reader(int node) {
-    if (--readers_[node] == 0) free_.push_back(slot_of(node));
-  }
-
- private:
-  std::map<int, int> slots_;
-  std::map<int, int> readers_;
-  std::vector<int> free_;
-  int count_ = 0;
-};
-
 }  // namespace
 
 FlowGraph::FlowGraph(const Problem& problem) {
@@ -118,7 +92,17 @@ int FlowGraph::owner(int node, int ranks) const {
 }
 
 FlowSchedule::FlowSchedule(const FlowGraph& graph, int rank, int ranks) : layers(graph.layers()) {
-  SlotKeeper keeper;
+  // A slot is free again when the last reader of its array is done.
+  std::vector<int> slot_of(graph.nodes.size()), readers(graph.nodes.size()), free;
+  const auto take_slot = [&](int node) {
+    if (free.empty()) free.push_back(slots++);
+    slot_of[node] = free.back();
+    free.pop_back();
+    return slot_of[node];
+  };
+  const auto drop_reader = [&](int node) {
+    if (--readers[node] == 0) free.push_back(slot_of[node]);
+  };
   for (int l = 0; l < graph.layers(); ++l) {
     Layer& layer = layers[l];
     std::set<std::pair<int, int>> needs;  // An array, and a rank that lacks it.
@@ -126,31 +110,30 @@ FlowSchedule::FlowSchedule(const FlowGraph& graph, int rank, int ranks) : layers
       const int owner = graph.owner(node, ranks);
       if (owner == rank) layer.tasks.push_back({node, {}});
       for (const int input : graph.nodes[node].inputs) {
-        if (owner == rank) keeper.add_reader(input);
+        if (owner == rank) ++readers[input];
         if (graph.owner(input, ranks) != owner) needs.emplace(input, owner);
       }
     }
     for (const auto& [node, to] : needs) {
       const int from = graph.owner(node, ranks);
-      if (to == rank) layer.receives.push_back({node, from, keeper.take(node)});
+      if (to == rank) layer.receives.push_back({node, from, take_slot(node)});
       if (from == rank) {
-        layer.sends.push_back({node, to, keeper.slot_of(node)});
-        keeper.add_reader(node);
+        layer.sends.push_back({node, to, slot_of[node]});
+        ++readers[node];
       }
     }
-    for (const Transfer& send : layer.sends) keeper.drop_reader(send.node);
+    for (const Transfer& send : layer.sends) drop_reader(send.node);
     // Nodes with the same inputs run one after the other, so that those are freed early.
     std::ranges::sort(layer.tasks, {},
                       [&](const Task& t) { return std::pair(graph.nodes[t.node].inputs, t.node); });
     for (Task& task : layer.tasks) {
-      if (l + 1 < graph.layers()) task.slot = keeper.take(task.node);
+      if (l + 1 < graph.layers()) task.slot = take_slot(task.node);
       for (const int input : graph.nodes[task.node].inputs) {
-        task.input_slots.push_back(keeper.slot_of(input));
-        keeper.drop_reader(input);
+        task.input_slots.push_back(slot_of[input]);
+        drop_reader(input);
       }
     }
   }
-  slots = keeper.count();
 }
 
 int FlowSchedule::most_messages() const {

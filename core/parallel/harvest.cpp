@@ -1,6 +1,7 @@
 #include "core/parallel/harvest.hpp"
 
 #include <cmath>
+#include <span>
 
 #include "core/base/error.hpp"
 
@@ -54,10 +55,6 @@ Index Harvest::add(Harvest other) {
   const Index before = size();
   results_.merge(other.results_);
   return size() - before;
-}
-
-void Harvest::merge_all(const Merge& merge) const {
-  for (const auto& [seed, result] : results_) merge(seed, result);
 }
 
 }  // namespace recko

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -15,7 +13,6 @@ namespace recko {
 class Harvest {
  public:
   using Arrays = std::map<std::string, std::vector<double>>;
-  using Merge = std::function<void(Index seed, std::span<const double> result)>;
 
   Harvest() = default;
 
@@ -31,14 +28,14 @@ class Harvest {
 
   /// A seed that is here already keeps the result that it has.
   void add(Index seed, std::vector<double> result) {
-    if (!contains(seed)) results_[seed] = std::move(result);
+    results_.try_emplace(seed, std::move(result));
   }
 
   /// Takes in the results of another run, likewise. Returns how many were new.
   Index add(Harvest other);
 
-  /// Calls `merge` once for each seed, in rising order.
-  void merge_all(const Merge& merge) const;
+  /// By rising seed.
+  const std::map<Index, std::vector<double>>& results() const { return results_; }
 
  private:
   std::map<Index, std::vector<double>> results_;

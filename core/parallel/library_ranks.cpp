@@ -1,8 +1,8 @@
-#include "core/parallel/library_ranks.hpp"
-
 #include <mpi.h>
 
 #include <cstdlib>
+
+#include "core/parallel/launcher.hpp"
 
 #if defined(__SANITIZE_ADDRESS__)
 /// Open MPI leaks, so a process that has used it is not searched for leaks.

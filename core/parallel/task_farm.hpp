@@ -13,7 +13,7 @@ namespace recko {
 ///     Harvest harvest;                      // or that of a checkpoint
 ///     TaskFarm farm(world, seeds, work, 1, harvest);
 ///     while (farm.left() > 0) farm.advance(1.0);
-///     harvest.merge_all(merge);             // on the root
+///     merge(harvest.results());             // on the root
 ///
 /// Tasks run on threads of their own, on the root too, and the calling threads only pass seeds and
 /// results. So the root answers at once, and the work goes on between calls of advance(), while the

@@ -26,22 +26,14 @@ void let_thread_run_on(const std::vector<int>& cpus) {
 Workers::Workers(int count, Work work) : work_(std::move(work)), cpus_(allowed_cpus()) {
   try {
     for (int worker = 0; worker < count; ++worker)
-      threads_.emplace_back([this, worker] { serve(worker); });
+      threads_.emplace_back([this, worker](const std::stop_token& stop) { serve(stop, worker); });
   } catch (const std::system_error& error) {
-    close();
     fail(Status::data, "cannot start {} threads: {}", count, error.what());
   }
 }
 
-Workers::~Workers() { close(); }
-
-void Workers::close() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
-  has_seed_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+Workers::~Workers() {
+  for (std::jthread& thread : threads_) thread.request_stop();
 }
 
 void Workers::add(Index seed) {
@@ -77,11 +69,9 @@ Workers::Outcome Workers::attempt(Index seed, int worker) const {
   return {seed, Outcome::Kind::failed, watch.seconds(), {cause.begin(), cause.end()}};
 }
 
-void Workers::serve(int worker) {
+void Workers::serve(const std::stop_token& stop, int worker) {
   std::unique_lock lock(mutex_);
-  for (;;) {
-    has_seed_.wait(lock, [&] { return closing_ || !waiting_.empty(); });
-    if (closing_) return;
+  while (has_seed_.wait(lock, stop, [&] { return !waiting_.empty(); }) && !stop.stop_requested()) {
     const Index seed = waiting_.front();
     waiting_.pop_front();
     lock.unlock();

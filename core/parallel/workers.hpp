@@ -31,8 +31,6 @@ class Workers {
 
   /// Waits for the tasks that are running.
   ~Workers();
-  Workers(const Workers&) = delete;
-  Workers& operator=(const Workers&) = delete;
 
   void add(Index seed);
 
@@ -43,19 +41,17 @@ class Workers {
   std::vector<Outcome> collect(double seconds);
 
  private:
-  void serve(int worker);
+  void serve(const std::stop_token& stop, int worker);
   Outcome attempt(Index seed, int worker) const;
-  void close();
 
   Work work_;
   std::vector<int> cpus_;
   std::mutex mutex_;
-  std::condition_variable has_seed_;
+  std::condition_variable_any has_seed_;
   std::condition_variable has_outcome_;
   std::deque<Index> waiting_;
   std::vector<Outcome> outcomes_;
-  bool closing_ = false;
-  std::vector<std::thread> threads_;
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace recko

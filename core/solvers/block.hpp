@@ -34,13 +34,8 @@ class Block {
   Block zeros_like() const { return {place_, rows_, width_, parts_}; }
   void zero() { data_.zero(); }
   void assign(const Block& other) { data_.assign(other.data_); }
-  void assign(const Numbers& values) { data_.assign(values.data); }
-
-  Numbers to_host() const {
-    Numbers values(parts_, 0);
-    values.data = data_.to_vector();
-    return values;
-  }
+  void assign(std::span<const double> values) { data_.assign(values); }
+  Numbers to_host() const { return {parts_, data_.to_vector()}; }
 
  private:
   Place place_ = Place::host;
@@ -58,5 +53,14 @@ void append_vectors(const Block& block, Numbers& vectors);
 
 /// A number for each vector of a block.
 using PerVector = std::vector<Complex>;
+
+/// Applies a matrix's inverse, or an approximation to it.
+class Inverse {
+ public:
+  virtual ~Inverse() = default;
+
+  /// x = A^-1 b. The two are different blocks.
+  virtual void apply(const Block& b, Block& x) = 0;
+};
 
 }  // namespace recko

@@ -45,7 +45,7 @@ class Iteration {
                 "whose rounding errors outweigh b; try a direct method");
       }
       if (iterations_ > 0) before = worst_;
-      options_.method == Krylov::bicgstab ? run_bicgstab() : run_cg();
+      options_.method == Method::bicgstab ? run_bicgstab() : run_cg();
       weights_ = algebra_.weights(units_, x_);
       weighted_sizes_.assign(b_.width(), 1);
     }
@@ -53,7 +53,7 @@ class Iteration {
 
  private:
   [[noreturn]] void give_up(const char* what, const char* advice) const {
-    constexpr std::array names{"CG", "COCG", "BiCGSTAB"};
+    constexpr std::array names{"LDLT", "LU", "CG", "COCG", "BiCGSTAB"};
     fail(Status::numerical,
          "{} did not converge: {} after {} iterations, at a residual of {:.1e}; {}",
          names[static_cast<int>(options_.method)], what, iterations_, worst_, advice);
@@ -107,7 +107,7 @@ class Iteration {
 
   /// COCG is CG with the unconjugated product.
   void run_cg() {
-    const bool hermitian = options_.method == Krylov::cg;
+    const bool hermitian = options_.method == Method::cg;
     Block z = r_.zeros_like();
     Block p = r_.zeros_like();
     Block q = r_.zeros_like();

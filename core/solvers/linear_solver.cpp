@@ -79,7 +79,7 @@ void LinearSolver::solve_directly(const Communicator& ranks, Inverse& factors, c
 void LinearSolver::solve_here(const Block& b, Block& x) {
   if (direct()) return solve_directly({}, *inverse_, b, x);
   iterations_ = solve_krylov(refiner_->matrix(), refiner_->units(), *inverse_,
-                             {krylov(), options_.tolerance, options_.max_iterations}, b, x);
+                             {method(), options_.tolerance, options_.max_iterations}, b, x);
 }
 
 void LinearSolver::solve_own_share(const Block& b, Block& x) {
@@ -104,7 +104,7 @@ void LinearSolver::solve_own_share(const Block& b, Block& x) {
   all = {b.parts(), all.size()};
   for (Index i = 0; i < own.size(); ++i) all.set(place_of(i), own[i]);
   ranks_.sum(all.data);
-  x.assign(all);
+  x.assign(all.data);
   iterations_ = ranks_.max(static_cast<int>(iterations_));
 }
 

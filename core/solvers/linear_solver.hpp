@@ -10,8 +10,6 @@
 
 namespace recko {
 
-enum class Method { ldlt, lu, cg, cocg, bicgstab };
-
 inline constexpr std::array method_names{"ldlt", "lu", "cg", "cocg", "bicgstab"};
 inline constexpr std::array preconditioner_names{"none", "diagonal", "incomplete", "gradient"};
 
@@ -50,7 +48,6 @@ class LinearSolver final : public Inverse {
   std::string description() const;
   Method method() const { return options_.method.value_or(Method::lu); }
   bool direct() const { return method() == Method::ldlt || method() == Method::lu; }
-  const MatrixFacts& facts() const { return facts_; }
   const std::optional<MumpsEstimate>& estimate() const { return estimate_; }
 
   /// What a rank will need on the host, and in place().
@@ -74,11 +71,6 @@ class LinearSolver final : public Inverse {
  private:
   Preconditioner preconditioner() const {
     return options_.preconditioner.value_or(Preconditioner::none);
-  }
-  Krylov krylov() const {
-    return method() == Method::cg     ? Krylov::cg
-           : method() == Method::cocg ? Krylov::cocg
-                                      : Krylov::bicgstab;
   }
   void require_suitable_matrix() const;
   void choose();

@@ -8,14 +8,11 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "core/parallel/library_ranks.hpp"
+#include "core/parallel/launcher.hpp"
 #include "core/solvers/scaling.hpp"
 
 namespace recko {
 namespace {
-
-std::unique_ptr<Mumps> make_mumps(const Communicator& ranks, const SparseMatrix& matrix,
-                                  const MumpsOptions& options, std::vector<MUMPS_INT> order);
 
 /// The codes for a work array or a message buffer that is too small. MUMPS' users' guide (5.5,
 /// "Error diagnostics") advises a larger ICNTL(14), which the factorisation reads.
@@ -52,9 +49,8 @@ void check_mumps(int code, int detail, const MumpsOptions& options) {
 template <class State, void (*Call)(State*), class Real>
 class MumpsOf final : public Mumps {
  public:
-  MumpsOf(const Communicator& ranks, const SparseMatrix& matrix, MumpsOptions options,
-          std::vector<MUMPS_INT> order)
-      : ranks_(ranks), matrix_(matrix), options_(std::move(options)), order_(std::move(order)) {
+  MumpsOf(const Communicator& ranks, const SparseMatrix& matrix, MumpsOptions options)
+      : ranks_(ranks), matrix_(matrix), options_(std::move(options)) {
     state_.sym = options_.symmetric ? 2 : 0;
     state_.par = 1;
     state_.comm_fortran = library_communicator(ranks);
@@ -83,17 +79,16 @@ class MumpsOf final : public Mumps {
 
   void factorise() override {
     // Pivots that are put off can need more room than the analysis foresaw.
-    while (!run_or_widen(2)) continue;
+    while (!run(2)) continue;
   }
 
   std::unique_ptr<Mumps> made_careful() override {
     MumpsOptions options = options_;
     options.single = false;
     options.pivoting = true;
-    std::vector<MUMPS_INT> order;
     if (ranks_.is_root() && options_.symmetric)
-      order.assign(state_.sym_perm, state_.sym_perm + state_.n);
-    return make_mumps(ranks_, matrix_, options, std::move(order));
+      options.order.assign(state_.sym_perm, state_.sym_perm + state_.n);
+    return analyse_with_mumps(ranks_, matrix_, options);
   }
 
   void apply(const Block& b, Block& x) override {
@@ -122,7 +117,7 @@ class MumpsOf final : public Mumps {
         theirs = static_cast<Real>(ours / size);
       });
       control(27) = std::max(1, state_.nrhs >> narrowings_);
-      if (run_or_widen(3)) break;
+      if (run(3)) break;
       ++narrowings_;
       factorise();
     }
@@ -130,34 +125,25 @@ class MumpsOf final : public Mumps {
       ours = theirs * size * scaling_.columns[i];
     });
     ranks_.broadcast(values.data);
-    x.assign(values);
+    x.assign(values.data);
   }
 
  private:
   MUMPS_INT& control(int number) { return state_.icntl[number - 1]; }
 
-  void check() {
+  /// Returns false if the job should be tried again, with the more room that it now may take. That
+  /// is only for factorisations (2) and solves (3).
+  bool run(int job) {
+    state_.job = job;
+    Call(&state_);
+    if (job >= 2 && mumps_is_short_of_room(state_.infog[0]) && widenings_ < 7) {
+      ++widenings_;
+      control(14) = 2 * control(14) + 20;
+      return false;
+    }
     failed_together_ = state_.infog[0] < 0;
     check_mumps(state_.infog[0], state_.infog[1], options_);
-  }
-
-  void run(int job) {
-    state_.job = job;
-    Call(&state_);
-    check();
-  }
-
-  /// Returns false if the job should be tried again, with the more room that it now may take.
-  bool run_or_widen(int job) {
-    state_.job = job;
-    Call(&state_);
-    if (!mumps_is_short_of_room(state_.infog[0]) || widenings_ == 7) {
-      check();
-      return true;
-    }
-    ++widenings_;
-    control(14) = 2 * control(14) + 20;
-    return false;
+    return true;
   }
 
   void configure() {
@@ -165,8 +151,8 @@ class MumpsOf final : public Mumps {
     // PORD ends the process on graphs that are tiny or complete, so those get minimum degree.
     const auto n = static_cast<double>(matrix_.rows());
     const bool dissect = n >= 2000 && static_cast<double>(matrix_.entries()) < 0.1 * n * n;
-    control(7) = !order_.empty() ? 1 : dissect ? 4 : 0;
-    state_.perm_in = order_.empty() ? nullptr : order_.data();
+    control(7) = !options_.order.empty() ? 1 : dissect ? 4 : 0;
+    state_.perm_in = options_.order.empty() ? nullptr : options_.order.data();
     if (!options_.pivoting) state_.cntl[0] = 0;
     if (options_.low_rank_tolerance > 0) {
       control(35) = 2;
@@ -200,7 +186,6 @@ class MumpsOf final : public Mumps {
   const Communicator& ranks_;
   const SparseMatrix& matrix_;
   MumpsOptions options_;
-  std::vector<MUMPS_INT> order_;
   Scaling scaling_;
   std::vector<MUMPS_INT> rows_;
   std::vector<MUMPS_INT> columns_;
@@ -210,21 +195,6 @@ class MumpsOf final : public Mumps {
   int narrowings_ = 0;  // How often the right-hand sides that it takes at once were halved.
   bool failed_together_ = false;
 };
-
-std::unique_ptr<Mumps> make_mumps(const Communicator& ranks, const SparseMatrix& matrix,
-                                  const MumpsOptions& options, std::vector<MUMPS_INT> order) {
-  const auto make = [&]<class Kind>(std::type_identity<Kind>) -> std::unique_ptr<Mumps> {
-    auto mumps = std::make_unique<Kind>(ranks, matrix, options, std::move(order));
-    mumps->analyse();
-    return mumps;
-  };
-  if (matrix.parts() == 2) {
-    return options.single ? make(std::type_identity<MumpsOf<CMUMPS_STRUC_C, cmumps_c, float>>())
-                          : make(std::type_identity<MumpsOf<ZMUMPS_STRUC_C, zmumps_c, double>>());
-  }
-  return options.single ? make(std::type_identity<MumpsOf<SMUMPS_STRUC_C, smumps_c, float>>())
-                        : make(std::type_identity<MumpsOf<DMUMPS_STRUC_C, dmumps_c, double>>());
-}
 
 }  // namespace
 
@@ -236,7 +206,17 @@ std::unique_ptr<Mumps> analyse_with_mumps(const Communicator& ranks, const Spars
          "one, or a link to it",
          options.out_of_core);
   }
-  return make_mumps(ranks, matrix, options, {});
+  const auto make = [&]<class Kind>(std::type_identity<Kind>) -> std::unique_ptr<Mumps> {
+    auto mumps = std::make_unique<Kind>(ranks, matrix, options);
+    mumps->analyse();
+    return mumps;
+  };
+  if (matrix.parts() == 2) {
+    return options.single ? make(std::type_identity<MumpsOf<CMUMPS_STRUC_C, cmumps_c, float>>())
+                          : make(std::type_identity<MumpsOf<ZMUMPS_STRUC_C, zmumps_c, double>>());
+  }
+  return options.single ? make(std::type_identity<MumpsOf<SMUMPS_STRUC_C, smumps_c, float>>())
+                        : make(std::type_identity<MumpsOf<DMUMPS_STRUC_C, dmumps_c, double>>());
 }
 
 }  // namespace recko

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/parallel/communicator.hpp"
-#include "core/solvers/inverse.hpp"
+#include "core/solvers/block.hpp"
 
 namespace recko {
 
@@ -14,6 +14,7 @@ struct MumpsOptions {
   double low_rank_tolerance = 0;  ///< 0 for exact factors.
   std::string out_of_core{};      ///< A folder for the factors; empty to keep them in memory.
   bool pivoting = true;           ///< Without it, more of the work is in matrix products.
+  std::vector<int> order{};       ///< Of the pivots, from an earlier analysis; empty to find one.
 };
 
 /// What the analysis foresees. Low-rank factors need less.

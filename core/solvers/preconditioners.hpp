@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/solvers/inverse.hpp"
+#include "core/solvers/block.hpp"
 
 namespace recko {
 

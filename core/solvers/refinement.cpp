@@ -1,6 +1,7 @@
 #include "core/solvers/refinement.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/device/random.hpp"
 #include "core/solvers/block_kernels.hpp"
@@ -41,9 +42,7 @@ double condition_estimate(Place place, const SparseMatrix& matrix, Inverse& fact
   const Index n = matrix.rows();
   const Scaling scaling = equilibrate(matrix);
   const auto size_of = [&](const Numbers& v) {
-    double sum = 0;
-    for (const double part : v.data) sum += part * part;
-    return std::sqrt(sum);
+    return std::sqrt(std::inner_product(v.data.begin(), v.data.end(), v.data.begin(), 0.0));
   };
   Numbers v = random_vectors(1, n, 1, matrix.parts());
   Block x(place, n, 1, matrix.parts());

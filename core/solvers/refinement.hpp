@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/parallel/communicator.hpp"
-#include "core/solvers/inverse.hpp"
 #include "core/solvers/row_products.hpp"
 #include "core/solvers/scaling.hpp"
 

@@ -1,6 +1,5 @@
 #include "core/solvers/row_products.hpp"
 
-#include <array>
 #include <atomic>
 #include <cstring>
 

@@ -33,7 +33,6 @@ class BlockMatrix {
   BlockMatrix(Place place, const SparseMatrix& matrix, std::span<const std::int32_t> targets = {});
 
   Index rows() const { return starts_.size() - 1; }
-  Index bytes() const { return starts_.bytes() + indices_.bytes() + values_.bytes(); }
 
   /// y = A x, and y += A x.
   void multiply(const Block& x, Block& y) const { run(0, rows(), false, x, y); }

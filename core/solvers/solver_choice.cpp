@@ -155,7 +155,7 @@ double LinearSolver::working_bytes() const {
     return a.bytes() + units + 5 * block + 1.1 * (4 + 8 * a.parts()) * umfpack_->factor_entries();
   if (mumps_) return a.bytes() + units + 6 * block;
   return (preconditioner() == Preconditioner::incomplete ? 2.5 : 1.4) * a.bytes() + units +
-         (3 + krylov_blocks(krylov())) * block;
+         (3 + krylov_blocks(method())) * block;
 }
 
 }  // namespace recko

@@ -125,9 +125,7 @@ MatrixFacts facts_of(const SparseMatrix& matrix) {
     }
     squares += std::norm(std::complex<long double>(value));
     facts.sum += value;
-    if (i != j) return;
-    facts.trace += value;
-    positive += value.real() > 0 ? 1 : 0;
+    positive += i == j && value.real() > 0 ? 1 : 0;
   });
   facts.frobenius_norm = static_cast<double>(std::sqrt(squares));
   facts.positive_diagonal = square && positive == matrix.rows();

@@ -18,6 +18,8 @@ struct Numbers {
 
   Numbers() = default;
   Numbers(int parts_of_each, Index count) : parts(parts_of_each), data(parts * count) {}
+  Numbers(int parts_of_each, std::vector<double> all)
+      : parts(parts_of_each), data(std::move(all)) {}
 
   Index size() const { return std::ssize(data) / parts; }
   Complex operator[](Index i) const {
@@ -101,7 +103,6 @@ struct MatrixFacts {
   Index non_zeros = 0;
   double frobenius_norm = 0;  ///< The norms and sums are of the finite entries.
   Complex sum;
-  Complex trace;
   bool symmetric = false;  ///< These three hold exactly, not to rounding.
   bool hermitian = false;
   bool skew = false;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/solvers/inverse.hpp"
 #include "core/solvers/row_products.hpp"
 
 namespace recko {
@@ -45,7 +44,6 @@ class TriangularSolver final : public Inverse {
 
   double analysis_seconds() const { return analysis_seconds_; }
   double copy_seconds() const { return copy_seconds_; }
-  Index bytes() const { return triangles_[0].bytes() + triangles_[1].bytes(); }
 
  private:
   bool in_order_;

@@ -1,6 +1,5 @@
 #include "core/tracks/matching.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <utility>
 

@@ -81,17 +81,15 @@ void write_hdf5_measurement(Hdf5File& file, const microwave::Measurement& measur
   write_spots(file, "/receivers_mm", measurement.receivers);
   const Dimensions extents{std::ssize(measurement.frequencies),
                            std::ssize(measurement.transmitters), std::ssize(measurement.receivers)};
-  std::vector<double> frequencies;
   std::array<std::vector<Complex>, 2> values;
   for (const microwave::Fields& fields : measurement.frequencies) {
-    frequencies.push_back(fields.frequency_ghz);
     for (Index i = 0; i < extents[1] * extents[2]; ++i) {
       const Index from = i % extents[2] * extents[1] + i / extents[2];
       values[0].push_back(fields.scattered[from]);
       if (!fields.incident.empty()) values[1].push_back(fields.incident[from]);
     }
   }
-  file.write("/frequencies_ghz", frequencies);
+  file.write("/frequencies_ghz", measurement.frequencies_ghz());
   file.write<Complex>("/scattered", values[0], extents);
   if (!values[1].empty()) file.write<Complex>("/incident", values[1], extents);
 }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/base/error.hpp"
 #include "io/hdf5/recko_file.hpp"
 #include "io/systems/fortran_fields.hpp"
 #include "io/systems/system_formats.hpp"
@@ -43,7 +42,8 @@ class BoeingReader {
     const auto starts = integers(formats_[0], header_.columns + 1, "column offsets");
     const auto indices = integers(formats_[1], header_.entries, "row indices");
     builder.add_compressed(true, 1, starts, indices,
-                           pattern_ ? ones() : numbers(formats_[2], header_.entries, "values"));
+                           pattern_ ? Numbers(1, std::vector(header_.entries, 1.0))
+                                    : numbers(formats_[2], header_.entries, "values"));
     BoeingFile content{builder.finish(), {header_.rows, parts()}};
     const Numbers sides = numbers(formats_[3], right_sides_ * header_.rows, "right-hand sides");
     for (Index i = 0; i < sides.size(); ++i) {
@@ -55,7 +55,7 @@ class BoeingReader {
 
  private:
   [[noreturn]] void refuse(const std::string& cause) const {
-    fail(Status::data, "{}:{}: {}", file_.name(), lines_.number(), cause);
+    lines_.refuse(lines_.number(), cause);
   }
 
   int parts() const { return header_.complex ? 2 : 1; }
@@ -116,12 +116,6 @@ class BoeingReader {
     return values;
   }
 
-  Numbers ones() const {
-    Numbers values(1, header_.entries);
-    std::ranges::fill(values.data, 1);
-    return values;
-  }
-
   InputFile file_;
   LineReader lines_;
   MatrixHeader header_{};
@@ -129,16 +123,6 @@ class BoeingReader {
   std::array<std::string, 4> formats_;
   Index right_sides_ = 0;
 };
-
-template <class Field>
-void write_fields(OutputFile& file, Index count, Index per_line, const Field& field) {
-  std::string text;
-  for (Index i = 1; i <= count; ++i) {
-    text += field(i - 1);
-    if (i % per_line == 0 || i == count) text += '\n';
-    if (text.size() > 1000000 || i == count) file.write(std::exchange(text, ""));
-  }
-}
 
 }  // namespace
 

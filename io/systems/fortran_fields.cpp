@@ -13,10 +13,6 @@ FortranFields::FortranFields(const InputFile& file, LineReader& lines, std::stri
   if (count > 0) parse_format(format);
 }
 
-void FortranFields::refuse(const std::string& cause) const {
-  fail(Status::data, "{}:{}: {}", file_.name(), lines_.number(), cause);
-}
-
 void FortranFields::parse_format(std::string_view format) {
   std::string text = lower_case(format);
   std::erase_if(text, [](char c) { return c == ' ' || c == ',' || c == '(' || c == ')'; });
@@ -71,7 +67,9 @@ std::string_view FortranFields::next() {
 Index FortranFields::integer() {
   const std::string_view field = next();
   const auto value = parse_integer(field);
-  if (!value) refuse(fmt::format("the {} must be whole numbers, not {}", what_, excerpt(field)));
+  if (!value)
+    lines_.refuse(lines_.number(),
+                  fmt::format("the {} must be whole numbers, not {}", what_, excerpt(field)));
   return *value;
 }
 
@@ -81,7 +79,9 @@ double FortranFields::real() {
   // An exponent of three digits pushes out its letter.
   if (const auto sign = field.find_last_of("+-"); !value && sign > 0 && sign < field.size())
     value = parse_real(std::string(field).insert(sign, "e"));
-  if (!value) refuse(fmt::format("the {} must be numbers, not {}", what_, excerpt(field)));
+  if (!value)
+    lines_.refuse(lines_.number(),
+                  fmt::format("the {} must be numbers, not {}", what_, excerpt(field)));
   return scale_ == 0 ? *value : *value / std::pow(10, scale_);
 }
 

@@ -15,7 +15,6 @@ class FortranFields {
   double real();
 
  private:
-  [[noreturn]] void refuse(const std::string& cause) const;
   void parse_format(std::string_view format);
   void read_line();
   std::string_view next();

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "core/base/error.hpp"
 #include "io/matrices/sparse_group.hpp"
 #include "io/systems/system_formats.hpp"
@@ -22,13 +20,9 @@ bool is_by_column(const Hdf5File& file, const std::string& group, const MatrixHe
 }  // namespace
 
 Numbers read_hdf5_numbers(const Hdf5File& file, const std::string& dataset) {
-  Numbers values;
-  if (file.is_complex(dataset)) {
-    values.parts = 2;
-    for (const Complex value : file.read<Complex>(dataset)) values.push(value);
-  } else {
-    values.data = file.read<double>(dataset);
-  }
+  if (!file.is_complex(dataset)) return {1, file.read<double>(dataset)};
+  Numbers values(2, 0);
+  for (const Complex value : file.read<Complex>(dataset)) values.push(value);
   return values;
 }
 

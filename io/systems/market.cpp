@@ -11,38 +11,17 @@ MatrixHeader header_of(const MarketParser& parser) {
   return {parser.rows(), parser.columns(), parser.entries(), parser.complex(), parser.symmetry()};
 }
 
-/// Numbers have the fewest digits that read back exactly.
-class MarketWriter {
- public:
-  MarketWriter(const Path& path, const char* form, int parts, const std::vector<Index>& sizes)
-      : file_(path), parts_(parts) {
-    fmt::format_to(fmt::appender(text_),
-                   "%%MatrixMarket matrix {} {} general\n% recko {}, format version {}\n{}\n", form,
-                   parts == 2 ? "complex" : "real", program_version(), format_version,
-                   fmt::join(sizes, " "));
-  }
+std::string market_banner(const char* form, int parts, const std::vector<Index>& sizes) {
+  return fmt::format("%%MatrixMarket matrix {} {} general\n% recko {}, format version {}\n{}\n",
+                     form, parts == 2 ? "complex" : "real", program_version(), format_version,
+                     fmt::join(sizes, " "));
+}
 
-  void add_place(Index row, Index column) {
-    fmt::format_to(fmt::appender(text_), "{} {} ", row + 1, column + 1);
-  }
-
-  void add_value(Complex value) {
-    fmt::format_to(fmt::appender(text_), "{}", value.real());
-    if (parts_ == 2) fmt::format_to(fmt::appender(text_), " {}", value.imag());
-    text_.push_back('\n');
-    if (text_.size() > 1000000) flush();
-  }
-
-  void flush() {
-    file_.write(text_);
-    text_.clear();
-  }
-
- private:
-  OutputFile file_;
-  int parts_;
-  fmt::memory_buffer text_;
-};
+/// With the fewest digits that read back exactly.
+std::string market_value(const Numbers& values, Index i) {
+  return fmt::format(
+      "{}", fmt::join(std::span(values.data).subspan(values.parts * i, values.parts), " "));
+}
 
 }  // namespace
 
@@ -56,19 +35,20 @@ SparseMatrix read_market(const Path& path) {
 }
 
 void write_market(const Path& path, const SparseMatrix& matrix) {
-  MarketWriter writer(path, "coordinate", matrix.parts(),
-                      {matrix.rows(), matrix.columns, matrix.entries()});
-  matrix.for_each([&](Index row, Index column, Complex value) {
-    writer.add_place(row, column);
-    writer.add_value(value);
+  OutputFile file(path);
+  file.write(market_banner("coordinate", matrix.parts(),
+                           {matrix.rows(), matrix.columns, matrix.entries()}));
+  Index row = 0;
+  write_fields(file, matrix.entries(), 1, [&](Index e) {
+    while (matrix.starts[row + 1] <= e) ++row;
+    return fmt::format("{} {} {}", row + 1, matrix.indices[e] + 1, market_value(matrix.values, e));
   });
-  writer.flush();
 }
 
 void write_market_columns(const Path& path, Index length, const Numbers& vectors) {
-  MarketWriter writer(path, "array", vectors.parts, {length, vectors.size() / length});
-  for (Index i = 0; i < vectors.size(); ++i) writer.add_value(vectors[i]);
-  writer.flush();
+  OutputFile file(path);
+  file.write(market_banner("array", vectors.parts, {length, vectors.size() / length}));
+  write_fields(file, vectors.size(), 1, [&](Index i) { return market_value(vectors, i); });
 }
 
 }  // namespace recko::io

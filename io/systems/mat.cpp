@@ -8,7 +8,6 @@
 
 #include "core/base/error.hpp"
 #include "io/hdf5/recko_file.hpp"
-#include "io/systems/mat_sizes.hpp"
 #include "io/systems/system_formats.hpp"
 
 namespace recko::io {
@@ -28,32 +27,9 @@ void listen_to_matio() {
   });
 }
 
-double mat_number(const void* data, matio_types type, Index i) {
-  const auto as = [&]<class T>(T) { return static_cast<double>(static_cast<const T*>(data)[i]); };
-  switch (type) {
-    case MAT_T_DOUBLE:
-      return as(double{});
-    case MAT_T_SINGLE:
-      return as(float{});
-    case MAT_T_INT8:
-      return as(std::int8_t{});
-    case MAT_T_UINT8:
-      return as(std::uint8_t{});
-    case MAT_T_INT16:
-      return as(std::int16_t{});
-    case MAT_T_UINT16:
-      return as(std::uint16_t{});
-    case MAT_T_INT32:
-      return as(std::int32_t{});
-    case MAT_T_UINT32:
-      return as(std::uint32_t{});
-    case MAT_T_INT64:
-      return as(std::int64_t{});
-    case MAT_T_UINT64:
-      return as(std::uint64_t{});
-    default:
-      return NAN;
-  }
+template <class T>
+double mat_number(const void* data, Index i) {
+  return static_cast<double>(static_cast<const T*>(data)[i]);
 }
 
 Numbers mat_numbers(const std::string& name, const matvar_t& variable, void* data, Index count) {
@@ -64,9 +40,16 @@ Numbers mat_numbers(const std::string& name, const matvar_t& variable, void* dat
   if (count > 0 && (parts.Re == nullptr || parts.Im == nullptr))
     fail(Status::data, "{}: its values cannot be read", name);
   Numbers values(complex ? 2 : 1, count);
-  for (Index i = 0; i < count; ++i)
-    values.set(i, {mat_number(parts.Re, variable.data_type, i),
-                   mat_number(parts.Im, variable.data_type, i)});
+  const std::map<matio_types, double (*)(const void*, Index)> readers{
+      {MAT_T_DOUBLE, mat_number<double>},      {MAT_T_SINGLE, mat_number<float>},
+      {MAT_T_INT8, mat_number<std::int8_t>},   {MAT_T_UINT8, mat_number<std::uint8_t>},
+      {MAT_T_INT16, mat_number<std::int16_t>}, {MAT_T_UINT16, mat_number<std::uint16_t>},
+      {MAT_T_INT32, mat_number<std::int32_t>}, {MAT_T_UINT32, mat_number<std::uint32_t>},
+      {MAT_T_INT64, mat_number<std::int64_t>}, {MAT_T_UINT64, mat_number<std::uint64_t>}};
+  const auto read = readers.contains(variable.data_type)
+                        ? readers.at(variable.data_type)
+                        : [](const void*, Index) -> double { return NAN; };
+  for (Index i = 0; i < count; ++i) values.set(i, {read(parts.Re, i), read(parts.Im, i)});
   return values;
 }
 

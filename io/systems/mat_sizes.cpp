@@ -1,5 +1,3 @@
-#include "io/systems/mat_sizes.hpp"
-
 #include <matio.h>
 #include <zlib.h>
 
@@ -8,6 +6,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "io/systems/system_formats.hpp"
 
 namespace recko::io {
 namespace {

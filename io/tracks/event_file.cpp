@@ -46,12 +46,12 @@ HitFormat hit_format_of(const Path& path) {
   return HitFormat::table;
 }
 
-std::unique_ptr<EventFile> open_event_file(const Path& path, const EventFileOptions& options) {
+std::unique_ptr<EventFile> open_event_file(const Path& path, const Volumes& volumes) {
   const HitFormat format = hit_format_of(path);
-  if (format == HitFormat::hdf5) return open_hit_hdf5(path, options);
-  if (format == HitFormat::table) return open_hit_table(path, options);
-  if (!options.volumes.empty())
+  if (format == HitFormat::table) return open_hit_table(path, volumes);
+  if (!volumes.empty())
     fail(Status::data, "{}: its format has no volume_id to choose hits by", path.string());
+  if (format == HitFormat::hdf5) return open_hit_hdf5(path);
   return format == HitFormat::json ? open_velo_json(path) : open_track_text(path);
 }
 

@@ -29,9 +29,8 @@ class EventFile {
   virtual bool skip() { return static_cast<bool>(next()); }
 };
 
-struct EventFileOptions {
-  std::vector<Index> volumes;  ///< The volume_id of the hits to keep; empty for all.
-};
+/// The volume_id of the hits to keep; empty for all.
+using Volumes = std::vector<Index>;
 
 enum class HitFormat { hdf5, json, track_text, table };
 
@@ -41,7 +40,7 @@ inline constexpr std::array hit_format_names{"hits in HDF5", "VELO events in JSO
 /// By its content. Text of no other format is taken for a table.
 HitFormat hit_format_of(const Path& path);
 
-std::unique_ptr<EventFile> open_event_file(const Path& path, const EventFileOptions& options);
+std::unique_ptr<EventFile> open_event_file(const Path& path, const Volumes& volumes);
 
 /// Whether its content shows that it is a file of hits.
 bool is_event_file(const Path& path);
@@ -53,8 +52,8 @@ tracks::Event finish_event(const PendingEvent& pending);
 
 std::unique_ptr<EventFile> open_velo_json(const Path& path);
 std::unique_ptr<EventFile> open_track_text(const Path& path);
-std::unique_ptr<EventFile> open_hit_table(const Path& path, const EventFileOptions& options);
-std::unique_ptr<EventFile> open_hit_hdf5(const Path& path, const EventFileOptions& options);
+std::unique_ptr<EventFile> open_hit_table(const Path& path, const Volumes& volumes);
+std::unique_ptr<EventFile> open_hit_hdf5(const Path& path);
 
 /// Fails if the event's numbers are unusable. `place` starts the message.
 void check_event(const tracks::Event& event, const std::string& place);

@@ -45,8 +45,7 @@ std::vector<Path> event_files_named(const std::string& pattern) {
 
 }  // namespace
 
-EventFiles::EventFiles(const std::string& pattern, EventFileOptions options)
-    : options_(std::move(options)) {
+EventFiles::EventFiles(const std::string& pattern, Volumes volumes) : volumes_(std::move(volumes)) {
   for (const Path& path : event_files_named(pattern)) {
     entries_.push_back({path, events_, ""});
     try {
@@ -60,7 +59,7 @@ EventFiles::EventFiles(const std::string& pattern, EventFileOptions options)
 }
 
 void EventFiles::count(const Path& path) {
-  const auto file = open_event_file(path, options_);
+  const auto file = open_event_file(path, volumes_);
   const char* format = hit_format_names[static_cast<int>(hit_format_of(path))];
   if (!format_.empty() && format_ != format) {
     fail(Status::data, "{}: it holds {}, but the files before it hold {}", path.string(), format,
@@ -74,12 +73,6 @@ void EventFiles::count(const Path& path) {
   hits_ += static_cast<double>(file->hits().value_or(InputFile(path).size() / bytes_of_a_hit));
   format_ = format;
   events_ += events;
-}
-
-std::vector<Path> EventFiles::paths() const {
-  std::vector<Path> all(entries_.size());
-  std::ranges::transform(entries_, all.begin(), &Entry::path);
-  return all;
 }
 
 std::uint64_t EventFiles::fingerprint() const {
@@ -102,7 +95,7 @@ PendingEvent EventFiles::at(Index event) {
   const Entry& entry = *(std::ranges::upper_bound(entries_, event, {}, &Entry::first_event) - 1);
   if (!entry.fault.empty()) return malformed_event(entry.fault);
   if (open_entry_ != &entry || next_event_ > event) {
-    open_ = open_event_file(entry.path, options_);
+    open_ = open_event_file(entry.path, volumes_);
     open_entry_ = &entry;
     next_event_ = entry.first_event;
   }

@@ -8,9 +8,10 @@ namespace recko::io {
 /// their names in rising order. It counts them first, and then holds one file open at a time.
 class EventFiles {
  public:
-  EventFiles(const std::string& pattern, EventFileOptions options);
+  EventFiles(const std::string& pattern, Volumes volumes);
 
-  std::vector<Path> paths() const;
+  Index files() const { return std::ssize(entries_); }
+  const Path& first_path() const { return entries_[0].path; }
   const std::string& format() const { return format_; }
   const tracks::Contents& contents() const { return contents_; }
   Index events() const { return events_; }
@@ -33,7 +34,7 @@ class EventFiles {
 
   void count(const Path& path);
 
-  EventFileOptions options_;
+  Volumes volumes_;
   std::vector<Entry> entries_;
   std::string format_;
   tracks::Contents contents_;
@@ -44,5 +45,8 @@ class EventFiles {
   const Entry* open_entry_ = nullptr;
   Index next_event_ = 0;
 };
+
+/// Writes all events in the form that open_hit_hdf5() reads. A malformed one is an error.
+void write_hit_hdf5(Outputs& outputs, const Path& path, EventFiles& events);
 
 }  // namespace recko::io

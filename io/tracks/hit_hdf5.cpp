@@ -72,9 +72,7 @@ class Stream {
 
 class HitHdf5 final : public EventFile {
  public:
-  HitHdf5(const Path& path, const EventFileOptions& options) : file_(path, Hdf5File::Mode::read) {
-    if (!options.volumes.empty())
-      fail(Status::data, "{}: its format has no volume_id to choose hits by", file_.name());
+  explicit HitHdf5(const Path& path) : file_(path, Hdf5File::Mode::read) {
     for (const ParticleColumn& column : particle_columns)
       truth_.emplace_back(file_, std::string("/particles/") + column.name);
     check_hits();
@@ -211,8 +209,8 @@ class HitHdf5 final : public EventFile {
 
 }  // namespace
 
-std::unique_ptr<EventFile> open_hit_hdf5(const Path& path, const EventFileOptions& options) {
-  return std::make_unique<HitHdf5>(path, options);
+std::unique_ptr<EventFile> open_hit_hdf5(const Path& path) {
+  return std::make_unique<HitHdf5>(path);
 }
 
 }  // namespace recko::io

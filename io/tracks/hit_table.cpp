@@ -27,22 +27,6 @@ const Vocabulary& hit_vocabulary() {
   return known;
 }
 
-const Vocabulary& truth_vocabulary() {
-  static const Vocabulary known({id_column("hit"), id_column("particle")});
-  return known;
-}
-
-const Vocabulary& particle_vocabulary() {
-  using enum Quantity;
-  static const Vocabulary known({id_column("particle"),
-                                 {"px", momentum},
-                                 {"py", momentum},
-                                 {"q", plain, "charge"},
-                                 {"vx", length, "vertexx"},
-                                 {"vy", length, "vertexy"}});
-  return known;
-}
-
 /// A table whose columns are found by their names.
 class NamedTable : public TextTable {
  public:
@@ -67,11 +51,11 @@ class NamedTable : public TextTable {
 
 class HitRows : public NamedTable {
  public:
-  HitRows(const Path& path, const EventFileOptions& options)
-      : NamedTable(path, hit_vocabulary(),
-                   options.volumes.empty() ? ColumnNames{"x", "y", "z"}
-                                           : ColumnNames{"x", "y", "z", "volume_id"}),
-        volumes_(options.volumes) {}
+  HitRows(const Path& path, const Volumes& volumes)
+      : NamedTable(
+            path, hit_vocabulary(),
+            volumes.empty() ? ColumnNames{"x", "y", "z"} : ColumnNames{"x", "y", "z", "volume_id"}),
+        volumes_(volumes) {}
 
   bool has_particles() const { return particle_.place >= 0; }
   bool has_events() const { return event_.place >= 0; }
@@ -121,7 +105,8 @@ Makers read_makers(const Path& path, const tracks::Event& event, const std::stri
   if (twice != places.end())
     fail(Status::data, "{}: two hits have the hit_id {}", hit_file, twice->first);
 
-  NamedTable table(path, truth_vocabulary(), {"hit_id", "particle_id"});
+  static const Vocabulary known({id_column("hit"), id_column("particle")});
+  NamedTable table(path, known, {"hit_id", "particle_id"});
   const Column hit = table.column("hit_id"), particle = table.column("particle_id");
   Makers makers;
   while (table.next()) {
@@ -137,7 +122,14 @@ Makers read_makers(const Path& path, const tracks::Event& event, const std::stri
 
 /// The event's particles are in the order of their numbers.
 void read_momenta(const Path& path, tracks::Event& event) {
-  NamedTable table(path, particle_vocabulary(), {"particle_id", "px", "py", "q"});
+  using enum Quantity;
+  static const Vocabulary known({id_column("particle"),
+                                 {"px", momentum},
+                                 {"py", momentum},
+                                 {"q", plain, "charge"},
+                                 {"vx", length, "vertexx"},
+                                 {"vy", length, "vertexy"}});
+  NamedTable table(path, known, {"particle_id", "px", "py", "q"});
   const Column particle = table.column("particle_id"), q = table.column("q");
   const Column px = table.column("px"), py = table.column("py");
   const Column vx = table.column("vx"), vy = table.column("vy");
@@ -152,8 +144,8 @@ void read_momenta(const Path& path, tracks::Event& event) {
   }
 }
 
-tracks::Event read_whole_table(const Path& path, const EventFileOptions& options) {
-  HitRows rows(path, options);
+tracks::Event read_whole_table(const Path& path, const Volumes& volumes) {
+  HitRows rows(path, volumes);
   tracks::Event event{number_in_name(path)};
   Makers makers;
   while (rows.next()) rows.add_hit(event, makers);
@@ -167,8 +159,8 @@ tracks::Event read_whole_table(const Path& path, const EventFileOptions& options
 
 class HitTable final : public EventFile {
  public:
-  HitTable(const Path& path, const EventFileOptions& options)
-      : path_(path), options_(options), rows_(path, options) {
+  HitTable(const Path& path, const Volumes& volumes)
+      : path_(path), volumes_(volumes), rows_(path, volumes) {
     if (rows_.has_events()) advance();
   }
 
@@ -188,7 +180,7 @@ class HitTable final : public EventFile {
     if (ended_) return {};
     if (rows_.has_events()) return take_rows(wanted);
     ended_ = true;
-    return [path = path_, options = options_] { return read_whole_table(path, options); };
+    return [path = path_, volumes = volumes_] { return read_whole_table(path, volumes); };
   }
 
   void advance() {
@@ -231,7 +223,7 @@ class HitTable final : public EventFile {
   }
 
   Path path_;
-  EventFileOptions options_;
+  Volumes volumes_;
   HitRows rows_;
   bool ended_ = false;
   std::string row_fault_;
@@ -240,8 +232,8 @@ class HitTable final : public EventFile {
 
 }  // namespace
 
-std::unique_ptr<EventFile> open_hit_table(const Path& path, const EventFileOptions& options) {
-  return std::make_unique<HitTable>(path, options);
+std::unique_ptr<EventFile> open_hit_table(const Path& path, const Volumes& volumes) {
+  return std::make_unique<HitTable>(path, volumes);
 }
 
 }  // namespace recko::io

@@ -1,9 +1,8 @@
-#include "io/tracks/write_events.hpp"
-
 #include <algorithm>
 
 #include "core/base/error.hpp"
 #include "io/hdf5/recko_file.hpp"
+#include "io/tracks/event_files.hpp"
 #include "io/tracks/particle_columns.hpp"
 #include "io/tracks/rows.hpp"
 
@@ -12,51 +11,46 @@ namespace {
 
 using Events = std::vector<tracks::Event>;
 
-/// A column of value(event, i), for each i below the size of one of the events' vectors.
+/// A column of value(element), for each element of one of the events' vectors.
 template <class T>
 void add_for_each(RowBlock& block, const std::string& name, const Events& events, auto member,
-                  const std::function<T(const tracks::Event&, Index)>& value) {
+                  const auto& value) {
   auto& column = block.add<T>(name);
-  for (const tracks::Event& event : events) {
-    for (Index i = 0; i < std::ssize(event.*member); ++i) column.push_back(value(event, i));
-  }
+  for (const tracks::Event& event : events)
+    std::ranges::transform(event.*member, std::back_inserter(column), value);
 }
 
 RowBlock block_of(const Events& events, const tracks::Contents& contents) {
-  using tracks::Event, tracks::Hit;
+  using tracks::Event, tracks::Hit, tracks::Particle;
   RowBlock block;
   auto& ids = block.add<Index>("/per_event/id");
   auto& hits = block.add<Index>("/per_event/hits");
   for (const Event& event : events) ids.push_back(event.id), hits.push_back(std::ssize(event.hits));
-  for (const auto& axis :
-       {std::pair("/hits/x", &Hit::x), {"/hits/y", &Hit::y}, {"/hits/z", &Hit::z}}) {
-    add_for_each<double>(block, axis.first, events, &Event::hits,
-                         [&](const Event& e, Index i) { return e.hits[i].*axis.second; });
-  }
+  add_for_each<double>(block, "/hits/x", events, &Event::hits, &Hit::x);
+  add_for_each<double>(block, "/hits/y", events, &Event::hits, &Hit::y);
+  add_for_each<double>(block, "/hits/z", events, &Event::hits, &Hit::z);
   if (contents.curved) {
-    add_for_each<Index>(block, "/hits/id", events, &Event::hits, [](const Event& e, Index i) {
-      return e.hit_ids.empty() ? i : e.hit_ids[i];
-    });
+    auto& hit_ids = block.add<Index>("/hits/id");
+    for (const Event& e : events) {
+      for (Index i = 0; i < std::ssize(e.hits); ++i)
+        hit_ids.push_back(e.hit_ids.empty() ? i : e.hit_ids[i]);
+    }
   }
   for (int axis = 0; contents.weights && axis < 2; ++axis) {
     add_for_each<double>(block, axis == 0 ? "/hits/weight_x" : "/hits/weight_y", events,
-                         &Event::weights,
-                         [&](const Event& e, Index i) { return e.weights[i][axis]; });
+                         &Event::weights, [&](const auto& weight) { return weight[axis]; });
   }
   if (!contents.lists) return block;
   auto& particles = block.add<Index>("/per_event/particles");
   for (const Event& event : events) particles.push_back(std::ssize(event.particles));
-  add_for_each<Index>(block, "/particles/id", events, &Event::particles,
-                      [](const Event& e, Index i) { return e.particles[i].id; });
-  add_for_each<int>(block, "/particles/hits", events, &Event::particles,
-                    [](const Event& e, Index i) { return e.particles[i].hits; });
+  add_for_each<Index>(block, "/particles/id", events, &Event::particles, &Particle::id);
+  add_for_each<int>(block, "/particles/hits", events, &Event::particles, &Particle::hits);
   for (const ParticleColumn& column : particle_columns) {
     if (!(contents.*column.part)) continue;
     add_for_each<double>(block, std::string("/particles/") + column.name, events, &Event::particles,
-                         [&](const Event& e, Index i) { return column.of(e.particles[i]); });
+                         [&](const Particle& particle) { return column.of(particle); });
   }
-  add_for_each<int>(block, "/lists/hit", events, &Event::lists,
-                    [](const Event& e, Index i) { return e.lists[i]; });
+  add_for_each<int>(block, "/lists/hit", events, &Event::lists, std::identity());
   return block;
 }
 

@@ -75,9 +75,9 @@ class Contest {
     const double ms = run(workers * (on_gpu ? 8 : 2));
     if (!world_.is_root()) return;
     bench::Result result;
-    harvest.merge_all([&](Index number, std::span<const double> words) {
+    for (const auto& [number, words] : harvest.results()) {
       if (Task::numbered(number).seed == 0) result = judged(name, words, ms, versus);
-    });
+    }
     result.bytes_held = crew.workers * solver_bytes(box_, crew.solver);
     result.figures = {{"realisations_at_once", workers}};
     if (ranks == 1) one_rank_ms_ = ms;

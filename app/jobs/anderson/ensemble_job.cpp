@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "app/jobs/anderson/crew.hpp"
 #include "app/jobs/anderson/jobs.hpp"

@@ -18,11 +18,11 @@ void sort_into_boxes(const Settings& settings, const Harvest& harvest,
            settings.boxes.begin();
   };
   for (const Box& box : settings.boxes) findings.ensembles.push_back({box});
-  harvest.merge_all([&](Index number, std::span<const double> words) {
+  for (const auto& [number, words] : harvest.results()) {
     Ensemble& ensemble = findings.ensembles[box_of(number)];
     ensemble.seeds.push_back(Task::numbered(number).seed);
     ensemble.realisations.emplace_back(words);
-  });
+  }
   findings.failed_seeds.resize(settings.boxes.size());
   for (const TaskFarm::Failure& failure : failures)
     findings.failed_seeds[box_of(failure.seed)].push_back(Task::numbered(failure.seed).seed);

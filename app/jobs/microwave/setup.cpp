@@ -20,10 +20,7 @@ namespace recko::microwave {
 namespace {
 
 std::string frequency_list(const Measurement& data) {
-  std::vector<double> all;
-  all.reserve(data.frequencies.size());
-  for (const Fields& fields : data.frequencies) all.push_back(fields.frequency_ghz);
-  return fmt::format("{:g} GHz", fmt::join(all, ", "));
+  return fmt::format("{:g} GHz", fmt::join(data.frequencies_ghz(), ", "));
 }
 
 std::string summary_of(const Measurement& data) {
@@ -36,14 +33,12 @@ std::string summary_of(const Measurement& data) {
 
 Measurement read_measurement(const io::Deck& deck) {
   const io::Location location(deck.get<std::string>("data.file"));
-  const auto setup = deck.find<std::string>("data.setup");
+  const auto setup = io::Setting<io::FresnelSetup>({deck, "data.setup"}).optional();
   if (io::is_hdf5(location.path)) {
     if (setup) deck.refuse("data.setup", "is only for tables; HDF5 gives the antennas' places");
     return io::read_hdf5_measurement(location);
   }
-  if (!setup) return io::read_fresnel(location.path, {});
-  return io::read_fresnel(location.path, setup == "fresnel-2001" ? io::FresnelSetup::of_2001
-                                                                 : io::FresnelSetup::of_2005);
+  return io::read_fresnel(location.path, setup);
 }
 
 void keep_wanted_frequencies(const io::Deck& deck, Measurement& data) {
@@ -68,8 +63,7 @@ void keep_wanted_frequencies(const io::Deck& deck, Measurement& data) {
 Square read_square(const Context& context, const Measurement& data) {
   const io::Deck& deck = context.deck;
   const auto background = deck.get<double>("data.background_permittivity");
-  const double highest =
-      std::ranges::max(data.frequencies, {}, &Fields::frequency_ghz).frequency_ghz;
+  const double highest = std::ranges::max(data.frequencies_ghz());
   const double wavelength_mm =
       2e3 * std::numbers::pi / vacuum_wavenumber(highest) / std::sqrt(background);
   const double step_mm =

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "app/jobs/nas/jobs.hpp"
@@ -18,11 +17,6 @@ using bench::median_ms;
 using bench::Result;
 using bench::Table;
 
-/// Every name is offered, whether or not an earlier one is wanted.
-bool wants_any(Table& table, const std::vector<std::string>& names) {
-  return std::ranges::count_if(names, [&](const auto& name) { return table.wants(name); }) > 0;
-}
-
 void add_with_rate(const Problem& problem, Result result, Table& table) {
   result.figures = {
       {"mops", 1e3 * describe(problem).mega_operations / problem.iterations() / result.ms}};
@@ -34,7 +28,7 @@ void add_with_rate(const Problem& problem, Result result, Table& table) {
 void compare_cg(const Problem& problem, const Machine& machine, Table& table) {
   std::vector<std::string> names{"cg-kokkos-kernels", "cg-recko"};
   if (gpu_in_use()) names.insert(names.begin() + 1, "cg-cusparse");
-  if (!wants_any(table, names)) return;
+  if (!table.wants_any(names)) return;
   const Index rows = problem.cg().rows;
   CsrOf<double> matrix = CgMatrix(problem).rows(0, rows);
   table.print_heading(fmt::format("{}: {} rows, {} entries", problem.title(), format_count(rows),
@@ -93,7 +87,7 @@ void time_cub(const Problem& problem, Table& table) {
 void compare_is(const Problem& problem, const Machine& machine, Table& table) {
   std::vector<std::string> names{"is-atomic", "is-recko"};
   if (gpu_in_use()) names.insert(names.begin(), "is-cub-sort");
-  if (!wants_any(table, names)) return;
+  if (!table.wants_any(names)) return;
   table.print_heading(
       fmt::format("{}: {} keys", problem.title(), format_count(problem.is().keys())));
 #if defined(RECKO_CUSPARSE)
@@ -119,7 +113,7 @@ void compare_is(const Problem& problem, const Machine& machine, Table& table) {
 /// The error is the distance from the official checksum.
 void time_dt(Class size, const Machine& machine, Table& table) {
   const std::vector<std::string> names{"dt-bh", "dt-wh", "dt-sh"};
-  if (!wants_any(table, names)) return;
+  if (!table.wants_any(names)) return;
   table.print_heading(size == Class::a ? "DT class A" : "DT class B");
   for (const Graph graph : {Graph::bh, Graph::wh, Graph::sh}) {
     const std::string& name = names[static_cast<int>(graph)];

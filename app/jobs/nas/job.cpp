@@ -6,7 +6,6 @@
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/nas/workload.hpp"
-#include "io/files/text.hpp"
 #include "io/hdf5/recko_file.hpp"
 
 namespace recko::nas {
@@ -32,15 +31,10 @@ io::Schema keys() {
   };
 }
 
-template <class Enum>
-Enum chosen(const io::Deck& deck, const std::string& name) {
-  const auto& choices = std::ranges::find(deck.schema(), name, &io::Key::name)->choices;
-  return io::named<Enum>(choices, deck.get<std::string>(name)).value_or(Enum{});
-}
-
 Problem problem_in(const io::Deck& deck) {
-  return {chosen<Name>(deck, "benchmark.name"), chosen<Class>(deck, "benchmark.class"),
-          chosen<Graph>(deck, "benchmark.graph"),
+  return {*io::Setting<Name>({deck, "benchmark.name"}),
+          *io::Setting<Class>({deck, "benchmark.class"}),
+          *io::Setting<Graph>({deck, "benchmark.graph"}),
           deck.get<bool>("benchmark.perturb") ? other_seed : official_seed};
 }
 

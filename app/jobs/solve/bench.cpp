@@ -86,16 +86,15 @@ void solve_with_plain_umfpack(const SparseMatrix& matrix, const Block& b, Block&
 
 /// Analysis, factorisation and solves together.
 void run_direct(const bench::Setting& setting, bench::Table& table) {
-  const std::array wanted{table.wants("umfpack"), table.wants("direct")};
-  if (!wanted[0] && !wanted[1]) return;
-  if (wanted[0])
+  if (!table.wants_any({"umfpack", "direct"})) return;
+  if (table.wants("umfpack"))
     setting.hardware.require_memory(17e9, 0, "leave out the case umfpack, with --cases");
   const LinearSystem system{EdgeProblem{33}.system().matrix};
   const KnownSolutions known(system.matrix);
   table.print_heading(heading("direct solves, edge elements", system.matrix));
   double peer_bytes = 0;
   for (const bool own : {false, true}) {
-    if (!wanted[own ? 1 : 0]) continue;
+    if (!table.wants(own ? "direct" : "umfpack")) continue;
     Block x = known.b().zeros_like();
     bench::Result result{.name = own ? "direct" : "umfpack", .tolerance = 1e-10};
     const PeakMemory peak;
@@ -178,8 +177,7 @@ void run_triangular(const std::string& name, const std::function<SparseMatrix()>
 void run_iterative(const bench::Setting& setting, bench::Table& table) {
   const EdgeProblem problem{setting.full ? 66 : 12};
   const std::array names{"cocg-diagonal", "cocg"};
-  if (std::ranges::count_if(names, [&](const char* name) { return table.wants(name); }) == 0)
-    return;
+  if (!table.wants_any({names[0], names[1]})) return;
   const LinearSystem system = problem.system();
   table.print_heading(heading("COCG, edge elements and dipoles", system.matrix));
   const SparseMatrix dipoles = problem.dipoles(bench_width);

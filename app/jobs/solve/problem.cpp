@@ -1,7 +1,5 @@
 #include "app/jobs/solve/problem.hpp"
 
-#include <algorithm>
-
 #include "app/solvers/solver_keys.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
@@ -12,12 +10,9 @@ namespace recko::solve {
 namespace {
 
 EdgeProblem edge_problem(const io::Deck& deck) {
-  const auto walls = deck.get<std::string>("generator.walls");
   return {deck.get<Index>("generator.cells"), 1e-3 * deck.get<double>("generator.side_mm"),
           deck.get<double>("generator.frequency_ghz"), complex_key(deck, "generator.permittivity"),
-          walls == "identity"  ? Walls::identity
-          : walls == "removed" ? Walls::removed
-                               : Walls::magnetic};
+          *io::Setting<Walls>({deck, "generator.walls"})};
 }
 
 LinearSystem read_system(const Context& context) {

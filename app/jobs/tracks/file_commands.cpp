@@ -2,7 +2,7 @@
 #include "app/run/exports.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
-#include "io/tracks/write_events.hpp"
+#include "io/tracks/event_files.hpp"
 
 namespace recko::tracks {
 

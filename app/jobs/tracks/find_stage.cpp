@@ -12,12 +12,11 @@ double phi_of(const Circle& circle) { return radians_per_unit * circle.phi; }
 
 class FindStage final : public Stage {
  public:
-  FindStage(const Settings& settings, Place place, PhaseTimes& times)
+  FindStage(const Settings& settings, PhaseTimes& times)
       : options_(settings.finder),
         contents_(settings.source->contents()),
-        place_(place),
         times_(times),
-        finder_(place, options_) {}
+        finder_(place_, options_) {}
 
   Index process(std::span<Event> events, Index first, io::RowBlock& block) override {
     Stopwatch watch;
@@ -184,7 +183,7 @@ class FindStage final : public Stage {
 
   const FinderOptions& options_;
   Contents contents_;
-  Place place_;
+  Place place_ = best_place();
   PhaseTimes& times_;
   Finder finder_;
   std::vector<Row> rows_;
@@ -192,8 +191,8 @@ class FindStage final : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_find_stage(const Settings& settings, Place place, PhaseTimes& times) {
-  return std::make_unique<FindStage>(settings, place, times);
+std::unique_ptr<Stage> make_find_stage(const Settings& settings, PhaseTimes& times) {
+  return std::make_unique<FindStage>(settings, times);
 }
 
 }  // namespace recko::tracks

@@ -36,12 +36,11 @@ constexpr std::array<LinePull, 4> line_pulls{
 
 class FitStage final : public Stage {
  public:
-  FitStage(const Settings& settings, Place place, PhaseTimes& times)
+  FitStage(const Settings& settings, PhaseTimes& times)
       : settings_(settings),
         contents_(settings.source->contents()),
-        place_(place),
         times_(times),
-        fitter_(place, settings.precision, settings.file_weights || contents_.given) {}
+        fitter_(place_, settings.precision, settings.file_weights || contents_.given) {}
 
   Index process(std::span<Event> events, Index first, io::RowBlock& block) override {
     Stopwatch watch;
@@ -166,7 +165,7 @@ class FitStage final : public Stage {
 
   const Settings& settings_;
   Contents contents_;
-  Place place_;
+  Place place_ = best_place();
   PhaseTimes& times_;
   Fitter fitter_;
   std::vector<const Particle*> particles_;  // Of each track.
@@ -174,8 +173,8 @@ class FitStage final : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_fit_stage(const Settings& settings, Place place, PhaseTimes& times) {
-  return std::make_unique<FitStage>(settings, place, times);
+std::unique_ptr<Stage> make_fit_stage(const Settings& settings, PhaseTimes& times) {
+  return std::make_unique<FitStage>(settings, times);
 }
 
 }  // namespace recko::tracks

@@ -108,8 +108,7 @@ void open_files(const Context& context, Settings& settings) {
   refuse_changed(deck, {"generator."}, "needs generator.events in place of data.file");
   const Reals volumes = deck.find<Reals>("data.volumes").value_or(Reals());
   const auto name = deck.get<std::string>("data.file");
-  io::EventFiles files(name, {{volumes.begin(), volumes.end()}});
-  const auto paths = files.paths();
+  io::EventFiles files(name, io::Volumes(volumes.begin(), volumes.end()));
   choose_detector(context, files.contents().curved, settings);
   if (!settings.curved && !files.contents().lists) {
     fail(Status::data,
@@ -121,7 +120,7 @@ void open_files(const Context& context, Settings& settings) {
   }
   context.console.say(
       "events: {} from {}, {}", format_count(files.events()),
-      paths.size() == 1 ? paths[0].string() : format_count(std::ssize(paths)) + " files",
+      files.files() == 1 ? files.first_path().string() : format_count(files.files()) + " files",
       files.format());
   settings.source = std::make_unique<FileSource>(std::move(files));
 }
@@ -134,10 +133,7 @@ void read_fits(const Context& context, Settings& settings) {
   const auto transport = deck.get<std::string>("fit.transport");
   const auto beam = deck.get<Reals>("detector.beam_mm");
   FitOptions<double> fit{.downstream = direction == "downstream",
-                         .transport = transport == "none"   ? Transport::none
-                                      : transport == "beam" ? Transport::to_beam
-                                      : transport == "end"  ? Transport::to_end
-                                                            : Transport::to_beam_by_seed,
+                         .transport = *io::Setting<Transport>({deck, "fit.transport"}),
                          .beam_x = beam[0],
                          .beam_y = beam[1],
                          .end_z = deck.get<double>("detector.end_z_mm")};

@@ -19,8 +19,8 @@ class Stage {
                                       io::Hdf5File& file) = 0;
 };
 
-std::unique_ptr<Stage> make_fit_stage(const Settings& settings, Place place, PhaseTimes& times);
-std::unique_ptr<Stage> make_find_stage(const Settings& settings, Place place, PhaseTimes& times);
+std::unique_ptr<Stage> make_fit_stage(const Settings& settings, PhaseTimes& times);
+std::unique_ptr<Stage> make_find_stage(const Settings& settings, PhaseTimes& times);
 
 /// Adds a column of value(i) for i in [0, rows).
 template <class T, class Value>

@@ -76,8 +76,7 @@ class TracksJob final : public Job {
 
   void start() override {
     if (context_.world.is_root() && !rows_) open_rows();
-    stage_ = (settings_.curved ? make_find_stage : make_fit_stage)(settings_, best_place(),
-                                                                   context_.times);
+    stage_ = (settings_.curved ? make_find_stage : make_fit_stage)(settings_, context_.times);
   }
 
   std::string step_name() const override { return "batch"; }

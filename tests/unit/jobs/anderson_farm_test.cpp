@@ -21,7 +21,7 @@ std::vector<Index> seeds_below(Index end) {
 
 std::vector<Index> seeds_of(const Harvest& harvest) {
   std::vector<Index> seeds;
-  harvest.merge_all([&](Index seed, std::span<const double>) { seeds.push_back(seed); });
+  for (const auto& [seed, result] : harvest.results()) seeds.push_back(seed);
   return seeds;
 }
 
@@ -47,9 +47,9 @@ TEST(AndersonFarm, EachSeedCountsOnceAndAFailureCostsOnlyItsOwn) {
   finish(farm);
   if (!world().is_root()) return;
   EXPECT_EQ(seeds_of(harvest), (std::vector<Index>{0, 1, 2, 5, 7, 9}));
-  harvest.merge_all([](Index seed, std::span<const double> result) {
+  for (const auto& [seed, result] : harvest.results()) {
     EXPECT_EQ(std::reduce(result.begin(), result.end()), seed == 2 ? -1 : seed * seed * 5000);
-  });
+  }
   ASSERT_EQ(farm.failures().size(), 1);
   EXPECT_EQ(farm.failures()[0].seed, 4);
   EXPECT_EQ(farm.failures()[0].cause, "no luck");
