@@ -8,7 +8,7 @@
 #include "app/run/stopping.hpp"
 #include "core/base/error.hpp"
 #include "core/parallel/launcher.hpp"
-#include "io/files/input_ledger.hpp"
+#include "io/files/outputs.hpp"
 
 namespace recko {
 namespace {

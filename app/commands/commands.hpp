@@ -4,9 +4,6 @@
 
 namespace recko {
 
-/// The job with the strongest claim. If none has any, the first, which says what it expected.
-std::pair<const JobKind*, FileClaim> job_for(const FileRequest& request);
-
 void info_command(const std::string& file);
 void convert_command(const FileRequest& request);
 

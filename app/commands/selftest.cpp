@@ -18,8 +18,7 @@ namespace {
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    const char* given = std::getenv("TMPDIR");
-    const std::string parent = given != nullptr && *given != '\0' ? given : "/tmp";
+    const std::string parent = io::scratch_folder();
     std::string name = parent + "/recko-selftest-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) {
       fail(Status::data, "cannot make a folder in {}: {}; set TMPDIR to another", parent,
@@ -66,8 +65,7 @@ SelftestOutcome run_case(const Communicator& world, const Hardware& hardware, Se
   Console silent(false);
   PhaseTimes times;
   io::ResolvedDeck resolved(test.deck);
-  const Stopwatch watch;
-  StopRule never(watch, std::nullopt);
+  StopRule never({}, std::nullopt);
   try {
     run_job({world, hardware, silent, test.deck, resolved, times, false}, "", never);
     if (!world.is_root()) return {};

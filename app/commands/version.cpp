@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include "app/run/job.hpp"
 #include "io/hdf5/recko_file.hpp"
 
 namespace recko {

@@ -2,6 +2,7 @@
 
 #include "app/run/on_root.hpp"
 #include "core/base/error.hpp"
+#include "io/hdf5/recko_file.hpp"
 
 namespace recko {
 namespace {
@@ -17,12 +18,36 @@ void broadcast_map(const Communicator& world, Map& map) {
   }
 }
 
+/// result.checkpoint.h5 and "previous" give result.checkpoint.previous.h5.
+io::Path variant_of(io::Path path, const std::string& word) {
+  return path.replace_extension(fmt::format(".{}{}", word, path.extension().string()));
+}
+
 }  // namespace
+
+io::Path checkpoint_path(const io::Deck& deck) {
+  std::string name = deck.get<std::string>("output.file");
+  if (name.ends_with(".h5")) name.resize(name.size() - 3);
+  return deck.find<std::string>("checkpoint.file").value_or(name + ".checkpoint.h5");
+}
+
+Provenance take_provenance(const Context& context) {
+  return [deck = context.resolved.text(), phases = kind_of(context.deck).phases,
+          times = context.times, ranks = Index{context.world.size()},
+          threads = Index{host_threads()}](io::Hdf5File& file) mutable {
+    file.set("/", "deck", deck);
+    file.set("/", "backend", backend_name());
+    file.set("/", "ranks", ranks);
+    file.set("/", "threads", threads);
+    for (const Phase phase : phases) file.set("/seconds", name_of(phase), times[phase]);
+  };
+}
 
 Checkpoints::Checkpoints(const Context& context, Job& job)
     : context_(context),
       job_(job),
-      files_(checkpoint_path(context.deck), context.console, !job.works_in_background()),
+      path_(checkpoint_path(context.deck)),
+      previous_(variant_of(path_, "previous")),
       every_steps_(context.deck.get<Index>("checkpoint.every_iterations")),
       every_seconds_(context.deck.get<double>("checkpoint.every_seconds")) {}
 
@@ -32,19 +57,29 @@ const std::map<std::string, std::string>& Checkpoints::identity() {
   return identity_;
 }
 
+std::optional<io::State> Checkpoints::read_newest() {
+  std::string trouble = path_.string() + " is missing";
+  try {
+    if (io::is_present(path_)) return io::read_state(path_);
+  } catch (const Error& error) {
+    if (!io::is_present(previous_))
+      fail(Status::data, "{}; there is no checkpoint before it, so delete it to start afresh",
+           error.what());
+    trouble = error.what();
+    newest_is_damaged_ = true;
+  }
+  if (!io::is_present(previous_)) return std::nullopt;
+  context_.console.warn("{}; falling back to {}", trouble, previous_.string());
+  return io::read_state(previous_);
+}
+
 void Checkpoints::check_identity(const io::State& state) {
-  const auto& own = identity();
-  const auto refuse_unless_same = [&](const std::string& name) {
-    const auto stored = state.identity.find(name);
-    if (stored == state.identity.end() || stored->second != own.at(name)) {
-      fail(Status::data,
-           "{}: this checkpoint is of another run: it differs in its {}; remove it or leave out "
-           "--restart",
-           state.source.string(), name);
-    }
-  };
-  refuse_unless_same("job");
-  for (const auto& [name, value] : own) refuse_unless_same(name);
+  if (const auto name = state.differs_in(identity())) {
+    fail(Status::data,
+         "{}: this checkpoint is of another run: it differs in its {}; remove it or leave out "
+         "--restart",
+         state.source.string(), *name);
+  }
   if (state.steps > job_.steps()) {
     fail(Status::usage, "{}: this checkpoint is at {} {}, but the deck asks for only {}",
          state.source.string(), job_.step_name(), state.steps, job_.steps());
@@ -56,16 +91,19 @@ void Checkpoints::restore(const std::string& restart) {
   io::State state;
   state.steps = -1;
   on_root(world, [&] {
-    if (auto found = files_.read(restart)) {
-      check_identity(*found);
-      state = std::move(*found);
-    }
+    auto found = restart == "auto" ? read_newest() : io::read_state(restart);
+    own_ = restart == "auto" || io::same_file(restart, path_);
+    io::InputLedger::release(path_);
+    io::InputLedger::release(previous_);
+    if (!found) return;
+    check_identity(*found);
+    state = std::move(*found);
   });
   std::vector<Index> steps{state.steps};
   world.broadcast(steps);
   if (steps[0] < 0)
     return context_.console.say("there is no checkpoint {}, so the run starts afresh",
-                                files_.path().string());
+                                path_.string());
   state.steps = steps[0];
   if (!job_.works_in_background()) {
     broadcast_map(world, state.floats);
@@ -91,17 +129,56 @@ io::State Checkpoints::present_state() {
   return state;
 }
 
+/// Returns whether the file was a valid checkpoint.
+bool Checkpoints::keep_apart(const io::Path& path, const io::State& next) {
+  if (!io::is_present(path)) return false;
+  std::optional<io::State> found;
+  try {
+    found = io::read_state(path);
+  } catch (const Error&) {
+    found.reset();  // Whatever it is, it is somebody's.
+  }
+  io::InputLedger::release(path);
+  // Unless tasks go on in the background, a state holds all that one with fewer steps does.
+  const bool comparable = found && found->identity == next.identity && !job_.works_in_background();
+  if (comparable && found->steps <= next.steps) return true;
+  io::Path kept;
+  for (int number = 1; kept.empty() || io::is_present(kept); ++number)
+    kept = variant_of(path_, fmt::format("kept-{}", number));
+  std::filesystem::rename(path, kept);
+  if (io::is_present(io::rows_beside(path_)))
+    std::filesystem::rename(io::rows_beside(path_), io::rows_beside(kept));
+  context_.console.say("this run did not go on from {}, so that is kept as {}{}", path.string(),
+                       kept.string(), comparable ? " until the run has caught up with it" : "");
+  if (comparable) ahead_ = {kept, found->steps};
+  return found.has_value();
+}
+
 void Checkpoints::store(const io::State& state, const Provenance& provenance) {
   if (state.steps == stored_step_) return;
-  files_.write(state, provenance, [&] { job_.secure_saved(); });
+  io::Outputs outputs;
+  io::Hdf5File file(outputs.add(path_), io::Hdf5File::Mode::create);
+  io::stamp(file, "checkpoint");
+  provenance(file);
+  io::write_state(file, state);
+  file.close();
+  if (!own_ && !keep_apart(path_, state)) keep_apart(previous_, state);
+  own_ = true;
+  job_.secure_saved();
+  // A damaged file must not push out the good one before it.
+  outputs.commit(std::exchange(newest_is_damaged_, false) ? io::Path() : previous_);
   stored_step_ = state.steps;
+  if (!ahead_ || state.steps < ahead_->second) return;
+  std::filesystem::remove(ahead_->first);
+  std::filesystem::remove(io::rows_beside(ahead_->first));
+  ahead_.reset();
 }
 
 void Checkpoints::write() {
   if (std::exchange(saved_step_, job_.steps_done()) == job_.steps_done()) return;
   const Stopwatch watch;
   standby_.withdraw();
-  if (context_.world.is_root()) store(present_state(), Provenance(context_));
+  if (context_.world.is_root()) store(present_state(), take_provenance(context_));
   context_.world.max(0);  // No rank leaves before the file is safe.
   context_.times[Phase::write] += watch.seconds();
   since_last_.lap();
@@ -111,7 +188,7 @@ bool Checkpoints::write_alone() {
   standby_.withdraw();
   const io::State state = present_state();
   if (state.floats.empty() && state.doubles.empty()) return false;
-  store(state, Provenance(context_));
+  store(state, take_provenance(context_));
   return true;
 }
 
@@ -124,7 +201,7 @@ void Checkpoints::stand_by(double step_seconds) {
   standby_.withdraw();
   identity();  // It is worked out only once, so its time does not count.
   since_copy_.lap();
-  standby_.offer([this, state = present_state(), provenance = Provenance(context_)] {
+  standby_.offer([this, state = present_state(), provenance = take_provenance(context_)] {
     try {
       store(state, provenance);
     } catch (const std::exception& error) {

@@ -1,16 +1,26 @@
 #pragma once
 
-#include "app/run/checkpoint_files.hpp"
-#include "app/run/standby.hpp"
+#include "app/run/job.hpp"
+#include "app/run/stopping.hpp"
 
 namespace recko {
 
-/// Saves and restores a job's state. All ranks call these, unless noted.
+/// Records in a file how it was made, as of the moment of the run at which it was taken.
+using Provenance = std::function<void(io::Hdf5File&)>;
+Provenance take_provenance(const Context& context);
+
+/// checkpoint.file, or its default, which no other output.file shares.
+io::Path checkpoint_path(const io::Deck& deck);
+
+/// Saves and restores a job's state, in a checkpoint and the one before it. A checkpoint of another
+/// run, or of a later step, is never pushed out: it gets a name of its own. All ranks call these,
+/// unless noted.
 class Checkpoints {
  public:
   Checkpoints(const Context& context, Job& job);
 
-  const CheckpointFiles& files() const { return files_; }
+  const io::Path& path() const { return path_; }
+  const io::Path& previous() const { return previous_; }
   bool periodic() const { return every_steps_ > 0 || every_seconds_ > 0; }
 
   /// Gives the job the state in a file, or with "auto" the newest valid one, if there is any.
@@ -31,13 +41,19 @@ class Checkpoints {
 
  private:
   const std::map<std::string, std::string>& identity();
+  std::optional<io::State> read_newest();
   void check_identity(const io::State& state);
+  bool keep_apart(const io::Path& path, const io::State& next);
   io::State present_state();
   void store(const io::State& state, const Provenance& provenance);
 
   const Context& context_;
   Job& job_;
-  CheckpointFiles files_;
+  io::Path path_;
+  io::Path previous_;
+  bool own_ = false;  // Whether the files that are there belong to this run.
+  bool newest_is_damaged_ = false;
+  std::optional<std::pair<io::Path, Index>> ahead_;  // A later state of this run, and its steps.
   Index every_steps_;
   double every_seconds_;
   Stopwatch since_last_;

@@ -6,7 +6,7 @@
 
 #include "app/run/on_root.hpp"
 #include "core/base/error.hpp"
-#include "io/files/wildcards.hpp"
+#include "io/files/file.hpp"
 
 namespace recko {
 
@@ -39,14 +39,9 @@ Index FarmedJob::take_in(const io::State& state, const std::string& source) {
 }
 
 void FarmedJob::merge_file(const std::string& path) {
-  io::State state = io::read_state(path);
-  const auto own = full_identity();
-  const auto require_same = [&](const std::string& name) {
-    if (state.identity[name] != own.at(name))
-      fail(Status::data, "{}: this run cannot be merged: it differs in its {}", path, name);
-  };
-  require_same("job");
-  for (const auto& [name, value] : own) require_same(name);
+  const io::State state = io::read_state(path);
+  if (const auto name = state.differs_in(full_identity()))
+    fail(Status::data, "{}: this run cannot be merged: it differs in its {}", path, *name);
   const Index fresh = take_in(state, path);
   context_.console.say("merged {}: {} new {}{}", path, fresh, step_name(), fresh == 1 ? "" : "s");
 }

@@ -75,14 +75,16 @@ Status run_job(const Context& context, const std::string& restart, StopRule& sto
     checkpoints.restore(restart);
     outputs.check_restart(restart);
   }
+  if (context.checking) context.console.say("\n{}", context.resolved.text());
   job->plan();
+  if (context.checking) return Status::finished;
   job->start();
 
   const auto reason = take_steps(context, *job, checkpoints, stop);
   if (reason) {
     context.console.say("stopped by {} after {} {} of {}; --restart auto goes on from {}", *reason,
                         job->step_name(), job->steps_done(), job->steps(),
-                        checkpoints.files().path().string());
+                        checkpoints.path().string());
   } else {
     outputs.write();
   }
@@ -120,14 +122,8 @@ void check_command(const Communicator& world, const RunArguments& arguments) {
   const Hardware hardware(world, options_for(deck, false));
   PhaseTimes times;
   io::ResolvedDeck resolved(deck);
-  const Context context{world, hardware, console, deck, resolved, times, true};
-  const auto job = kind_of(deck).make(context);
-  Checkpoints checkpoints(context, *job);
-  const RunOutputs outputs(context, *job, checkpoints);
-  job->read();
-  outputs.check_files();
-  console.say("\n{}", resolved.text());
-  job->plan();
+  StopRule never({}, std::nullopt);
+  run_job({world, hardware, console, deck, resolved, times, true}, "", never);
   console.say("{} is valid", arguments.deck);
 }
 

@@ -4,7 +4,6 @@
 
 #include "app/run/on_root.hpp"
 #include "core/base/error.hpp"
-#include "io/hdf5/hdf5_output.hpp"
 #include "io/hdf5/recko_file.hpp"
 
 namespace recko {
@@ -37,8 +36,8 @@ RunOutputs::RunOutputs(const Context& context, Job& job, Checkpoints& checkpoint
     result_.clear();
   exports_.assign(names.begin() + (result_.empty() ? 0 : 1), names.end());
 
-  names.push_back({"checkpoint.file", checkpoints.files().path()});
-  names.push_back({"checkpoint.file", checkpoints.files().previous()});
+  names.push_back({"checkpoint.file", checkpoints.path()});
+  names.push_back({"checkpoint.file", checkpoints.previous()});
   on_root(context.world, [&] {
     check(names);
     for (const auto& [key, name] : names) {
@@ -66,8 +65,8 @@ void RunOutputs::check(const std::vector<Named>& files) const {
 }
 
 std::vector<RunOutputs::Named> RunOutputs::all_files() const {
-  std::vector<Named> files{{"checkpoint.file", checkpoints_.files().path()},
-                           {"checkpoint.file", checkpoints_.files().previous()}};
+  std::vector<Named> files{{"checkpoint.file", checkpoints_.path()},
+                           {"checkpoint.file", checkpoints_.previous()}};
   if (!result_.empty()) files.push_back({"output.file", result_});
   for (const auto& [key, name] : exports_) {
     for (const io::Path& path : job_.files_of(io::Location(name).path).written)
@@ -105,7 +104,7 @@ void RunOutputs::write_result() const {
   job_.write_results(file);
   context_.times[Phase::write] += watch.lap();
   io::stamp(file, kind_of(context_.deck).content);
-  Provenance(context_).write(file);
+  take_provenance(context_)(file);
   file.set("/", "warnings", context_.console.warnings());
   file.close();
   outputs.commit();
@@ -122,7 +121,7 @@ void RunOutputs::write() const {
     std::string rescue;
     try {
       if (error.status() == Status::data && checkpoints_.write_alone())
-        rescue = "; --restart auto goes on from " + checkpoints_.files().path().string();
+        rescue = "; --restart auto goes on from " + checkpoints_.path().string();
     } catch (const Error& second) {
       rescue = fmt::format("; nor is there a new checkpoint: {}", second.what());
     }

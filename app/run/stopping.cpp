@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <utility>
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
@@ -34,8 +35,6 @@ void catch_stop_signals() {
     sigaction(signal, &action, nullptr);
   }
 }
-
-bool stop_signalled() { return received != 0; }
 
 std::optional<double> parse_walltime(const std::string& text) {
   const std::string word = io::lower_case(text);
@@ -78,6 +77,26 @@ std::optional<std::string> StopRule::reason(const Communicator& world) const {
     if (signal == cause) return name;
   }
   return cause == 0 ? std::nullopt : std::optional("the wall time drawing near");
+}
+
+void Standby::offer(std::function<void()> action) {
+  const std::scoped_lock lock(mutex_);
+  action_ = std::move(action);
+  if (!thread_.joinable()) thread_ = std::jthread([this](const auto& token) { watch(token); });
+}
+
+void Standby::withdraw() {
+  const std::scoped_lock lock(mutex_);
+  action_ = nullptr;
+}
+
+void Standby::watch(const std::stop_token& token) {
+  std::unique_lock lock(mutex_);
+  const auto is_due = [&] { return action_ && received != 0; };
+  while (!token.stop_requested()) {
+    if (sleep_.wait_for(lock, token, std::chrono::milliseconds(20), is_due))
+      std::exchange(action_, nullptr)();
+  }
 }
 
 }  // namespace recko

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <condition_variable>
+#include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "core/base/timing.hpp"
 #include "core/parallel/communicator.hpp"
@@ -10,9 +14,6 @@ namespace recko {
 
 /// From now on the signals that ask a program to end only set a flag. A second SIGINT ends it.
 void catch_stop_signals();
-
-/// Whether one has come to this rank.
-bool stop_signalled();
 
 /// Seconds from any of Slurm's forms; nothing for no limit.
 std::optional<double> parse_walltime(const std::string& text);
@@ -32,10 +33,28 @@ class StopRule {
   std::optional<std::string> reason(const Communicator& world) const;
 
  private:
-  const Stopwatch& clock_;
+  Stopwatch clock_;
   std::optional<double> walltime_;
   double longest_step_ = 0;
   double longest_checkpoint_ = 0;
+};
+
+/// Calls a function on a thread of its own as soon as a stop signal comes. mpirun kills its ranks
+/// about a second after it has passed SIGTERM on, which may be long before a step ends.
+class Standby {
+ public:
+  void offer(std::function<void()> action);
+
+  /// After this the action is not running, and will not be called.
+  void withdraw();
+
+ private:
+  void watch(const std::stop_token& token);
+
+  std::mutex mutex_;
+  std::condition_variable_any sleep_;
+  std::function<void()> action_;
+  std::jthread thread_;
 };
 
 }  // namespace recko

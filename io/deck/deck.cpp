@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 #include "core/base/error.hpp"
 
 namespace recko::io {

@@ -1,6 +1,7 @@
 #include "io/files/file.hpp"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,12 +35,12 @@ int open_scratch(const std::string& folder) {
   return descriptor;
 }
 
+}  // namespace
+
 std::string scratch_folder() {
   const char* folder = std::getenv("TMPDIR");
   return folder != nullptr && *folder != '\0' ? folder : "/tmp";
 }
-
-}  // namespace
 
 void fail_on(const std::string& name, const char* action, int error) {
   fail(Status::data, "{}: cannot {}: {}", name, action, std::generic_category().message(error));
@@ -118,6 +119,16 @@ OutputFile::~OutputFile() { close(descriptor_); }
 void OutputFile::write_bytes(std::span<const std::byte> bytes) {
   write_all(descriptor_, name_, offset_, bytes);
   offset_ += std::ssize(bytes);
+}
+
+std::vector<std::string> files_named(const std::string& pattern) {
+  if (is_present(pattern)) return {pattern};
+  glob_t found{};
+  const bool good = glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0;
+  auto names = good ? std::vector<std::string>(found.gl_pathv, found.gl_pathv + found.gl_pathc)
+                    : std::vector{pattern};
+  globfree(&found);
+  return names;
 }
 
 }  // namespace recko::io

@@ -61,6 +61,9 @@ class InputFile {
   Index size_ = 0;
 };
 
+/// TMPDIR, or else /tmp.
+std::string scratch_folder();
+
 /// A nameless file in TMPDIR, for data that are too large to rearrange in memory.
 class ScratchFile final : public InputFile {
  public:
@@ -93,5 +96,8 @@ class Outputs;
 
 /// Fails with "name: cannot action: " and the system's words for the error.
 [[noreturn]] void fail_on(const std::string& name, const char* action, int error);
+
+/// The files that the shell's wildcards match. A name that matches nothing stands for itself.
+std::vector<std::string> files_named(const std::string& pattern);
 
 }  // namespace recko::io

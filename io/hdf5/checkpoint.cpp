@@ -22,6 +22,15 @@ std::string checksum(const State& state) {
 
 }  // namespace
 
+std::optional<std::string> State::differs_in(const std::map<std::string, std::string>& run) const {
+  std::optional<std::string> found;
+  for (const auto& [name, value] : run) {
+    if ((!found || name == "job") && (!identity.contains(name) || identity.at(name) != value))
+      found = name;
+  }
+  return found;
+}
+
 void write_state(Hdf5File& file, const State& state) {
   std::string identity;
   for (const auto& [name, value] : state.identity) identity += fmt::format("{}={}\n", name, value);

@@ -17,6 +17,9 @@ struct State {
   Index steps = 0;
   std::string warnings{};  ///< Of the run so far, a line each.
   Path source{};           ///< The file that it was read from.
+
+  /// The first name of a run's identity that has another value here. "job" comes before all.
+  std::optional<std::string> differs_in(const std::map<std::string, std::string>& run) const;
 };
 
 /// The file in which a job may keep what is too large for each checkpoint to repeat.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "io/files/numbers.hpp"
@@ -12,6 +13,8 @@
 namespace recko::io {
 
 using Dimensions = std::vector<Index>;
+using Attribute =
+    std::variant<std::string, Index, double, std::span<const Index>, std::span<const double>>;
 
 /// An open HDF5 file. Objects have full names such as "/matrix/data", and numbers convert from
 /// whatever type they are stored in; an integer type refuses a value that it cannot hold exactly.
@@ -87,11 +90,7 @@ class Hdf5File {
   std::optional<std::vector<double>> numbers(const std::string& object,
                                              const std::string& name) const;
   std::optional<std::string> text(const std::string& object, const std::string& name) const;
-  void set(const std::string& object, const std::string& name, const std::string& value);
-  void set(const std::string& object, const std::string& name, Index value);
-  void set(const std::string& object, const std::string& name, double value);
-  void set(const std::string& object, const std::string& name, std::span<const double> values);
-  void set(const std::string& object, const std::string& name, std::span<const Index> values);
+  void set(const std::string& object, const std::string& name, const Attribute& value);
 
  private:
   class Handle;
@@ -105,8 +104,6 @@ class Hdf5File {
   Index checked_size(const std::string& dataset, Index element_bytes) const;
   void transfer(const std::string& dataset, Index first, const NumberType& type, std::size_t count,
                 void* to, const void* from) const;
-  void set_attribute(const std::string& object, const std::string& name, std::int64_t type,
-                     Index count, const void* values);
   std::int64_t check(std::int64_t result, const std::string& object) const;
 
   std::string name_;

@@ -77,47 +77,28 @@ std::optional<std::string> Hdf5File::text_in(const std::string& dataset) const {
   });
 }
 
-/// A `count` of -1 makes a scalar.
-void Hdf5File::set_attribute(const std::string& object, const std::string& name, std::int64_t type,
-                             Index count, const void* values) {
-  create_group(object);
-  const auto size = static_cast<hsize_t>(count);
-  const Handle space(count < 0 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &size, nullptr));
-  const Handle attribute(check(H5Acreate_by_name(file_, object.c_str(), name.c_str(), type, space,
-                                                 H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-                               name));
-  if (count != 0) check(H5Awrite(attribute, type, values), name);
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name, const std::string& value) {
+void Hdf5File::set(const std::string& object, const std::string& name, const Attribute& value) {
   const auto turn = hdf5_turn();
+  create_group(object);
+  // Without a `count` it is a scalar.
+  const auto store = [&](hid_t type, const void* values, std::optional<hsize_t> count = {}) {
+    const Handle space(count ? H5Screate_simple(1, &*count, nullptr) : H5Screate(H5S_SCALAR));
+    const Handle attribute(check(H5Acreate_by_name(file_, object.c_str(), name.c_str(), type, space,
+                                                   H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+                                 name));
+    if (count != 0U) check(H5Awrite(attribute, type, values), name);
+  };
+  if (const auto* whole = std::get_if<Index>(&value)) return store(H5T_NATIVE_INT64, whole);
+  if (const auto* real = std::get_if<double>(&value)) return store(H5T_NATIVE_DOUBLE, real);
+  if (const auto* list = std::get_if<std::span<const Index>>(&value))
+    return store(H5T_NATIVE_INT64, list->data(), list->size());
+  if (const auto* list = std::get_if<std::span<const double>>(&value))
+    return store(H5T_NATIVE_DOUBLE, list->data(), list->size());
   const Handle type(H5Tcopy(H5T_C_S1));
   H5Tset_size(type, H5T_VARIABLE);
   H5Tset_cset(type, H5T_CSET_UTF8);
-  const char* characters = value.c_str();
-  set_attribute(object, name, type, -1, static_cast<const void*>(&characters));
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name, Index value) {
-  const auto turn = hdf5_turn();
-  set_attribute(object, name, H5T_NATIVE_INT64, -1, &value);
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name, double value) {
-  const auto turn = hdf5_turn();
-  set_attribute(object, name, H5T_NATIVE_DOUBLE, -1, &value);
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name,
-                   std::span<const double> values) {
-  const auto turn = hdf5_turn();
-  set_attribute(object, name, H5T_NATIVE_DOUBLE, std::ssize(values), values.data());
-}
-
-void Hdf5File::set(const std::string& object, const std::string& name,
-                   std::span<const Index> values) {
-  const auto turn = hdf5_turn();
-  set_attribute(object, name, H5T_NATIVE_INT64, std::ssize(values), values.data());
+  const char* characters = std::get<std::string>(value).c_str();
+  store(type, static_cast<const void*>(&characters));
 }
 
 }  // namespace recko::io

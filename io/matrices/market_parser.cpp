@@ -14,10 +14,6 @@ MarketParser::MarketParser(const Path& path) : file_(path), lines_(file_) {
   row_ = first_row(0);
 }
 
-void MarketParser::refuse(const std::string& cause) const {
-  fail(Status::data, "{}:{}: {}", file_.name(), lines_.number(), cause);
-}
-
 void MarketParser::read_banner() {
   auto line = lines_.next();
   while (line && line->empty()) line = lines_.next();

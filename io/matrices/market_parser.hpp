@@ -35,7 +35,9 @@ class MarketParser {
   std::optional<Entry> next();
 
   /// Fails, with the present line.
-  [[noreturn]] void refuse(const std::string& cause) const;
+  [[noreturn]] void refuse(const std::string& cause) const {
+    lines_.refuse(lines_.number(), cause);
+  }
 
  private:
   void read_banner();

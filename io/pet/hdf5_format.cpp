@@ -1,7 +1,6 @@
 // recko's own format, which holds any content.
 
 #include "core/base/error.hpp"
-#include "io/hdf5/hdf5_output.hpp"
 #include "io/hdf5/recko_file.hpp"
 #include "io/pet/events/event_formats.hpp"
 #include "io/pet/formats.hpp"
@@ -53,14 +52,18 @@ Bins read_hdf5_bins(const Location& location, const std::string& usual) {
   return bins;
 }
 
-/// A file has one scanner. It may change only if nothing else in the file could rely on it.
-void make_way_for(Hdf5File& file, const pet::Geometry& geometry) {
-  if (std::holds_alternative<std::monostate>(geometry) || !file.has("/geometry")) return;
+/// A file has one scanner. It may change only if nothing else in the file could rely on it. If it
+/// is the same its group stays, with whatever the user has added there.
+void make_way_for(const Outputs& outputs, Hdf5File& file, const pet::Geometry& geometry) {
+  if (std::holds_alternative<std::monostate>(geometry) || !file.has("/geometry") ||
+      read_geometry(file) == geometry)
+    return;
   const auto is_other = [](const std::string& name) { return !name.starts_with("/geometry/"); };
-  if (std::ranges::any_of(file.datasets(), is_other) && read_geometry(file) != geometry) {
+  if (std::ranges::any_of(file.datasets(), is_other)) {
     fail(Status::data, "{}: it holds data of another scanner; write to a file of its own",
          file.name());
   }
+  outputs.require_replaceable(file.name() + ":/geometry");
   file.remove("/geometry");
 }
 
@@ -78,7 +81,7 @@ void write_image(Hdf5File& file, const std::string& dataset, const Image& image)
 void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins) {
   file.write<float>(dataset, bins.values,
                     bins.framed ? Dimensions{bins.frames, bins.rows()} : Dimensions{bins.rows()});
-  if (!file.has("/geometry")) write_geometry(file, bins.geometry);
+  write_geometry(file, bins.geometry);
 }
 
 extern const Format hdf5_format{
@@ -103,21 +106,21 @@ extern const Format hdf5_format{
     .write_bins =
         [](auto& outputs, auto& to, auto& bins) {
           write_hdf5_output(outputs, to, "measurement", [&](Hdf5File& file) {
-            make_way_for(file, bins.geometry);
+            make_way_for(outputs, file, bins.geometry);
             write_bins(file, to.object_or("/counts"), bins);
           });
         },
     .write_matrix =
         [](auto& outputs, auto& to, auto& matrix) {
           write_hdf5_output(outputs, to, "matrix", [&](Hdf5File& file) {
-            make_way_for(file, matrix.geometry);
+            make_way_for(outputs, file, matrix.geometry);
             write_hdf5_matrix(file, to.object_or("/matrix"), matrix);
           });
         },
     .write_events =
         [](auto& outputs, auto& to, auto& events, auto& geometry) {
           write_hdf5_output(outputs, to, "events", [&](Hdf5File& file) {
-            make_way_for(file, geometry);
+            make_way_for(outputs, file, geometry);
             write_hdf5_events(file, to.object_or("/events"), events);
             write_geometry(file, geometry);
           });

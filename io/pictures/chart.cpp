@@ -142,7 +142,7 @@ class Plotter {
   void draw_map(const ColourMap& map) {
     Extent extent;
     for (const double value : map.values) extent.add(value);
-    const Interval levels = map.levels.value_or(extent.padded(0));
+    const Interval levels = extent.padded(0);
     const Index rows = std::ssize(map.values) / map.columns;
     const Spot first = spot(map.x.low, map.y.low);
     const Spot last = spot(map.x.high, map.y.high);

@@ -34,7 +34,6 @@ struct ColourMap {
   std::vector<double> values;
   Interval x;  ///< The outer edges.
   Interval y;
-  std::optional<Interval> levels{};  ///< By default those of the values.
 };
 
 struct Chart {

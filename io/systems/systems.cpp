@@ -2,7 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "io/files/memory.hpp"
-#include "io/hdf5/hdf5_output.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/systems/system_formats.hpp"
 
 namespace recko::io {

@@ -46,6 +46,7 @@ KeyedHeader::KeyedHeader(const Path& path, Syntax syntax) : name_(path), syntax_
   while (const auto first = lines.next()) {
     std::string line(*first);
     const Index number = lines.number();
+    if (!interfile) castor_lines_[number] = line.substr(0, line.find(comment));
     while (line.ends_with('\\')) {
       line.pop_back();
       line += lines.next().value_or("");
@@ -64,7 +65,21 @@ KeyedHeader::KeyedHeader(const Path& path, Syntax syntax) : name_(path), syntax_
   }
 }
 
-const KeyedHeader::Entry* KeyedHeader::find(const std::string& key) const {
+/// Within a key the case counts, or "Gate duration (s)" would be taken for "Duration (s)".
+std::string KeyedHeader::spelled(const std::string& key) const {
+  if (find_exactly(key) != nullptr) return key;
+  for (const auto& [number, line] : castor_lines_) {
+    std::string text(trimmed(line.substr(0, line.find(':'))));
+    if (text.find(key) == std::string::npos && !lower_case(text).starts_with(lower_case(key)))
+      continue;
+    if (line.find(':') == std::string::npos)
+      fail(Status::data, "{}:{}: \"{}\" needs a colon before its value", name_, number, key);
+    return text;
+  }
+  return key;
+}
+
+const KeyedHeader::Entry* KeyedHeader::find_exactly(const std::string& key) const {
   auto found = entries_.find(normal_key(key));
   // The index of the first frame may be left out.
   if (found == entries_.end() && key.ends_with("[1]"))
@@ -80,7 +95,7 @@ const KeyedHeader::Entry* KeyedHeader::find(const std::string& key) const {
 void KeyedHeader::refuse(const std::string& key, const std::string& cause) const {
   const Entry* entry = find(key);
   fail(Status::data, "{}{}: \"{}\" {}", name_,
-       entry != nullptr ? fmt::format(":{}", entry->line) : "", key, cause);
+       entry != nullptr ? fmt::format(":{}", entry->line) : "", spelled(key), cause);
 }
 
 std::string KeyedHeader::text(const std::string& key) const {
@@ -140,10 +155,9 @@ Index KeyedHeader::integer(const std::string& key, std::optional<Index> otherwis
 }
 
 Path KeyedHeader::path(const std::string& key) const {
-  const Entry* entry = find(key);
-  if (entry == nullptr) refuse(key, "is missing");
-  if (entry->value.find('\0') != std::string::npos) refuse(key, "is not a file's name");
-  return Path(name_).parent_path() / entry->value;
+  if (!has(key)) refuse(key, "is missing");
+  if (text(key).find('\0') != std::string::npos) refuse(key, "is not a file's name");
+  return Path(name_).parent_path() / text(key);
 }
 
 Path KeyedHeader::existing_path(const std::string& key) const {

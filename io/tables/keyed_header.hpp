@@ -10,6 +10,8 @@
 namespace recko::io {
 
 /// The lines of a header that give a key its value. Keys are asked for as "matrix size [1]".
+/// CASToR takes any key that contains the name it looks for, so that "number of crystals in
+/// layer(s)" and "min angle difference (deg)" are read as well.
 class KeyedHeader {
  public:
   enum class Syntax {
@@ -46,11 +48,14 @@ class KeyedHeader {
     Index conflicting_line = 0;
   };
 
-  const Entry* find(const std::string& key) const;
+  std::string spelled(const std::string& key) const;
+  const Entry* find_exactly(const std::string& key) const;
+  const Entry* find(const std::string& key) const { return find_exactly(spelled(key)); }
 
   std::string name_;
   Syntax syntax_;
   std::map<std::string, Entry> entries_;
+  std::map<Index, std::string> castor_lines_;  // By number, without their comments.
 };
 
 }  // namespace recko::io

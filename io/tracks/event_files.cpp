@@ -5,8 +5,8 @@
 
 #include "core/base/error.hpp"
 #include "core/base/hash.hpp"
+#include "io/files/file.hpp"
 #include "io/files/text.hpp"
-#include "io/files/wildcards.hpp"
 
 namespace recko::io {
 namespace {

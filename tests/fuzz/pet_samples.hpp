@@ -52,7 +52,8 @@ inline io::Matrix random_matrix(Dice& dice) {
   }
   auto file = std::make_unique<io::ScratchFile>();
   file->write(0, std::as_bytes(std::span(pairs)));
-  return {io::paired_rows("sample", starts, grid.voxels(), starts.back(), std::move(file), 0),
+  return {std::make_unique<io::StoredRows>("sample", starts, grid.voxels(), starts.back(),
+                                           io::paired_entries(std::move(file), 0)),
           {},
           grid};
 }

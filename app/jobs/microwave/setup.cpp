@@ -13,7 +13,7 @@
 #include "core/base/vectors.hpp"
 #include "core/microwave/head_scene.hpp"
 #include "core/microwave/plane_scene.hpp"
-#include "io/hdf5/hdf5_output.hpp"
+#include "io/hdf5/recko_file.hpp"
 #include "io/microwave/measurements.hpp"
 
 namespace recko::microwave {

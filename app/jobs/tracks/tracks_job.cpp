@@ -3,7 +3,7 @@
 #include "app/jobs/tracks/jobs.hpp"
 #include "app/jobs/tracks/stage.hpp"
 #include "app/jobs/tracks/summary.hpp"
-#include "app/run/checkpoint_files.hpp"
+#include "app/run/checkpoints.hpp"
 #include "app/run/exports.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"

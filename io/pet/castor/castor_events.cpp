@@ -5,7 +5,6 @@
 
 #include "core/base/error.hpp"
 #include "io/files/memory.hpp"
-#include "io/files/text.hpp"
 #include "io/pet/castor/castor_header.hpp"
 #include "io/pet/events/event_formats.hpp"
 

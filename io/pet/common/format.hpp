@@ -50,7 +50,7 @@ struct Format {
   bool names_by_ring = false;  ///< Its events need a table to number their crystals.
 };
 
-/// The group /geometry of an HDF5 file.
+/// The group /geometry of an HDF5 file. Writing leaves one that is there as it is.
 void write_geometry(Hdf5File& file, const pet::Geometry& geometry);
 pet::Geometry read_geometry(const Hdf5File& file);
 

@@ -167,6 +167,7 @@ CrystalTable read_table(const Hdf5File& file) {
 }  // namespace
 
 void write_geometry(Hdf5File& file, const pet::Geometry& geometry) {
+  if (file.has(geometry_group)) return;
   if (const auto* sinogram = std::get_if<Sinogram>(&geometry)) {
     file.set(geometry_group, "kind", "sinogram");
     for_each_sinogram_field(*sinogram, [&]<class T>(const char* name, const T& value) {

@@ -2,7 +2,6 @@
 
 #include "core/base/error.hpp"
 #include "io/files/memory.hpp"
-#include "io/files/text.hpp"
 
 namespace recko::io {
 namespace {

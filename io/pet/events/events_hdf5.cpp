@@ -144,11 +144,11 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
   events.scatter_is_per_mm = number(per_mm_flag, 0) != 0;
   if (events.branching_ratio > 1)
     fail(Status::data, "{}: the branching_ratio of {} must be at most 1", file.name(), group);
-  const auto* kind = std::ranges::find(kinds, file.text(group, "kind").value_or("list"));
-  if (kind == kinds.end())
+  const auto kind = named<Events::Kind>(kinds, file.text(group, "kind").value_or("list"));
+  if (!kind)
     fail(Status::data, "{}: the kind of {} must be list, histogram or normalisation", file.name(),
          group);
-  events.kind = static_cast<Events::Kind>(kind - kinds.begin());
+  events.kind = *kind;
   return events;
 }
 
@@ -158,8 +158,7 @@ void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& e
   if (events.has_positions)
     fail(Status::data, "{}: HDF5 has no place for the positions of the \"POI correction flag\"",
          file.name());
-  for (const auto& [name, list] : crystal_lists)
-    file.write(fmt::format("{}/{}", group, name), events.*list);
+  for (const auto& [name, list] : crystal_lists) file.write(group + '/' + name, events.*list);
   const auto write = [&](const char* name, const auto& list) {
     if (!list.empty()) file.write(fmt::format("{}/{}", group, name), list);
   };

@@ -19,9 +19,18 @@ namespace {
 using Header = std::unique_ptr<nifti_image, decltype(&nifti_image_free)>;
 
 /// Reads a file, and unpacks it if it is compressed.
-class Unpacker {
+class NiftiFile {
  public:
-  explicit Unpacker(const Path& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {}
+  int version = 0;  ///< Of its header: 1, 2, or 0 if it is not NIfTI.
+
+  explicit NiftiFile(const Path& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {
+    const Index size = read(start_.data(), start_.size());
+    const auto has_magic = [&](int at, const char* magic, Index header_bytes) {
+      return size >= header_bytes && std::memcmp(&start_[at], magic, 4) == 0;
+    };
+    if (has_magic(344, "n+1", sizeof(nifti_1_header))) version = 1;
+    if (has_magic(4, "n+2", sizeof(nifti_2_header))) version = 2;
+  }
 
   bool compressed() const { return file_ && gzdirect(file_.get()) == 0; }
 
@@ -40,24 +49,6 @@ class Unpacker {
     int error = 0;
     gzerror(file_.get(), &error);
     return error == Z_OK;
-  }
-
- private:
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
-};
-
-/// The start of a file, and the version of its header: 1, 2, or 0 if it is not NIfTI.
-struct Start {
-  std::array<char, sizeof(nifti_2_header)> bytes{};
-  int version = 0;
-
-  explicit Start(Unpacker& file) {
-    const Index size = file.read(bytes.data(), bytes.size());
-    if (size >= Index{sizeof(nifti_1_header)} &&
-        std::string_view(&bytes[344], 4) == std::string_view("n+1\0", 4))
-      version = 1;
-    if (size == std::ssize(bytes) && std::string_view(&bytes[4], 4) == std::string_view("n+2\0", 4))
-      version = 2;
   }
 
   Header header(const std::string& name) const {
@@ -80,7 +71,7 @@ struct Start {
   template <class Raw>
   Raw as_stored() const {
     Raw raw;
-    std::memcpy(&raw, bytes.data(), sizeof(raw));
+    std::memcpy(&raw, start_.data(), sizeof(raw));
     return raw;
   }
 
@@ -105,6 +96,9 @@ struct Start {
       fail(Status::data, "{}: its NIfTI header has impossible sizes", name);
     return as_stored<Raw>();
   }
+
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+  std::array<char, sizeof(nifti_2_header)> start_{};
 };
 
 NumberType number_type(const nifti_image& header, const std::string& name) {
@@ -127,17 +121,22 @@ NumberType number_type(const nifti_image& header, const std::string& name) {
 int remoteness(int code) { return code <= 0 ? 4 : std::min(code, NIFTI_XFORM_TALAIRACH); }
 
 /// Of the two, the one that is nearer to the scanner's space, or else the sform.
-const nifti_dmat44& affine_of(const Start& start, const nifti_image& header,
+const nifti_dmat44& affine_of(const NiftiFile& file, const nifti_image& header,
                               const std::string& name) {
   if (header.xyz_units > NIFTI_UNITS_MICRON)
     fail(Status::data, "{}: its xyzt_units name no unit of length", name);
   if (header.sform_code > 0 && remoteness(header.sform_code) <= remoteness(header.qform_code))
     return header.sto_xyz;
   for (int axis = 1; axis <= std::min<Index>(3, header.dim[0]); ++axis) {
-    if (header.dim[axis] > 1 && start.spacing(axis) == 0)
+    if (header.dim[axis] > 1 && file.spacing(axis) == 0)
       fail(Status::data, "{}: its pixdim[{}], a voxel's size, must be positive", name, axis);
   }
   return header.qto_xyz;
+}
+
+/// The shortest decimal that gives this float: 2.6, and not 2.5999999.
+double as_written(double value) {
+  return parse_real(fmt::format("{}", static_cast<float>(value))).value_or(value);
 }
 
 /// The grid, and where each of the file's voxels goes in it.
@@ -186,11 +185,6 @@ struct Placing {
       if (strides[i] < 0) first -= strides[i] * (sizes[i] - 1);
     }
   }
-
-  /// The shortest decimal that gives this float: 2.6, and not 2.5999999.
-  static double as_written(double value) {
-    return parse_real(fmt::format("{}", static_cast<float>(value))).value_or(value);
-  }
 };
 
 /// Refuses values that are not one number for each voxel and time.
@@ -208,7 +202,7 @@ void check_meaning(const nifti_image& header, const std::string& name) {
 }
 
 /// In seconds, or 0 if the header does not say.
-double frame_time(const Start& start, const nifti_image& header, const std::string& name) {
+double frame_time(const NiftiFile& file, const nifti_image& header, const std::string& name) {
   if (header.dim[0] < 4) return 0;
   if (header.nt > 1 && header.time_units > NIFTI_UNITS_USEC) {
     fail(Status::data, "{}: its xyzt_units say that the fourth axis is not time", name);
@@ -222,7 +216,7 @@ double frame_time(const Start& start, const nifti_image& header, const std::stri
     fail(Status::data, "{}: its toffset is {:g}, but an image's frames start at time 0", name,
          header.toffset);
   }
-  return Placing::as_written(start.spacing(4)) / in_second;
+  return as_written(file.spacing(4)) / in_second;
 }
 
 /// Those that recko wrote into the description.
@@ -233,15 +227,9 @@ std::string units_in(const nifti_image& header) {
                                                                : "";
 }
 
-bool is_nifti(const Path& path) {
-  Unpacker file(path);
-  return Start(file).version > 0;
-}
-
 /// Whether it is placed only in a space such as MNI's, and not in a scanner's.
 bool is_in_standard_space(const Path& path) {
-  Unpacker file(path);
-  const Header header = Start(file).header(path.string());
+  const Header header = NiftiFile(path).header(path.string());
   return std::min(remoteness(header->sform_code), remoteness(header->qform_code)) ==
          NIFTI_XFORM_TALAIRACH;
 }
@@ -249,13 +237,12 @@ bool is_in_standard_space(const Path& path) {
 /// NIfTI-1 or 2. The axes may be in any order and direction, but not oblique.
 Image read_nifti(const Path& path) {
   const std::string name = path.string();
-  Unpacker file(path);
-  const Start start(file);
-  const Header header = start.header(name);
+  NiftiFile file(path);
+  const Header header = file.header(name);
   check_meaning(*header, name);
   const NumberType type = number_type(*header, name);
-  const Placing placing(*header, affine_of(start, *header, name), name);
-  const Index offset = std::max<Index>(header->iname_offset, start.version == 1 ? 352 : 544);
+  const Placing placing(*header, affine_of(file, *header, name), name);
+  const Index offset = std::max<Index>(header->iname_offset, file.version == 1 ? 352 : 544);
   const double bytes = static_cast<double>(offset) + static_cast<double>(header->nvox) * type.bytes;
   // Deflate packs at most 1032 bytes into one.
   InputFile(path).require_size(file.compressed() ? std::floor(bytes / 1032) : bytes, "its header",
@@ -264,7 +251,7 @@ Image read_nifti(const Path& path) {
 
   Image image{placing.grid, std::vector<float>(header->nvox), header->nvox > placing.grid.voxels()};
   image.units = units_in(*header);
-  image.frame_s = frame_time(start, *header, name);
+  image.frame_s = frame_time(file, *header, name);
   const bool scaled = header->scl_slope != 0 && (header->scl_slope != 1 || header->scl_inter != 0);
   std::vector<std::byte> stored(header->nx * type.bytes);
   std::vector<float> line(header->nx);
@@ -288,13 +275,14 @@ Image read_nifti(const Path& path) {
 
 }  // namespace
 
-extern const Format nifti_format{.name = "NIfTI",
-                                 .content = Content::image,
-                                 .endings = ".nii .nii.gz",
-                                 .recognises = [](auto& start) { return is_nifti(start.path); },
-                                 .read_image = [](auto& in, auto&) { return read_nifti(in.path); },
-                                 .write_image = write_nifti,
-                                 .is_in_standard_space = is_in_standard_space,
-                                 .has_affine = true};
+extern const Format nifti_format{
+    .name = "NIfTI",
+    .content = Content::image,
+    .endings = ".nii .nii.gz",
+    .recognises = [](auto& start) { return NiftiFile(start.path).version > 0; },
+    .read_image = [](auto& in, auto&) { return read_nifti(in.path); },
+    .write_image = write_nifti,
+    .is_in_standard_space = is_in_standard_space,
+    .has_affine = true};
 
 }  // namespace recko::io

@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cstring>
+#include <cerrno>
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
@@ -11,22 +11,6 @@
 
 namespace recko::io {
 namespace {
-
-std::vector<std::byte> gzipped(std::span<const std::byte> bytes) {
-  z_stream stream{};
-  if (deflateInit2(&stream, 1, Z_DEFLATED, 15 + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-  std::vector<std::byte> packed(deflateBound(&stream, bytes.size()));
-  stream.next_in = const_cast<Bytef*>(reinterpret_cast<const Bytef*>(bytes.data()));
-  stream.avail_in = static_cast<uInt>(bytes.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  const int status = deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  if (status != Z_STREAM_END) fail(Status::internal, "zlib failed with status {}", status);
-  return packed;
-}
 
 nifti_1_header header_for(const Path& path, const Image& image) {
   const Grid& grid = image.grid;
@@ -63,21 +47,16 @@ nifti_1_header header_for(const Path& path, const Image& image) {
 void write_nifti(Outputs& outputs, const Location& to, const Image& image) {
   const bool compressed = lower_case(to.text()).ends_with(".gz");
   const Path path = outputs.add(to.path);
-  OutputFile file(path);
-  // Members of a gzip file follow one another, which keeps each one small.
-  const auto write = [&](std::span<const std::byte> bytes) {
-    compressed ? file.write(gzipped(bytes)) : file.write(bytes);
-  };
   const nifti_1_header header = header_for(path, image);
-  const auto values = std::as_bytes(std::span(image.values));
-  constexpr std::size_t most = std::size_t{1} << 28U;
-  std::vector<std::byte> first(sizeof(header) + 4);
-  std::memcpy(first.data(), &header, sizeof(header));
-  first.insert(first.end(), values.begin(),
-               values.begin() + static_cast<Index>(std::min(most, values.size())));
-  write(first);
-  for (std::size_t at = most; at < values.size(); at += most)
-    write(values.subspan(at, std::min(most, values.size() - at)));
+  const nifti1_extender no_extensions{};
+  gzFile file = gzopen(path.c_str(), compressed ? "wb1" : "wbT");
+  const auto write = [&](const void* from, std::size_t bytes) {
+    return gzfwrite(from, 1, bytes, file) == bytes;
+  };
+  const bool whole = write(&header, sizeof(header)) &&
+                     write(&no_extensions, sizeof(no_extensions)) &&
+                     write(image.values.data(), sizeof(float) * image.values.size());
+  if (gzclose(file) != Z_OK || !whole) fail_on(Outputs::final_name(path), "write", errno);
 }
 
 }  // namespace recko::io

@@ -1,8 +1,10 @@
 #include "io/pet/images/picture.hpp"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
 
+#include "io/pet/common/format.hpp"
 #include "io/pictures/drawing.hpp"
 
 namespace recko::io {
@@ -74,6 +76,12 @@ double white_level(const std::array<Panel, 3>& panels) {
   return *top;
 }
 
+std::string size_of_png(const Path& path) {
+  std::array<std::uint32_t, 2> size{};
+  read_numbers(InputFile(path), 16, {NumberType::Kind::unsigned_integer, 4, true}, size);
+  return fmt::format("picture: {} x {} pixels", size[0], size[1]);
+}
+
 }  // namespace
 
 Slices draw_slices(const Grid& grid, std::span<const float> image) {
@@ -101,5 +109,17 @@ Slices draw_slices(const Grid& grid, std::span<const float> image) {
                 [&](Index, Index y) { return heat(1 - y / (bar_height - 1.0)); });
   return {drawing.finish(), grid.centre(at), white};
 }
+
+extern const Format png_format{
+    .name = "PNG",
+    .content = Content::image,
+    .endings = ".png",
+    .recognises = [](auto& start) { return start.bytes.starts_with("\x89PNG"); },
+    .summary = size_of_png,
+    .write_image =
+        [](auto& out, auto& to, auto& image) {
+          OutputFile(out.add(to.path)).write(draw_slices(image.grid, image.values).png);
+        },
+    .one_frame = true};
 
 }  // namespace recko::io

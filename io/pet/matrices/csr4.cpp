@@ -140,8 +140,9 @@ Matrix read_csr4(const Path& path) {
   read_scanner_block(*file, block, rows, columns, matrix);
   std::vector<Index> starts(rows + 1);
   file->read(header_bytes + block, std::span(starts).subspan(1));
-  matrix.rows = paired_rows(name, std::move(starts), columns, static_cast<Index>(entries),
-                            std::move(file), first_pair);
+  matrix.rows =
+      std::make_unique<StoredRows>(name, std::move(starts), columns, static_cast<Index>(entries),
+                                   paired_entries(std::move(file), first_pair));
   return matrix;
 }
 

@@ -11,20 +11,18 @@
 namespace recko::io {
 namespace {
 
-std::mutex library_in_use;
-
 /// A long vector that threads read at once. If it lies plainly in the file, they read it there,
 /// past the library and its lock. Otherwise each stretch is unpacked once into a scratch file,
 /// however many subsets come back for it.
 template <class T>
 class SharedVector {
  public:
-  SharedVector(const Hdf5File& file, std::string dataset, Index size)
-      : file_(file), dataset_(std::move(dataset)), size_(size) {
-    const auto type = file.number_type(dataset_);
-    const auto offset = file.contiguous_offset(dataset_);
+  SharedVector(std::shared_ptr<Hdf5File> file, std::string dataset, Index size)
+      : file_(std::move(file)), dataset_(std::move(dataset)), size_(size) {
+    const auto type = file_->number_type(dataset_);
+    const auto offset = file_->contiguous_offset(dataset_);
     if (type && offset) {
-      plain_ = std::make_unique<InputFile>(file.name());
+      plain_ = std::make_unique<InputFile>(file_->name());
       type_ = *type;
       offset_ = *offset;
       plain_->require_size(static_cast<double>(offset_) + static_cast<double>(size) * type_.bytes,
@@ -36,6 +34,7 @@ class SharedVector {
   }
 
   void read(Index first, std::span<T> out) const {
+    if (out.empty()) return;
     if (plain_) return read_numbers(*plain_, offset_ + first * type_.bytes, type_, out);
     for (Index i = first / stretch; i * stretch < first + std::ssize(out); ++i) unpack(i);
     scratch_->read(first * Index{sizeof(T)}, out);
@@ -46,18 +45,18 @@ class SharedVector {
 
   void unpack(Index i) const {
     if (unpacked_[i]) return;
-    const std::scoped_lock lock(library_in_use);
+    const std::scoped_lock lock(unpacking_);
     if (unpacked_[i]) return;
     // Through doubles, because the library would clip a negative index to a valid 0.
     std::vector<double> wide(std::min(stretch, size_ - i * stretch));
-    file_.read_part(dataset_, i * stretch, std::span(wide));
+    file_->read_part(dataset_, i * stretch, std::span(wide));
     std::vector<T> values(wide.size());
     std::ranges::transform(wide, values.begin(), converted<T, double>);
     scratch_->write(i * stretch * Index{sizeof(T)}, std::as_bytes(std::span(values)));
     unpacked_[i] = true;
   }
 
-  const Hdf5File& file_;
+  std::shared_ptr<Hdf5File> file_;
   std::string dataset_;
   Index size_;
   std::unique_ptr<InputFile> plain_;
@@ -65,27 +64,7 @@ class SharedVector {
   Index offset_ = 0;
   std::unique_ptr<ScratchFile> scratch_;
   mutable std::vector<std::atomic<bool>> unpacked_;
-};
-
-class Hdf5Rows final : public StoredRows {
- public:
-  Hdf5Rows(std::unique_ptr<Hdf5File> file, const std::string& group, Index columns, Index entries)
-      : StoredRows(file->name(), file->read<Index>(group + "/indptr"), columns, entries),
-        file_(std::move(file)),
-        indices_(*file_, group + "/indices", entries),
-        data_(*file_, group + "/data", entries) {}
-
- private:
-  void fetch(Index first, std::span<std::uint32_t> columns,
-             std::span<float> values) const override {
-    if (values.empty()) return;
-    indices_.read(first, columns);
-    data_.read(first, values);
-  }
-
-  std::unique_ptr<Hdf5File> file_;
-  SharedVector<std::uint32_t> indices_;
-  SharedVector<float> data_;
+  mutable std::mutex unpacking_;
 };
 
 Index vector_length(const Hdf5File& file, const std::string& dataset) {
@@ -112,7 +91,7 @@ void refuse_other_formats(const Hdf5File& file, const std::string& group) {
 }  // namespace
 
 Matrix read_hdf5_matrix(const Path& path, const std::string& group) {
-  auto file = std::make_unique<Hdf5File>(path, Hdf5File::Mode::read);
+  const auto file = std::make_shared<Hdf5File>(path, Hdf5File::Mode::read);
   const std::string name = file->name();
   refuse_other_formats(*file, group);
   const Index offsets = vector_length(*file, group + "/indptr");
@@ -144,7 +123,15 @@ Matrix read_hdf5_matrix(const Path& path, const std::string& group) {
            shape[1]);
     }
   }
-  matrix.rows = std::make_unique<Hdf5Rows>(std::move(file), group, shape[1], entries);
+  auto starts = file->read<Index>(group + "/indptr");
+  const auto places =
+      std::make_shared<SharedVector<std::uint32_t>>(file, group + "/indices", entries);
+  const auto data = std::make_shared<SharedVector<float>>(file, group + "/data", entries);
+  const auto fetch = [places, data](Index first, auto columns, auto values) {
+    places->read(first, columns);
+    data->read(first, values);
+  };
+  matrix.rows = std::make_unique<StoredRows>(name, std::move(starts), shape[1], entries, fetch);
   return matrix;
 }
 

@@ -89,8 +89,9 @@ Matrix read_matrix_market(const Path& path) {
   std::vector<Index> starts(parser.rows() + 1);
   for_each_stored(triplets, entries, [&](const Triplet& triplet) { ++starts[triplet.row + 1]; });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  auto sorted = sorted_by_row(triplets, starts);
-  return {paired_rows(path, std::move(starts), parser.columns(), entries, std::move(sorted), 0)};
+  auto fetch = paired_entries(sorted_by_row(triplets, starts), 0);
+  return {std::make_unique<StoredRows>(path, std::move(starts), parser.columns(), entries,
+                                       std::move(fetch))};
 }
 
 void write_matrix_market(const Path& path, const Matrix& matrix) {

@@ -5,38 +5,13 @@
 #include "io/files/numbers.hpp"
 
 namespace recko::io {
-namespace {
 
-class PairedRows final : public StoredRows {
- public:
-  PairedRows(const std::string& name, std::vector<Index> starts, Index columns, Index entries,
-             std::unique_ptr<InputFile> file, Index offset)
-      : StoredRows(name, std::move(starts), columns, entries),
-        file_(std::move(file)),
-        offset_(offset) {}
-
- private:
-  void fetch(Index first, std::span<std::uint32_t> columns,
-             std::span<float> values) const override {
-    std::array<EntryPair, 16384> pairs;
-    for (std::size_t done = 0; done < values.size(); done += pairs.size()) {
-      const std::size_t count = std::min(pairs.size(), values.size() - done);
-      file_->read(offset_ + 8 * (first + static_cast<Index>(done)), std::span(pairs).first(count));
-      for (std::size_t i = 0; i < count; ++i) {
-        columns[done + i] = pairs[i].column;
-        values[done + i] = pairs[i].value;
-      }
-    }
-  }
-
-  std::unique_ptr<InputFile> file_;
-  Index offset_;
-};
-
-}  // namespace
-
-StoredRows::StoredRows(std::string name, std::vector<Index> starts, Index columns, Index entries)
-    : name_(std::move(name)), starts_(std::move(starts)), columns_(columns) {
+StoredRows::StoredRows(std::string name, std::vector<Index> starts, Index columns, Index entries,
+                       Fetch fetch)
+    : name_(std::move(name)),
+      starts_(std::move(starts)),
+      columns_(columns),
+      fetch_(std::move(fetch)) {
   if (starts_.front() != 0)
     fail(Status::data, "{}: the first row starts at entry {}, not 0", name_, starts_.front());
   const auto wrong = std::ranges::is_sorted_until(starts_);
@@ -71,7 +46,7 @@ void StoredRows::read(std::span<const Index> rows, RowBuffer& out) const {
     while (end < rows.size() && starts_[rows[end]] == starts_[rows[end - 1] + 1]) ++end;
     const auto count = static_cast<std::size_t>(starts_[rows[end - 1] + 1] - starts_[rows[first]]);
     out.reserve(static_cast<Index>(count));
-    fetch(starts_[rows[first]], {out.columns(), count}, {out.values(), count});
+    fetch_(starts_[rows[first]], {out.columns(), count}, {out.values(), count});
     for (const Index row : rows.subspan(first, end - first)) {
       const auto size = static_cast<std::size_t>(expected_entries(row));
       check(row, {out.columns(), size}, {out.values(), size});
@@ -81,11 +56,18 @@ void StoredRows::read(std::span<const Index> rows, RowBuffer& out) const {
   }
 }
 
-std::unique_ptr<RowSource> paired_rows(const std::string& name, std::vector<Index> starts,
-                                       Index columns, Index entries,
-                                       std::unique_ptr<InputFile> file, Index offset) {
-  return std::make_unique<PairedRows>(name, std::move(starts), columns, entries, std::move(file),
-                                      offset);
+StoredRows::Fetch paired_entries(std::shared_ptr<InputFile> file, Index offset) {
+  return [file = std::move(file), offset](Index first, auto columns, auto values) {
+    std::array<EntryPair, 16384> pairs;
+    for (std::size_t done = 0; done < values.size(); done += pairs.size()) {
+      const std::size_t count = std::min(pairs.size(), values.size() - done);
+      file->read(offset + 8 * (first + static_cast<Index>(done)), std::span(pairs).first(count));
+      for (std::size_t i = 0; i < count; ++i) {
+        columns[done + i] = pairs[i].column;
+        values[done + i] = pairs[i].value;
+      }
+    }
+  };
 }
 
 void check_matrix_shape(const std::string& name, Index rows, Index columns) {

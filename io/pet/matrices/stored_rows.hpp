@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "io/files/file.hpp"
 #include "io/pet/common/contents.hpp"
 
@@ -7,21 +9,21 @@ namespace recko::io {
 
 /// A matrix whose row offsets are in memory and whose entries stay in a file until they are asked
 /// for. It checks each entry as it passes.
-class StoredRows : public RowSource {
+class StoredRows final : public RowSource {
  public:
-  /// Fails unless `starts` rise from 0 to `entries`.
-  StoredRows(std::string name, std::vector<Index> starts, Index columns, Index entries);
-
-  Index rows() const final { return std::ssize(starts_) - 1; }
-  Index columns() const final { return columns_; }
-  Index expected_entries(Index row) const final { return starts_[row + 1] - starts_[row]; }
-  bool sizes_are_exact() const final { return true; }
-  void read(std::span<const Index> rows, RowBuffer& out) const final;
-
- protected:
   /// Fills both spans, starting at entry `first`. Many threads call it at once.
-  virtual void fetch(Index first, std::span<std::uint32_t> columns,
-                     std::span<float> values) const = 0;
+  using Fetch =
+      std::function<void(Index first, std::span<std::uint32_t> columns, std::span<float> values)>;
+
+  /// Fails unless `starts` rise from 0 to `entries`.
+  StoredRows(std::string name, std::vector<Index> starts, Index columns, Index entries,
+             Fetch fetch);
+
+  Index rows() const override { return std::ssize(starts_) - 1; }
+  Index columns() const override { return columns_; }
+  Index expected_entries(Index row) const override { return starts_[row + 1] - starts_[row]; }
+  bool sizes_are_exact() const override { return true; }
+  void read(std::span<const Index> rows, RowBuffer& out) const override;
 
  private:
   void check(Index row, std::span<const std::uint32_t> columns,
@@ -30,6 +32,7 @@ class StoredRows : public RowSource {
   std::string name_;
   std::vector<Index> starts_;
   Index columns_;
+  Fetch fetch_;
 };
 
 /// An entry as .csr4 files store it.
@@ -38,10 +41,8 @@ struct EntryPair {
   float value;
 };
 
-/// Rows whose entries are EntryPairs, from `offset` in a file.
-std::unique_ptr<RowSource> paired_rows(const std::string& name, std::vector<Index> starts,
-                                       Index columns, Index entries,
-                                       std::unique_ptr<InputFile> file, Index offset);
+/// Fetches EntryPairs, from `offset` in a file.
+StoredRows::Fetch paired_entries(std::shared_ptr<InputFile> file, Index offset);
 
 /// Fails if a header's sizes are impossible, or its row offsets would not fit in memory.
 void check_matrix_shape(const std::string& name, Index rows, Index columns);

@@ -43,6 +43,17 @@ def test_a_file_keeps_its_one_scanner(scanner_deck):
         assert set(f) == {"first", "A", "geometry"}
 
 
+def test_what_a_user_keeps_in_the_scanners_group_stays(scanner_deck):
+    run(scanner_deck, "job=pet-simulate", "output.export=study.h5:/first")
+    with h5py.File("study.h5", "a") as f:
+        f["geometry/serial_numbers"] = [7, 8]
+    run(scanner_deck, "job=pet-matrix", "output.export=study.h5:/A")
+    assert list(read("geometry/serial_numbers", "study.h5")) == [7, 8]
+    save("own.h5", **{"geometry/notes": [1, 2]})
+    expect_refusal(recko("convert", "study.h5:/first", "own.h5:/counts", status=2), "--force")
+    assert list(read("geometry/notes", "own.h5")) == [1, 2]
+
+
 def test_a_matrix_is_added_to_its_file(stored):
     recko("convert", "a.h5", "scan.h5:/matrix")
     assert (load_matrix("scan.h5") != stored.a).nnz == 0

@@ -29,8 +29,7 @@ void print_hdf5_objects(const io::Path& path) {
     fmt::print("steps done: {}\nchecksum: good\n", io::read_state(path).steps);
 }
 
-}  // namespace
-
+/// The job with the strongest claim. If none has any, the first, which says what it expected.
 std::pair<const JobKind*, FileClaim> job_for(const FileRequest& request) {
   std::pair<const JobKind*, FileClaim> best{nullptr, {}};
   for (const JobKind& kind : job_kinds()) {
@@ -41,11 +40,30 @@ std::pair<const JobKind*, FileClaim> job_for(const FileRequest& request) {
   return best;
 }
 
+}  // namespace
+
 void info_command(const std::string& file) {
   const auto [kind, claim] = job_for({file});
   if (claim.format != nullptr) fmt::print("format: {}\n", claim.format);
   if (const io::Path path = io::Location(file).path; io::is_hdf5(path)) print_hdf5_objects(path);
   kind->describe(file);
+}
+
+void convert_command(const FileRequest& arguments) {
+  using enum io::Outputs::Existing;
+  io::Outputs outputs(arguments.force ? replace : refuse);
+  const io::Location target(arguments.to);
+  note_as_input(arguments.from);
+  if (!arguments.like.empty()) note_as_input(arguments.like);
+  io::require_writable(target.path);
+  io::require_addable(target);
+  const io::Claim claim(target.path);
+  if (target.object.empty() && io::is_present(target.path))
+    outputs.require_replaceable(arguments.to);
+  job_for(arguments).first->convert(arguments, outputs);
+  outputs.commit();
+  if (!outputs.retirement().empty()) Console(true).warn("{}", outputs.retirement());
+  fmt::print("wrote {}\n", arguments.to);
 }
 
 }  // namespace recko
