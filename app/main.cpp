@@ -3,6 +3,7 @@
 
 #include "app/bench/benchmark.hpp"
 #include "app/commands/commands.hpp"
+#include "app/run/on_root.hpp"
 #include "app/run/run.hpp"
 #include "app/run/run_keys.hpp"
 #include "app/run/stopping.hpp"
@@ -149,21 +150,6 @@ Status dispatch(std::optional<MpiSession>& mpi, int argc, char** argv,
 void report(const std::string& message) {
   std::fflush(stdout);
   std::fprintf(stderr, "recko: %s\n", message.c_str());
-}
-
-/// Call it while an exception is being handled.
-Error current_error() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return {Status::data, "out of memory"};
-  } catch (const std::filesystem::filesystem_error& error) {
-    return {Status::data, error.what()};
-  } catch (const std::exception& error) {
-    return {Status::internal, std::string("internal fault: ") + error.what()};
-  }
 }
 
 }  // namespace

@@ -66,7 +66,6 @@ std::optional<io::State> Checkpoints::read_newest() {
       fail(Status::data, "{}; there is no checkpoint before it, so delete it to start afresh",
            error.what());
     trouble = error.what();
-    newest_is_damaged_ = true;
   }
   if (!io::is_present(previous_)) return std::nullopt;
   context_.console.warn("{}; falling back to {}", trouble, previous_.string());
@@ -92,7 +91,7 @@ void Checkpoints::restore(const std::string& restart) {
   state.steps = -1;
   on_root(world, [&] {
     auto found = restart == "auto" ? read_newest() : io::read_state(restart);
-    own_ = restart == "auto" || io::same_file(restart, path_);
+    own_ = found && io::same_file(found->source, path_);
     io::InputLedger::release(path_);
     io::InputLedger::release(previous_);
     if (!found) return;
@@ -165,8 +164,7 @@ void Checkpoints::store(const io::State& state, const Provenance& provenance) {
   if (!own_ && !keep_apart(path_, state)) keep_apart(previous_, state);
   own_ = true;
   job_.secure_saved();
-  // A damaged file must not push out the good one before it.
-  outputs.commit(std::exchange(newest_is_damaged_, false) ? io::Path() : previous_);
+  outputs.commit(previous_);
   stored_step_ = state.steps;
   if (!ahead_ || state.steps < ahead_->second) return;
   std::filesystem::remove(ahead_->first);

@@ -52,7 +52,6 @@ class Checkpoints {
   io::Path path_;
   io::Path previous_;
   bool own_ = false;  // Whether the files that are there belong to this run.
-  bool newest_is_damaged_ = false;
   std::optional<std::pair<io::Path, Index>> ahead_;  // A later state of this run, and its steps.
   Index every_steps_;
   double every_seconds_;

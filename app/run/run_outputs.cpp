@@ -117,13 +117,14 @@ void RunOutputs::write() const {
   const Profiled region("write");
   try {
     if (!result_.empty()) write_result();
-  } catch (const Error& error) {
+  } catch (...) {
+    const Error error = current_error();
     std::string rescue;
     try {
-      if (error.status() == Status::data && checkpoints_.write_alone())
+      if (error.status() != Status::numerical && checkpoints_.write_alone())
         rescue = "; --restart auto goes on from " + checkpoints_.path().string();
-    } catch (const Error& second) {
-      rescue = fmt::format("; nor is there a new checkpoint: {}", second.what());
+    } catch (...) {
+      rescue = fmt::format("; nor is there a new checkpoint: {}", current_error().what());
     }
     throw Error(error.status(), error.what() + rescue);
   }
@@ -135,8 +136,8 @@ void RunOutputs::write() const {
       job_.write_export(name, outputs);
       outputs.commit();
       context_.console.say("wrote {}", name);
-    } catch (const Error& error) {
-      failures.emplace_back(error.what());
+    } catch (...) {
+      failures.emplace_back(current_error().what());
     }
   }
   context_.times[Phase::write] += watch.seconds();

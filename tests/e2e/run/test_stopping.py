@@ -162,9 +162,11 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(stored, damage):
     run(stored.deck, "checkpoint.every_iterations=2")
     unbroken = read()
     damage(NEWEST)
+    unreadable = [NEWEST.read_bytes()] if NEWEST.exists() else []
     done = run(stored.deck, "checkpoint.every_iterations=2", restart="auto")
     assert "falling back" in done.stderr and "after iteration 4" in done.stdout
     assert np.array_equal(read(), unbroken) and steps_saved(PREVIOUS) == 4
+    assert [file.read_bytes() for file in Path().glob("*kept*")] == unreadable
 
 
 def test_damaged_checkpoints_never_mean_starting_afresh(stored):
