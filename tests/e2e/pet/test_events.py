@@ -137,8 +137,8 @@ def test_a_sensitivity_is_reused_only_where_it_fits(ring):
     run(ring.deck(), "output.file=first.h5", "scanner.dead_crystals=5")
     done = run("deck.toml", "data.sensitivity=first.h5", "scanner.dead_crystals=5")
     assert np.array_equal(read(), read(file="first.h5"))
-    assert "over all pairs" not in done.stdout and "other efficiencies" not in done.stderr
-    assert "other efficiencies" in run("deck.toml", "data.sensitivity=first.h5").stderr
+    assert "over all pairs" not in done.stdout
+    expect_refusal(run("deck.toml", "data.sensitivity=first.h5", status=3), "other efficiencies")
     for setting, words in [("matrix.rays=2", "another matrix"),
                            ("scanner.max_axial_mm=9", "another geometry"),
                            ("image.shape=[19, 18, 6]", "but the image is")]:

@@ -30,7 +30,9 @@ class EventData final : public Data {
            "{}: its \"POI correction flag\" gives each event places within the crystals, which "
            "recko cannot follow; data.ignore_positions = true takes the mean depth of interaction",
            name_);
-    const EventTimes times = times_of(run, events);
+    has_own_factors = events.has_efficiency || events.has_attenuation;
+    const bool has_rates = !events.randoms_per_s.empty() || !events.scatter_per_s.empty();
+    const EventTimes times = times_of(run, events, has_rates || scan.calibration.gives_rates());
     frames = times.frames;
     framed = frames.size() > 1;
     auto kernel = kernel_from(run, events);
@@ -63,6 +65,8 @@ class EventData final : public Data {
   }
 
   Projection projection() const override { return {*matrix_, nullptr, scan_.grid, false}; }
+
+  std::span<const Index> bins() const override { return rows_.pairs; }
 
   void complete(const Run& run) override {
     if (scan_.mu && !own_attenuation_)

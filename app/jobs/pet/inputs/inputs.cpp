@@ -68,6 +68,31 @@ bool have_same_places(const Geometry& a, const Geometry& b) {
   return std::ranges::equal(crystals_of(a).crystals, crystals_of(b).crystals, close);
 }
 
+/// A deck may refine where the crystals are, but each must still be the one that the events mean.
+void require_own_crystals(const std::string& events, const Geometry& own, const Geometry& given) {
+  const std::vector<Crystal> theirs = crystals_of(own).crystals;
+  const std::vector<Crystal> ours = crystals_of(given).crystals;
+  if (theirs.empty()) return;
+  const auto is_same = [](const Crystal& a, const Crystal& b) {
+    const Point way = difference(b.centre, a.centre);
+    const double deeper = dot(way, a.axis);
+    return a.layer == b.layer &&
+           norm(moved(way, -deeper, a.axis)) < std::min(a.width_mm, a.height_mm) / 2 &&
+           dot(a.axis, b.axis) > 0;
+  };
+  const auto [a, b] = std::ranges::mismatch(theirs, ours, is_same);
+  if (a == theirs.end() && b == ours.end()) return;
+  fail(Status::data,
+       "{}: its events are of other crystals than the deck's: {}; leave out [scanner] to take the "
+       "file's, or if the deck is right, put its table into the file with recko convert --like",
+       events,
+       theirs.size() != ours.size()
+           ? fmt::format("it has {}, and the deck {}", theirs.size(), ours.size())
+           : fmt::format("its crystal {} is at ({:.1f}) mm, and the deck's at ({:.1f})",
+                         a - theirs.begin(), fmt::join(a->centre, ", "),
+                         fmt::join(b->centre, ", ")));
+}
+
 }  // namespace
 
 TofKernel tof_kernel_from(const Run& run, double fwhm_ps, double bin_ps) {
@@ -99,12 +124,14 @@ Inputs::Inputs(const Run& run, Needs needs, int subsets) {
                   settings.matrix.file ? "from " + *settings.matrix.file : scan_.description);
   if (needs != Needs::geometry) {
     scan_.mu = mu_map_from(run, scan_.grid, scan_.model);
-    calibration_ =
+    scan_.calibration =
         calibration_from(run, counts.events ? &*counts.events : nullptr, scan_.model, scan_.grid);
     data_ = counts.events
                 ? event_data(run, scan_, std::move(*counts.events), counts.normalisation, subsets)
                 : bin_data(run, scan_, std::move(counts.bins), counts.order);
-    data_->measurement.scales = scales_from(run, calibration_, data_->frames);
+    data_->measurement.scales = scales_from(run, scan_.calibration, data_->frames);
+    if (needs == Needs::counts && !settings.phantom.given())
+      require_coverage(settings.data.attenuation, scan_, *data_);
   }
   identify();
   run.times[Phase::read] += watch.seconds();
@@ -125,7 +152,11 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
         "names events, or bins that are listed by pair; give them as data.events");
   if (prompts && needs == Needs::counts) counts.bins = table_from(run, settings.data.prompts);
   if (prompts) counts.order = counts.bins ? counts.bins->geometry : io::read_geometry(*prompts);
-  if (events && rows_of(geometry) == 0) geometry = geometry_of_events(*events);
+  if (events && rows_of(geometry) == 0) {
+    geometry = geometry_of_events(*events);
+  } else if (events && needs == Needs::counts && io::is_hdf5(io::Location(*events).path)) {
+    require_own_crystals(*events, geometry_of_events(*events), geometry);
+  }
 
   // A table of the crystals of a sinogram only gives their efficiencies.
   const auto* binned = std::get_if<Sinogram>(&counts.order);

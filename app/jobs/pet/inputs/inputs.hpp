@@ -22,8 +22,8 @@ class Inputs {
 
   /// These three are not for Needs::geometry.
   Data& data() const { return *data_; }
-  const Calibration& calibration() const { return calibration_; }
-  std::string units() const { return units_of(calibration_, scan_.model); }
+  const Calibration& calibration() const { return scan_.calibration; }
+  std::string units() const { return units_of(scan_.calibration, scan_.model); }
 
   /// For a checkpoint: the geometry, the matrix as far as is cheap to tell, and the data.
   std::map<std::string, std::string> identity() const;
@@ -44,7 +44,6 @@ class Inputs {
   Scan scan_;
   std::unique_ptr<RowSource> untimed_;  // The model, if time of flight weights it.
   std::unique_ptr<Data> data_;
-  Calibration calibration_;
   std::map<std::string, std::string> identity_;  // Taken before anything changes the data.
 };
 

@@ -1,5 +1,5 @@
-#include "app/jobs/pet/inputs/tables.hpp"
-#include "core/base/format.hpp"
+#include "app/jobs/pet/inputs/scan.hpp"
+#include "core/pet/corrections/coverage.hpp"
 
 namespace recko::pet {
 namespace {
@@ -25,6 +25,21 @@ void check_plausible(const DataSettings& keys, const std::vector<float>& per_mm)
 }
 
 }  // namespace
+
+void require_coverage(const File& key, const Scan& scan, const Data& data) {
+  if (!scan.mu) return;
+  const Coverage found =
+      coverage_of(scan.mu->grid, scan.grid, *scan.lines, data.measurement, data.bins());
+  if (!found.misses_activity()) return;
+  fail(Status::data,
+       "{}: the mu map, {}, misses the activity: {}; check its origin and voxel size, or if there "
+       "is only air, extend it with zeros",
+       *key, format_grid(scan.mu->grid),
+       found.missing > found.beyond_an_end
+           ? fmt::format("{:.0f}% of the counts are on lines that pass it by", 100 * found.missing)
+           : fmt::format("planes beyond its end have {:.0f}% as many counts as those within it",
+                         100 * found.beyond_an_end));
+}
 
 std::optional<MuMap> mu_map_from(const Run& run, const Grid& grid, std::optional<ModelKind> model) {
   const DataSettings& keys = run.settings.data;

@@ -18,6 +18,7 @@ struct Scan {
   bool use_mirrors = false;
   std::vector<float> efficiencies;
   std::optional<MuMap> mu;
+  Calibration calibration;
 
   Projection projection() const { return {*matrix.rows, lines.get(), grid, use_mirrors}; }
 };
@@ -29,6 +30,9 @@ class Data {
 
   virtual Projection projection() const = 0;
 
+  /// The bin of each row; empty if the rows are the bins.
+  virtual std::span<const Index> bins() const { return {}; }
+
   /// Adds what takes long to compute: the attenuation of the rows.
   virtual void complete(const Run& run) = 0;
 
@@ -37,10 +41,11 @@ class Data {
   virtual void compute_sensitivity(const Run& /*run*/) {}
 
   Measurement measurement;
-  std::vector<Frame> frames;  ///< Empty if their times are not known.
-  bool framed = false;        ///< Whether the counts have an axis of frames.
-  Hash factors;               ///< Of the tables of factors that were read.
-  Hash identity;              ///< Of what else a checkpoint must share, beside the measurement.
+  std::vector<Frame> frames;     ///< Empty if their times are not known.
+  bool framed = false;           ///< Whether the counts have an axis of frames.
+  bool has_own_factors = false;  ///< Whether its file brings factors for its rows.
+  Hash factors;                  ///< Of the tables of factors that were read.
+  Hash identity;                 ///< Of what else a checkpoint must share, beside the measurement.
 };
 
 /// For counts in bins. Without `prompts` it has only the corrections, for a simulation.
@@ -50,6 +55,9 @@ std::unique_ptr<Data> bin_data(const Run& run, const Scan& scan, std::optional<i
 /// `normalisation` holds CASToR's normalisation data, if the deck names such.
 std::unique_ptr<Data> event_data(const Run& run, const Scan& scan, Events events,
                                  const std::optional<Events>& normalisation, int subsets);
+
+/// Refuses a mu map whose box leaves out much of the activity.
+void require_coverage(const File& key, const Scan& scan, const Data& data);
 
 /// From [tof] and the data's own values.
 TofKernel tof_kernel_from(const Run& run, double fwhm_ps, double bin_ps);

@@ -51,8 +51,6 @@ Analysis::Analysis(const Settings& settings, const Grid& grid, Index frames, boo
       if (*other == keys.label) other.refuse("must be another region");
       if (region.background == std::ssize(names))
         other.refuse(fmt::format("is not a region; did you mean {}?", io::nearest(*other, names)));
-      if (!region.true_ratio && truth_.empty() && !simulated)
-        other.refuse("needs true_ratio beside it, or else analysis.truth");
       if (region.true_ratio == 1) keys.true_ratio.refuse("cannot be 1, which is no contrast");
     } else if (region.true_ratio) {
       keys.true_ratio.refuse("needs a background");
@@ -100,6 +98,8 @@ void Analysis::measure(std::span<const float> images, std::span<const float> pha
         return measure_region(of, region.voxels).mean /
                measure_region(of, regions_[region.background].voxels).mean;
       };
+      add(path + "/ratio", std::array{ratio(image)});
+      if (!region.true_ratio && truth.empty()) continue;
       add(path + "/contrast_recovery",
           std::array{(ratio(image) - 1) /
                      ((region.true_ratio ? *region.true_ratio : ratio(truth)) - 1)});
@@ -109,7 +109,9 @@ void Analysis::measure(std::span<const float> images, std::span<const float> pha
 
 std::vector<std::vector<std::string>> Analysis::table(const History& history) const {
   if (regions_.empty()) return {};
-  constexpr std::array columns{std::pair{"mean", "mean"}, std::pair{"deviation", "deviation"},
+  constexpr std::array columns{std::pair{"mean", "mean"},
+                               std::pair{"deviation", "deviation"},
+                               std::pair{"ratio", "over background"},
                                std::pair{"contrast_recovery", "contrast recovery"},
                                std::pair{"position_mm", "peak (mm)"},
                                std::pair{"fwhm_mm", "FWHM (mm)"}};

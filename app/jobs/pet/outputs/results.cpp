@@ -78,12 +78,14 @@ std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs) {
   for (const char* part : sensitivity_parts) {
     const auto stored = file.text(location.object_or("/sensitivity"), part);
     if (!stored || *stored == identity.at(part)) continue;
-    if (part != sensitivity_parts.back())
-      fail(Status::data, "{}: its sensitivity is for another {}; leave out data.sensitivity",
-           location.text(), part);
-    run.console.warn(
-        "{}: its sensitivity was made with other efficiencies or attenuation than this deck names",
-        location.text());
+    const bool factors = part == sensitivity_parts.back();
+    // The factors that events bring need not be in the deck, so there may be nothing to compare.
+    if (factors && inputs.data().has_own_factors && !inputs.scan().mu &&
+        inputs.scan().efficiencies.empty() && run.settings.data.factors().empty())
+      continue;
+    fail(Status::data, "{}: its sensitivity is for {}; leave out data.sensitivity", location.text(),
+         factors ? "other efficiencies or attenuation than this deck names"
+                 : fmt::format("another {}", part));
   }
   return values;
 }

@@ -1,0 +1,98 @@
+"""Inputs that contradict each other are refused, and those that only differ are not."""
+import h5py
+import numpy as np
+import pytest
+from rings import Rings, save_events
+from support import expect_refusal, read, recko, run, save
+
+CALIBRATED = "calibration.factor=100"
+
+
+def cylinder(ring, length=24, decays=200000):
+    rng = np.random.default_rng(2)
+    radius, angle = 15 * np.sqrt(rng.random(decays)), rng.uniform(0, 2 * np.pi, decays)
+    points = np.c_[radius * np.cos(angle), radius * np.sin(angle),
+                   length * (rng.random(decays) - 0.5)]
+    return ring.detect(points, rng)[:2]
+
+
+def save_water(shape, voxel_mm, centre_mm=(0, 0, 0)):
+    with h5py.File("mu.h5", "w") as f:
+        f["image"] = np.full(shape[::-1], 0.096, "f4")
+        f["image"].attrs["voxel_size_mm"] = voxel_mm
+        f["image"].attrs["origin_mm"] = centre_mm - (np.array(shape) - 1) * voxel_mm / 2
+    return "data.attenuation=mu.h5"
+
+
+@pytest.mark.parametrize("as_bins", [False, True])
+def test_a_mu_map_must_hold_the_activity(ring, as_bins):
+    def check(*settings, **options):
+        data = ["data.prompts=scan.h5"] if as_bins else []
+        return recko("check", ring.deck(), *[f"--set={s}" for s in [*data, *settings]], **options)
+
+    def measure(first, second):
+        save_events(first, second)
+        save("scan.h5", counts=ring.histogram(first, second))
+
+    measure(*cylinder(ring))
+    check(save_water([30, 30, 24], np.ones(3)))
+    for centre in ([0, 0, 12], [0, 0, -12]):
+        expect_refusal(check(save_water([30, 30, 24], np.ones(3), centre), status=3), "its end")
+    expect_refusal(check(save_water([30, 30, 24], np.full(3, 0.1)), status=3), "misses the")
+    expect_refusal(check(save_water([5, 5, 24], np.ones(3)), status=3), "pass it by")
+    # A map that is cut close around a short source is right, even among a third of randoms.
+    first, second = cylinder(ring, length=10)
+    randoms = np.random.default_rng(3).integers(0, ring.count, (2, len(first) // 2))
+    measure(np.r_[first, randoms[0]], np.r_[second, randoms[1]])
+    check(save_water([30, 30, 12], np.ones(3)))
+
+
+def test_a_table_must_be_that_of_the_events(ring):
+    save_events(*ring.blob(decays=3000)[:2], file="bare.h5")
+    recko("convert", "bare.h5", "events.h5", "--like", ring.save())
+    run(ring.deck())
+    np.savetxt("deeper.txt", ring.xyz * [1.1, 1.1, 1])
+    run("deck.toml", "scanner.crystals=deeper.txt")
+    for name, xyz in {"sorted.txt": ring.xyz[np.argsort(ring.number, kind="stable")],
+                      "mirrored.txt": ring.xyz * [1, 1, -1],
+                      "longer.txt": Rings(rings=6).xyz}.items():
+        np.savetxt(name, xyz)
+        expect_refusal(run("deck.toml", f"scanner.crystals={name}", status=3), "other crystals")
+    recko("convert", "events.h5", "moved.h5", "--like", "mirrored.txt")
+    run("deck.toml", "scanner.crystals=mirrored.txt", "data.events=moved.h5")
+
+
+@pytest.mark.parametrize("attributes", [{}, {"duration_s": 20}])
+@pytest.mark.parametrize("stray", [-500, 25, 4294.967])
+def test_a_stray_time_does_not_stretch_the_scan(ring, attributes, stray):
+    first, second, _ = ring.blob(decays=6000)
+    times = np.linspace(0, 20, len(first))
+    save_events(first, second, attributes=attributes, time_s=times)
+    run(ring.deck(), CALIBRATED)
+    right = read().sum()
+    times[len(times) // 2] = stray
+    save_events(first, second, attributes=attributes, time_s=times)
+    expect_refusal(run("deck.toml", CALIBRATED, status=3), f"{stray:g}", "frames.start_s")
+    run("deck.toml", CALIBRATED, "frames.start_s=0", "frames.duration_s=20")
+    # Two of the thousands of events are now outside the frame.
+    assert read().sum() == pytest.approx(right, rel=2e-3)
+    run("deck.toml")  # Counts do not depend on the duration.
+
+
+@pytest.mark.parametrize("attributes, timed, frames", [
+    ({}, True, [5, 30]), ({"duration_s": 20}, True, [20, 5]), ({"duration_s": 20}, False, [10])])
+def test_frames_must_fit_the_scan(ring, attributes, timed, frames):
+    first, second, _ = ring.blob(decays=3000)
+    times = {"time_s": np.linspace(0, 20, len(first))} if timed else {}
+    save_events(first, second, attributes=attributes, **times)
+    done = run(ring.deck(frames={"duration_s": frames}), CALIBRATED, status=3)
+    expect_refusal(done, "depends on the duration")
+
+
+def test_a_background_needs_no_true_ratio(ring):
+    save_events(*ring.blob()[:2])
+    regions = {"regions.hot": {"centre_mm": [9, -6, 2.5], "radius_mm": 4, "background": "rest"},
+               "regions.rest": {"radius_mm": 20}}
+    assert "over background" in run(ring.deck(**regions)).stdout
+    hot, rest = (read(f"history/regions/{name}/mean") for name in ("hot", "rest"))
+    assert np.allclose(read("history/regions/hot/ratio"), hot / rest) and hot[-1] > 10 * rest[-1]
