@@ -145,9 +145,10 @@ def test_a_deck_cannot_relabel_a_stored_matrix(bins, setting, words):
     expect_refusal(run(bins, "matrix.file=a.h5", setting, status=3), words)
 
 
-def test_a_mu_map_with_its_corner_at_the_origin_gets_a_warning(bins):
+def test_a_mu_map_with_its_corner_at_the_origin_is_refused(bins):
     mu = np.full((20, 20, 20), 0.096)
     mu[0, 0, 0] = -1e-6
     nibabel.save(nibabel.Nifti1Image(mu, np.diag([3, 3, 3, 1])), "mu.nii")
     expect_refusal(run(bins, "data.attenuation=mu.nii", status=3), '"clip"')
-    assert "its origin" in run(bins, "data.attenuation=mu.nii", "data.negative_counts=clip").stderr
+    done = run(bins, "data.attenuation=mu.nii", "data.negative_counts=clip", status=3)
+    expect_refusal(done, "misses the activity", "its origin")
