@@ -70,8 +70,8 @@ def test_under_nohup_a_hangup_changes_nothing(scanner_deck):
 @full_speed
 def test_a_signal_has_the_last_finished_state_written_within_the_step(scanner_deck):
     """As under mpirun, which kills a second after its SIGTERM. Many blurs slow a step."""
-    slow = ["image.shape=[64,64,16]", "image.voxel_size_mm=[0.4,0.4,0.4]", "solver.subsets=150",
-            "image.resolution_fwhm_mm=4", "parallel.threads=1"]
+    slow = ["image.shape=[64,64,16]", "image.voxel_size_mm=[0.4,0.4,0.4]", "solver.subsets=300",
+            "image.resolution_fwhm_mm=4", "parallel.threads=1", "phantom.radius_mm=30"]
     process = start(scanner_deck, ENDLESS, *slow)
     time.sleep(0.1)
     process.terminate()
@@ -81,7 +81,7 @@ def test_a_signal_has_the_last_finished_state_written_within_the_step(scanner_de
     assert "iteration" not in process.communicate()[0] and steps_saved() == 1
     saved = read("state/image", NEWEST)
     run(scanner_deck, *slow, "solver.iterations=1")
-    assert saved.tobytes() == read().tobytes()
+    assert saved.any() and saved.tobytes() == read().tobytes()
 
 
 def test_a_signal_to_one_rank_stops_them_all(scanner_deck):
