@@ -49,21 +49,20 @@ void info_command(const std::string& file) {
   kind->describe(file);
 }
 
-void convert_command(const FileRequest& arguments) {
+void convert_command(const FileRequest& request) {
   using enum io::Outputs::Existing;
-  io::Outputs outputs(arguments.force ? replace : refuse);
-  const io::Location target(arguments.to);
-  note_as_input(arguments.from);
-  if (!arguments.like.empty()) note_as_input(arguments.like);
+  io::Outputs outputs(request.force ? replace : refuse);
+  const io::Location target(request.to);
+  note_as_input(request.from);
+  if (!request.like.empty()) note_as_input(request.like);
   io::require_writable(target.path);
   io::require_addable(target);
   const io::Claim claim(target.path);
-  if (target.object.empty() && io::is_present(target.path))
-    outputs.require_replaceable(arguments.to);
-  job_for(arguments).first->convert(arguments, outputs);
+  if (target.object.empty() && io::is_present(target.path)) outputs.require_replaceable(request.to);
+  job_for(request).first->convert(request, outputs);
   outputs.commit();
   if (!outputs.retirement().empty()) Console(true).warn("{}", outputs.retirement());
-  fmt::print("wrote {}\n", arguments.to);
+  fmt::print("wrote {}\n", request.to);
 }
 
 }  // namespace recko

@@ -28,7 +28,7 @@ class Harvest {
 
   /// A seed that is here already keeps the result that it has.
   void add(Index seed, std::vector<double> result) {
-    results_.try_emplace(seed, std::move(result));
+    if (!contains(seed)) results_[seed] = std::move(result);
   }
 
   /// Takes in the results of another run, likewise. Returns how many were new.
