@@ -170,7 +170,9 @@ OutputFiles files_of_frames(const Path& path, Index frames) {
   const Format* format = format_named(path);
   if (format == nullptr || !format->one_frame) return {{path}};
   const auto with_data = [data = format->written_data_file](const Path& file) {
-    return data != nullptr ? std::vector{file, data(file)} : std::vector{file};
+    std::vector parts{file};
+    if (data != nullptr) parts.push_back(data(file));
+    return parts;
   };
   OutputFiles files;
   const auto outdate = [&](const Path& file) {

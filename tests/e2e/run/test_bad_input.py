@@ -102,4 +102,7 @@ def test_a_job_too_large_for_memory_says_its_size(scanner_deck):
 def test_a_full_disk_replaces_nothing(scanner_deck, limit):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-    refused(scanner_deck, ["output.export=x.raw"], "result.h5: cannot write", preexec_fn=fill_disk)
+    # HDF5 never frees a file that it has failed to close.
+    Path("leaks.txt").write_text("leak:libhdf5\n")
+    refused(scanner_deck, ["output.export=x.raw"], "result.h5: cannot write", preexec_fn=fill_disk,
+            env={"LSAN_OPTIONS": "suppressions=leaks.txt:print_suppressions=0"})
