@@ -73,7 +73,10 @@ std::optional<Grid> read_grid(const Hdf5File& file, const std::string& object, c
   };
   if (!file.numbers(object, "voxel_size_mm")) return std::nullopt;
   Grid grid = Grid::centred(shape, point("voxel_size_mm"));
-  if (file.numbers(object, "origin_mm")) grid.origin_mm = point("origin_mm");
+  if (file.numbers(object, "origin_mm"))
+    grid.origin_mm = point("origin_mm");
+  else if (file.numbers(object, "origin"))
+    fail(Status::data, "{}: {} has the attribute origin; name it origin_mm", file.name(), object);
   if (!grid.valid()) {
     fail(Status::data, "{}: {} has an impossible shape, voxel_size_mm or origin_mm", file.name(),
          object);

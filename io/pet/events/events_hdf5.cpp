@@ -129,6 +129,13 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
   read("time_s", events.time_s);
   read("delayed", events.delayed);
   for (const auto& [name, list] : real_lists) read(name, events.*list);
+  for (const auto& [name, symbol, word] :
+       {std::array{"time_s", "s", "sec"}, std::array{"tof_ps", "ps", "picosec"}}) {
+    const auto units = file.has(in_group(name)) ? file.text(in_group(name), "units") : std::nullopt;
+    if (units && lower_case(*units) != symbol && !lower_case(*units).starts_with(word))
+      fail(Status::data, "{}: {} has the units {}, but must be in {}", file.name(), in_group(name),
+           *units, symbol);
+  }
   const auto number = [&](const char* name, double otherwise) {
     const auto values = file.numbers(group, name).value_or(std::vector{otherwise});
     if (values.size() != 1 || !std::isfinite(values[0]) ||

@@ -62,6 +62,68 @@ def test_a_table_must_be_that_of_the_events(ring):
     run("deck.toml", "scanner.crystals=mirrored.txt", "data.events=moved.h5")
 
 
+def test_a_table_must_be_that_of_the_bins(ring):
+    save("bare.h5", counts=ring.histogram(*ring.blob(decays=3000)[:2]))
+    recko("convert", "bare.h5", "scan.h5", "--like", ring.save())
+    run(ring.deck(data={"prompts": "scan.h5"}))
+    np.savetxt("mirrored.txt", ring.xyz * [-1, 1, 1])
+    expect_refusal(run("deck.toml", "scanner.crystals=mirrored.txt", status=3), "other crystals")
+
+
+def test_a_sensitivity_serves_the_same_factors_in_another_form(ring):
+    first, second = cylinder(ring, decays=20000)
+    save_events(first, second)
+    save("scan.h5", counts=ring.histogram(first, second))
+    water = save_water([11, 11, 7], np.full(3, 4.1))
+    recko("convert", "mu.h5", "mu.nii")
+    run(ring.deck(), water, "output.file=first.h5")
+    for data in ({"events": "events.h5"}, {"prompts": "scan.h5"}):
+        run(ring.deck(data=data), "data.attenuation=mu.nii", "data.sensitivity=first.h5",
+            "solver.subsets=1")
+        assert np.allclose(read(), read(file="first.h5"), atol=1e-3 * read().max())
+
+
+@pytest.mark.parametrize("settings", [[], ["frames.start_s=0", "frames.duration_s=2400"]])
+def test_the_tail_of_a_decay_has_no_strays(ring, settings):
+    first, second, _ = ring.blob(decays=6000)
+    times = -76 * np.log2(np.linspace(1, 0, len(first), endpoint=False))
+    decay = [CALIBRATED, "calibration.half_life_s=76"]
+    save_events(first, second, attributes={"duration_s": 2400}, time_s=times)
+    run(ring.deck(), *decay)
+    right = read().sum()
+    save_events(first, second, time_s=times)
+    run("deck.toml", *decay, *settings)
+    assert read().sum() == pytest.approx(right, rel=1e-3)
+
+
+@pytest.mark.parametrize("stray", [-30, 4294.967])
+def test_a_stray_time_does_not_move_the_frames(ring, stray):
+    first, second, _ = ring.blob(decays=6000)
+    times = np.linspace(0, 20, len(first), endpoint=False)
+    save_events(first, second, attributes={"duration_s": 20}, time_s=times)
+    run(ring.deck(frames={"duration_s": [10, 20]}), CALIBRATED)
+    right = read().sum(axis=(1, 2, 3))
+    times[0] = stray
+    save_events(first, second, attributes={"duration_s": 20}, time_s=times)
+    run("deck.toml", CALIBRATED)
+    assert read().sum(axis=(1, 2, 3)) == pytest.approx(right, rel=2e-3)
+    save_events(first, second, time_s=times)
+    expect_refusal(run("deck.toml", CALIBRATED, status=3), "depends on the duration")
+
+
+def test_attributes_that_would_be_passed_over_are_refused(ring):
+    first, second, _ = ring.blob(decays=3000)
+    save_events(first, second, time_s=np.linspace(0, 20, len(first)))
+    for units, status in (("ms", 3), ("seconds", 0)):
+        with h5py.File("events.h5", "a") as f:
+            f["events/time_s"].attrs["units"] = units
+        assert ("must be in s" in run(ring.deck(), status=status).stderr) == (status == 3)
+    water = save_water([30, 30, 24], np.ones(3))
+    with h5py.File("mu.h5", "a") as f:
+        f["image"].attrs["origin"] = f["image"].attrs.pop("origin_mm")
+    expect_refusal(run("deck.toml", water, status=3), "origin_mm")
+
+
 @pytest.mark.parametrize("attributes", [{}, {"duration_s": 20}])
 @pytest.mark.parametrize("stray", [-500, 25, 4294.967])
 def test_a_stray_time_does_not_stretch_the_scan(ring, attributes, stray):

@@ -31,8 +31,7 @@ class EventData final : public Data {
            "recko cannot follow; data.ignore_positions = true takes the mean depth of interaction",
            name_);
     has_own_factors = events.has_efficiency || events.has_attenuation;
-    const bool has_rates = !events.randoms_per_s.empty() || !events.scatter_per_s.empty();
-    const EventTimes times = times_of(run, events, has_rates || scan.calibration.gives_rates());
+    const EventTimes times = times_of(run, events, scan.calibration);
     frames = times.frames;
     framed = frames.size() > 1;
     auto kernel = kernel_from(run, events);

@@ -61,6 +61,12 @@ Hash hash_of(const CrystalTable& table) {
       .add(std::llround(1e3 * table.max_axial_mm));
 }
 
+/// Of all factors, given the hash of those that come in tables.
+std::string exact_mark(Hash tables, const Scan& scan) {
+  if (scan.mu) tables.add(scan.mu->values).add(scan.mu->grid.voxel_mm).add(scan.mu->grid.origin_mm);
+  return to_text(tables.add(scan.efficiencies));
+}
+
 bool have_same_places(const Geometry& a, const Geometry& b) {
   const auto close = [](const Crystal& p, const Crystal& q) {
     return norm(difference(p.centre, q.centre)) < 0.01;
@@ -68,24 +74,23 @@ bool have_same_places(const Geometry& a, const Geometry& b) {
   return std::ranges::equal(crystals_of(a).crystals, crystals_of(b).crystals, close);
 }
 
-/// A deck may refine where the crystals are, but each must still be the one that the events mean.
-void require_own_crystals(const std::string& events, const Geometry& own, const Geometry& given) {
+/// A deck may refine where the crystals are, but each must still be the one that the data mean.
+void require_own_crystals(const std::string& data, const Geometry& own, const Geometry& given) {
   const std::vector<Crystal> theirs = crystals_of(own).crystals;
   const std::vector<Crystal> ours = crystals_of(given).crystals;
   if (theirs.empty()) return;
   const auto is_same = [](const Crystal& a, const Crystal& b) {
     const Point way = difference(b.centre, a.centre);
     const double deeper = dot(way, a.axis);
-    return a.layer == b.layer &&
-           norm(moved(way, -deeper, a.axis)) < std::min(a.width_mm, a.height_mm) / 2 &&
-           dot(a.axis, b.axis) > 0;
+    const Point astray = a.layer == b.layer ? moved(way, -deeper, a.axis) : way;
+    return norm(astray) < std::min(a.width_mm, a.height_mm) / 2 && dot(a.axis, b.axis) > 0;
   };
   const auto [a, b] = std::ranges::mismatch(theirs, ours, is_same);
   if (a == theirs.end() && b == ours.end()) return;
   fail(Status::data,
-       "{}: its events are of other crystals than the deck's: {}; leave out [scanner] to take the "
+       "{}: its counts are of other crystals than the deck's: {}; leave out [scanner] to take the "
        "file's, or if the deck is right, put its table into the file with recko convert --like",
-       events,
+       data,
        theirs.size() != ours.size()
            ? fmt::format("it has {}, and the deck {}", theirs.size(), ours.size())
            : fmt::format("its crystal {} is at ({:.1f}) mm, and the deck's at ({:.1f})",
@@ -157,6 +162,10 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
   } else if (events && needs == Needs::counts && io::is_hdf5(io::Location(*events).path)) {
     require_own_crystals(*events, geometry_of_events(*events), geometry);
   }
+
+  if (counts.bins && std::holds_alternative<CrystalTable>(counts.order) &&
+      std::holds_alternative<CrystalTable>(geometry))
+    require_own_crystals(*prompts, counts.order, geometry);
 
   // A table of the crystals of a sinogram only gives their efficiencies.
   const auto* binned = std::get_if<Sinogram>(&counts.order);
@@ -268,10 +277,7 @@ void Inputs::identify() {
       pairs != nullptr && !scan_.description.empty() ? to_text(hash_of(pairs->table())) : "");
 
   if (!data_) return;
-  Hash factors = data_->factors;
-  if (scan_.mu)
-    factors.add(scan_.mu->values).add(scan_.mu->grid.voxel_mm).add(scan_.mu->grid.origin_mm);
-  identity_["factors"] = to_text(factors.add(scan_.efficiencies));
+  identity_["factors"] = exact_mark(data_->factors, scan_);
   const Measurement& data = data_->measurement;
   Hash hash = data_->identity;
   // Terms that were fitted, and scales, can differ between CPUs in their last digits.
@@ -280,6 +286,22 @@ void Inputs::identify() {
                                                                data.additive.values.end(), 0.0)))
               : hash.add(data.additive.values);
   identity_["data"] = to_text(hash);
+}
+
+std::vector<std::string> Inputs::factor_marks(const Settings& settings) const {
+  // Without tables, bins hash an empty list, and events nothing.
+  std::vector tables{data_->factors};
+  if (settings.data.factors().empty()) tables = {Hash(), Hash().add(std::vector<float>())};
+  Hash rounded = tables[0];
+  if (scan_.mu) {
+    rounded.add(scan_.mu->values);
+    for (const Point& point : {scan_.mu->grid.voxel_mm, scan_.mu->grid.origin_mm}) {
+      for (const double mm : point) rounded.add(std::llround(1e3 * mm + 0.123));
+    }
+  }
+  std::vector marks{to_text(rounded.add(scan_.efficiencies))};
+  for (const Hash& hash : tables) marks.push_back(exact_mark(hash, scan_));
+  return marks;
 }
 
 std::map<std::string, std::string> Inputs::identity() const {

@@ -28,6 +28,11 @@ class Inputs {
   /// For a checkpoint: the geometry, the matrix as far as is cheap to tell, and the data.
   std::map<std::string, std::string> identity() const;
 
+  /// Those by which a stored sensitivity is of the same factors. The first is the one to write: it
+  /// is the same for events and bins, and for a mu map in any format. Older results have the
+  /// others.
+  std::vector<std::string> factor_marks(const Settings& settings) const;
+
  private:
   struct Counts {
     std::optional<io::Bins> bins;

@@ -42,12 +42,12 @@ BuiltModel model_from(const Run& run, const Geometry& geometry, const Lines& lin
 std::vector<Frame> frames_from(const Run& run, double scan_start_s);
 
 /// The frames of a list of events, from the deck and the file. Where those disagree with each other
-/// or with the events' own times, it refuses if the `durations_count` in the image, and else warns.
+/// or with the events' own times, it refuses if the image depends on that, and else warns.
 struct EventTimes {
   std::vector<Frame> cuts;    ///< None if all events are in one frame.
   std::vector<Frame> frames;  ///< The part of each during which the scanner ran.
 };
-EventTimes times_of(const Run& run, const Events& events, bool durations_count);
+EventTimes times_of(const Run& run, const Events& events, const Calibration& calibration);
 
 /// From the deck, and where that is silent, from the events, which may be null.
 Calibration calibration_from(const Run& run, const Events* events, std::optional<ModelKind> model,
