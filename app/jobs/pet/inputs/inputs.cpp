@@ -163,7 +163,7 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
     require_own_crystals(*events, geometry_of_events(*events), geometry);
   }
 
-  if (counts.bins && std::holds_alternative<CrystalTable>(counts.order) &&
+  if (prompts && counts.bins && std::holds_alternative<CrystalTable>(counts.order) &&
       std::holds_alternative<CrystalTable>(geometry))
     require_own_crystals(*prompts, counts.order, geometry);
 
