@@ -184,6 +184,9 @@ Crossing find_crossing(std::span<const Ensemble> ensembles, const EnergyBins& bi
   const Fit best = best_fit(points, window);
   if (std::string obstacle = obstacle_to(best, points, window); !obstacle.empty())
     return {std::move(obstacle)};
+  // Four standard deviations of chi^2. Beyond that the bootstrap's error would mean nothing.
+  if (const auto mean = static_cast<double>(freedom); best.chi2 > mean + 4 * std::sqrt(2 * mean))
+    return {"the curves do not scale onto one; narrow crossing.window, or use larger boxes"};
 
   std::array<double, 2> sums{};
   std::array<double, 2> squares{};

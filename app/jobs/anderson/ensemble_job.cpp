@@ -74,6 +74,10 @@ class EnsembleJob final : public FarmedJob {
   }
 
   void plan() override {
+    if (const auto fault = settings_.aliasing()) {
+      if (steps_done() == 0) context_.deck.refuse("box.points", "are too few: " + *fault);
+      context_.console.warn("{}", *fault);  // Stored realisations can still be resumed and merged.
+    }
     const Box box = settings_.largest_box();
     const Communicator& world = context_.world;
     // Writing the harvest takes a second copy of it.

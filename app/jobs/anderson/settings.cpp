@@ -102,18 +102,10 @@ void check_optics(const Context& context, const Speckle& speckle, const Box& box
                                     "lengths and optics must have the same unit",
                                     box.step(), finest));
   }
-  if (box.step() > finest) {
-    context.console.warn("with {} points the grid step of {:g} does not resolve grains of {:g}",
-                         box.points, box.step(), finest);
-  }
   if (speckle.model != Model::sum2) return;
   const double fringes = box.length / speckle.wavelength;
   if (std::abs(fringes - std::round(fringes)) > 1e-6)
     context.console.warn("a side of {:.6g} wavelengths leaves a seam in the fringes", fringes);
-  if (box.step() >= speckle.wavelength / 2) {
-    context.console.warn("with {} points the grid step of {:g} does not resolve fringes of {:g}",
-                         box.points, box.step(), speckle.wavelength);
-  }
 }
 
 std::vector<Index> read_realisations(const Context& context, const Settings& settings) {
@@ -215,6 +207,25 @@ std::vector<double> Disorder::potential(const Box& box, Index seed) const {
 }
 
 Box Settings::largest_box() const { return std::ranges::max(boxes, {}, &Box::points); }
+
+std::optional<std::string> Settings::aliasing() const {
+  if (!disorder.speckle) return std::nullopt;
+  const Speckle& speckle = *disorder.speckle;
+  // The light has wave numbers up to pi / grain, and fringes have 2 pi / wavelength.
+  const double grain = std::min(speckle.grain, speckle.second_grain);
+  const bool has_fringes = speckle.model == Model::sum2;
+  const double longest = has_fringes ? (1 - 1e-9) * speckle.wavelength / 2 : (1 + 1e-9) * grain;
+  for (const Box& box : boxes) {
+    if (box.step() <= longest) continue;
+    return fmt::format(
+        "the grid step of {:g} does not resolve {} of {:g}, so the potential on it is not the "
+        "model's; a side of {:g} needs {:.0f} points, and {} points a side under {:g}",
+        box.step(), has_fringes ? "fringes" : "grains", has_fringes ? speckle.wavelength : grain,
+        box.length, 2 * std::ceil(box.length / longest / 2), box.points,
+        longest * static_cast<double>(box.points));
+  }
+  return std::nullopt;
+}
 
 Window Settings::energy_range(const Box& box) const {
   Window range{0, 0};

@@ -31,6 +31,9 @@ struct Settings {
 
   Box largest_box() const;
 
+  /// How a grid is too coarse for the light, if one is.
+  std::optional<std::string> aliasing() const;
+
   /// No level is below it. Few are above it.
   Window energy_range(const Box& box) const;
 };

@@ -79,9 +79,6 @@ void look_for_crossing(Console& console, const Settings& settings, Findings& fin
       "fit: from {:.4g} to {:.4g} E_sigma with nu = {}; chi^2 = {:.1f} for {} degrees of freedom",
       crossing.window.low / e_sigma, crossing.window.high / e_sigma, settings.crossing.exponent,
       crossing.chi2, crossing.degrees_of_freedom);
-  const auto freedom = static_cast<double>(crossing.degrees_of_freedom);
-  if (crossing.chi2 > freedom + 4 * std::sqrt(2 * freedom))
-    console.warn("the curves do not scale onto one; narrow crossing.window, or use larger boxes");
 }
 
 }  // namespace

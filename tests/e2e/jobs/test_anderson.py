@@ -100,8 +100,8 @@ def test_eigenvectors_and_their_participation():
 @full_speed
 @pytest.mark.parametrize("model", ["shell", "spherical", "plain", "sum2"])
 def test_speckles_have_their_distribution_and_correlation(model):
-    run(deck(), f"potential.model={model}", "box.points=6", "box.length=4.5", "optics.grain=0.5",
-        "optics.wavelength=0.9", "ensemble.realisations=250", "energy.window=[0,1]",
+    run(deck(), f"potential.model={model}", "box.points=10", "box.length=4", "optics.grain=0.5",
+        "optics.wavelength=1", "ensemble.realisations=60", "energy.window=[0,1]",
         *(["optics.second_grain=0.6"] if model == "sum2" else []))
     with h5py.File("result.h5") as f:
         found = f["diagnostics"]
@@ -113,8 +113,8 @@ def test_speckles_have_their_distribution_and_correlation(model):
 
 
 def test_optics_and_rescaling():
-    run(deck(), "potential.model=sum2", "potential.rescale=true", "optics.wavelength=0.25",
-        "optics.focal_length=6e13", "optics.aperture=1e13", "energy.unit=e_sigma",
+    run(deck(), "potential.model=sum2", "potential.rescale=true", "optics.wavelength=3",
+        "optics.focal_length=3e13", "optics.aperture=6e13", "energy.unit=e_sigma",
         "potential.mean=-2")
     v = read("potential") / (2 * E_SIGMA / 1.5**2)
     assert v.mean() == pytest.approx(-1) and v.std() == pytest.approx(1)
@@ -142,6 +142,14 @@ def test_the_demo_finds_a_crossing():
     assert 0.04 < error < 0.12 and abs(edge - 0.89) < 3 * error
 
 
+@full_speed
+def test_curves_that_do_not_scale_give_no_crossing():
+    done = run(ROOT / "inputs/anderson/demo.toml", "box.points=[4,6]", "potential.waves=200",
+               "ensemble.realisations=[8000,2000]", "crossing.window=[0,2]", "output.file=a.h5")
+    with h5py.File("a.h5") as f:
+        assert "do not scale onto one" in done.stderr and "crossing" not in f and "gap_ratio" in f
+
+
 def test_shipped_decks_are_valid_and_resolve():
     for name in (ROOT / "inputs/anderson").glob("*.toml"):
         text = recko("check", name).stdout
@@ -156,6 +164,9 @@ def test_shipped_decks_are_valid_and_resolve():
     ("box.points=200 box.length=130", 3, "use fewer box.points"),
     ("box.length=[3,4]", 2, "one for each"),
     ("box.length=1.5", 2, "less than two grains"),
+    ("box.length=4.4", 2, "grains of 1, so the potential on it is not the model's; a side of 4.4 "
+                          "needs 6 points"),
+    ("potential.model=sum2", 2, "does not resolve fringes"),
     ("optics.grain=1e-6", 2, "the same unit"),
     ("optics.aperture=0", 2, "optics.aperture must be"),
     ("optics.wavelength=1 optics.focal_length=1 optics.aperture=3", 2, "no light can make"),
