@@ -126,6 +126,13 @@ class SolveJob final : public Job {
     file.set("/solution", "mean_error", error);
     context_.console.say("mean |x - 1|: {:.2e}", error);
     if (error < 1e-3) return;
+    // Factors have passed a test of their condition, and a chosen tolerance asks for no more.
+    if (!solver_->direct() && !context_.deck.changed("solver.tolerance")) {
+      fail(Status::numerical,
+           "x should be ones, but is off by {:.1e} on average, so the matrix is singular or "
+           "ill-conditioned; use a direct method, or give the solver.tolerance that will do",
+           error);
+    }
     context_.console.warn(
         "x solves the system but is far from ones, so the matrix is singular or ill-conditioned");
   }

@@ -90,9 +90,11 @@ def test_auto_says_what_it_chose_and_how_far_the_solution_is_from_ones():
     assert "solver: lu " in run(of_matrix([[1, 2], [3, 4]])).stdout
 
 
-def test_an_iterative_method_warns_of_another_solution():
-    assert "singular or ill-conditioned" in run(of_matrix([[1, 2], [2, 4]]),
-                                                "solver.method=cg").stderr
+def test_an_iterative_method_that_misses_the_ones_fails():
+    deck = of_matrix([[1, 2], [2, 4]])
+    expect_refusal(run(deck, "solver.method=cg", status=4), "singular or ill-conditioned")
+    assert not Path("result.h5").exists()
+    assert "far from ones" in run(deck, "solver.method=cg", "solver.tolerance=1e-8").stderr
 
 
 def test_rough_factors_give_way_to_careful_ones():
