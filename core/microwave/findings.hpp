@@ -17,4 +17,10 @@ struct Findings {
 
 Findings findings_of(const Domain& domain, const Numbers& contrast);
 
+/// In 2D, a target that reaches out of the image piles up at its edge.
+bool peaks_at_the_edge(const Findings& found);
+
+/// Whether much of the contrast is a permittivity between 0 and 1, as in a false minimum.
+bool is_thinner_than_vacuum(const Findings& found);
+
 }  // namespace recko::microwave

@@ -4,12 +4,27 @@
 #include "app/jobs/microwave/setup.hpp"
 #include "app/run/exports.hpp"
 #include "app/solvers/solver_keys.hpp"
+#include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/microwave/inversion.hpp"
 #include "io/microwave/results.hpp"
 
 namespace recko::microwave {
 namespace {
+
+void require_plausible(const Findings& found) {
+  if (is_thinner_than_vacuum(found)) {
+    fail(Status::numerical,
+         "the inversion has found a permittivity between 0 and 1, which no material has; it is in "
+         "a false minimum or fits noise, so add other data.frequencies_ghz, lower ones above all");
+  }
+  if (!peaks_at_the_edge(found)) return;
+  const Point at = found.grid.centre(found.grid.indices(found.peak));
+  fail(Status::numerical,
+       "the contrast is largest on the edge of the image, at ({:.1f}, {:.1f}) mm, so the target "
+       "reaches out of it; raise image.side_mm, or move image.centre_mm",
+       at[0], at[1]);
+}
 
 /// Every rank keeps the whole state. They share the solves.
 class InversionJob final : public Job {
@@ -89,6 +104,7 @@ class InversionJob final : public Job {
 
   void write_results(io::Hdf5File& file) override {
     Findings& found = found_ = findings_of(domain_, inversion_->contrast());
+    if (!setup_.simulate) require_plausible(found);
     found.data_cost = data_cost_;
     found.state_cost = state_cost_;
     context_.console.say(

@@ -70,6 +70,18 @@ def test_a_cylinder_between_antennas_anywhere():
     expect_refusal(run(deck, "data.frequencies_ghz=[4]", status=2), "3, 5, 7 GHz")
 
 
+@pytest.mark.parametrize("ghz, settings, words", [
+    (4, ["image.centre_mm=[-24, 0]"], "on the edge of the image, at (8.0, "),
+    (10, ["image.step_mm=2.5"], "between 0 and 1")])
+def test_a_false_image_is_refused(ghz, settings, words):
+    t, r = 400 * 1j**(np.arange(12) / 3), 420 * 1j**(np.arange(28) / 7)
+    save("data.h5", transmitters_mm=np.c_[t.real, t.imag], receivers_mm=np.c_[r.real, r.imag],
+         frequencies_ghz=[ghz], scattered=[fields(ghz, t, r)[1]])
+    deck = write_deck(job="microwave", sections=SMALL, data={"file": "data.h5"})
+    expect_refusal(run(deck, *settings, status=4), words)
+    assert not Path("result.h5").exists()
+
+
 def test_tables_are_calibrated_and_read_in_any_form():
     rows = fresnel_rows()
     deck = write_table(rows)
