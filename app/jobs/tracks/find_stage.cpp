@@ -10,6 +10,21 @@ namespace {
 
 double phi_of(const Circle& circle) { return radians_per_unit * circle.phi; }
 
+/// Turns each layer by an angle of its own, which keeps the crowding and leaves no true track.
+Event scrambled(const Event& event, std::span<const double> radii) {
+  Event turned{.hits = event.hits};
+  for (Hit& hit : turned.hits) {
+    const auto away = [r = std::hypot(hit.x, hit.y)](double radius) {
+      return std::abs(radius - r);
+    };
+    const auto layer = std::ranges::min_element(radii, {}, away) - radii.begin();
+    const auto angle = static_cast<double>(layer * layer);
+    hit = {hit.x * std::cos(angle) - hit.y * std::sin(angle),
+           hit.x * std::sin(angle) + hit.y * std::cos(angle), hit.z};
+  }
+  return turned;
+}
+
 class FindStage final : public Stage {
  public:
   FindStage(const Settings& settings, PhaseTimes& times)
@@ -17,6 +32,32 @@ class FindStage final : public Stage {
         contents_(settings.source->contents()),
         times_(times),
         finder_(place_, options_) {}
+
+  std::string crowding(const Event& event) override {
+    const Index votes = 2 * std::ssize(event.hits) / options_.grid.columns;
+    if (votes >= options_.threshold) {
+      return fmt::format(
+          "two cells get about {} votes by chance, which hides peaks of {}; raise "
+          "finder.phi_bins, or choose hits with data.volumes",
+          votes, options_.threshold);
+    }
+    finder_.pack(std::array{event, scrambled(event, options_.barrel.radii)});
+    finder_.upload();
+    finder_.find();
+    finder_.download();
+    const auto found = finder_.tracks();
+    Index doubtful = 0;
+    for (int hits = options_.min_hits; hits <= std::ssize(options_.barrel.radii); ++hits) {
+      const auto has_them = [hits](const FoundTrack& track) { return track.circle.hits == hits; };
+      doubtful += std::min(std::ranges::count_if(found[0], has_them),
+                           std::ranges::count_if(found[1], has_them));
+    }
+    if (doubtful < 20 || 4 * doubtful < std::ssize(found[0])) return "";
+    return fmt::format(
+        "an event of {} hits is too crowded: chance alone would give {} of its {} tracks; raise "
+        "finder.min_hits or finder.min_pt_gev, or choose hits with data.volumes",
+        event.hits.size(), doubtful, found[0].size());
+  }
 
   Index process(std::span<Event> events, Index first, io::RowBlock& block) override {
     Stopwatch watch;

@@ -71,7 +71,6 @@ class TracksJob final : public Job {
                          format_count(batch_), format_bytes(host),
                          gpu > 0 ? fmt::format(" and {} on the GPU", format_bytes(gpu)) : "");
     context_.hardware.require_memory(host, gpu, "lower data.batch_events");
-    warn_of_crowding(hits);
   }
 
   void start() override {
@@ -92,6 +91,7 @@ class TracksJob final : public Job {
     settings_.source->read(first, batch_events_);
     context_.times[context_.deck.given("data.file") ? Phase::read : Phase::simulate] += watch.lap();
     report_faults(first);
+    if (steps_done_ == 0) check_crowding();
 
     io::RowBlock block = event_columns(first);
     std::array tracks{static_cast<double>(stage_->process(batch_events_, first, block))};
@@ -154,14 +154,16 @@ class TracksJob final : public Job {
     rows_ = std::make_unique<io::RowFile>(io::rows_beside(checkpoint_path(context_.deck)));
   }
 
-  void warn_of_crowding(double hits) const {
-    const FinderOptions& finder = settings_.finder;
-    const double by_chance = 2 * hits / finder.grid.columns;
-    if (!settings_.curved || by_chance < finder.threshold) return;
-    context_.console.warn(
-        "two cells get about {:.0f} votes by chance, which hides peaks of {}; raise "
-        "finder.phi_bins, or choose hits with data.volumes",
-        by_chance, finder.threshold);
+  /// With the truth, the result counts the lost tracks and marks the fakes. Without, it cannot.
+  void check_crowding() const {
+    const auto hits = [](const Event& event) { return event.hits.size(); };
+    const auto fullest = std::ranges::max_element(batch_events_, {}, hits);
+    const std::string own = fullest == batch_events_.end() ? "" : stage_->crowding(*fullest);
+    for (const std::string& fault : context_.world.gather(own)) {
+      if (fault.empty()) continue;
+      if (!settings_.source->contents().lists) fail(Status::data, "{}", fault);
+      return context_.console.warn("{}", fault);
+    }
   }
 
   /// All ranks learn of all faults, so they stop together, and at the same one.

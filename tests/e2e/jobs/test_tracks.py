@@ -185,6 +185,22 @@ def test_the_finder_on_independent_events():
     assert np.quantile(np.abs(errors), 0.9) < 0.015  # The resolution is 0.3% at 1 GeV, 2% at 20.
 
 
+def test_without_the_truth_crowded_events_are_refused():
+    hits, _ = circles(6, 100)
+    rng = np.random.default_rng(6)
+    radius, phi = rng.choice(RADII, 3000), rng.uniform(0, 2 * np.pi, 3000)
+    noise = np.c_[radius * np.cos(phi), radius * np.sin(phi), 0 * phi]
+    deck = write_deck(job="tracks",
+                      data={"file": write_csv("a.csv", "x,y,z", np.r_[hits[:, :3], noise])})
+    expect_refusal(run(deck, status=3), "too crowded", "finder.min_hits")
+    run(deck, "finder.min_hits=9")
+    assert abs(summary()["tracks"] - 100) <= 10
+    write_csv("a.csv", "x,y,z", circles(6, 400)[0][:, :3])
+    run(deck)
+    assert abs(summary()["tracks"] - 400) <= 20
+    expect_refusal(run(deck, "finder.phi_bins=128", status=3), "finder.phi_bins")
+
+
 def test_another_field_and_barrel():
     radii = [40.0, 90, 150, 220, 300, 400]
     hits, particles = circles(5, 15, field=-3.8, radii=np.array(radii))
