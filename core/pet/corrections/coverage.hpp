@@ -11,14 +11,17 @@ namespace recko::pet {
 struct Coverage {
   double missing = 0;  ///< The part of the counts whose lines miss the box.
 
-  /// The counts for each mm of the axis beyond an end of the box, over those within it. They are
-  /// taken on direct lines, whose z is known.
+  /// The counts for each mm just beyond an end of the box, over those within it. It is that of the
+  /// worst end at which they are too many for scatter and randoms, or 0 if there is none.
   double beyond_an_end = 0;
+  int axis = 0;  ///< The nearest to the direction of that end.
+  bool is_high_end = false;
 
-  double background = 0;  ///< The part of the counts that the additive terms explain.
+  /// Scatter and randoms spread widely, so they give figures of up to their own part of the counts,
+  /// and activity about 1. This is halfway between 1 and the part that the additive terms explain.
+  double limit = 0.5;
 
-  /// Known background alone gives figures of up to its own part, and activity about 1.
-  bool misses_activity() const { return std::max(missing, beyond_an_end) > (1 + background) / 2; }
+  bool misses_activity() const { return std::max(missing, beyond_an_end) > limit; }
 };
 
 /// `bins` has the bin of each row, or is empty if the rows are the bins.

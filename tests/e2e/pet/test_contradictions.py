@@ -47,6 +47,40 @@ def test_a_mu_map_must_hold_the_activity(ring, as_bins):
     check(save_water([30, 30, 12], np.ones(3)))
 
 
+def body_scan(centre, scatter=0.0, randoms=0.0, hot=0.0, decays=300000):
+    """A cylinder 50 mm wide and 24 long. Scatter is 12 mm astray, and a hot spot is at its edge."""
+    ring, rng = Rings(around=96, rings=12, radius=60), np.random.default_rng(4)
+    radius, angle = 25 * np.sqrt(rng.random(decays)), rng.uniform(0, 2 * np.pi, decays)
+    points = np.c_[radius * np.cos(angle), radius * np.sin(angle), rng.uniform(-12, 12, decays)]
+    points[rng.random(decays) < hot] = [23, 0, 10]
+    points += centre + rng.normal(0, 12, (decays, 3)) * (rng.random((decays, 1)) < scatter)
+    pairs = np.array(ring.detect(points[np.hypot(*points.T[:2]) < 59], rng)[:2])
+    count = int(pairs.shape[1] * randoms / (1 - randoms))
+    save_events(*np.c_[pairs, rng.integers(0, ring.count, (2, count))])
+    return ring.deck(image={"shape": [30, 30, 12], "voxel_size_mm": [4, 4, 4]})
+
+
+def check_tight_map(deck, centre, status=0):
+    return recko("check", deck, "--set", save_water([25, 25, 12], np.full(3, 2), centre),
+                 status=status)
+
+
+@pytest.mark.parametrize("background", [{}, {"scatter": 0.4}, {"randoms": 0.4}])
+@pytest.mark.parametrize("centre", [[0, 0, 0], [14, -9, 5]])
+def test_a_tight_mu_map_passes_only_where_it_belongs(centre, background):
+    deck = body_scan(centre, **background)
+    check_tight_map(deck, centre)
+    check_tight_map(deck, np.add(centre, [2, -2, 1]))
+    for shift in [*np.diag([12.5, -12.5, -6]), *np.diag([-25, 25, 12]), [25, 25, 0]]:
+        expect_refusal(check_tight_map(deck, np.add(centre, shift), 3), "misses the activity")
+
+
+@pytest.mark.parametrize("options", [{"hot": 0.5}, {"hot": 1}, {"decays": 2000}, {"decays": 6000}])
+def test_neither_a_hot_spot_nor_noise_is_taken_for_a_misplaced_mu_map(options):
+    for background in ({"scatter": 0.4}, {"randoms": 0.4}):
+        check_tight_map(body_scan([0, 0, 0], **options, **background), [0, 0, 0])
+
+
 def test_a_table_must_be_that_of_the_events(ring):
     save_events(*ring.blob(decays=3000)[:2], file="bare.h5")
     recko("convert", "bare.h5", "events.h5", "--like", ring.save())
@@ -149,6 +183,23 @@ def test_frames_must_fit_the_scan(ring, attributes, timed, frames):
     save_events(first, second, attributes=attributes, **times)
     done = run(ring.deck(frames={"duration_s": frames}), CALIBRATED, status=3)
     expect_refusal(done, "depends on the duration")
+
+
+def test_times_in_another_unit_are_not_cut_into_frames(ring):
+    first, second, _ = ring.blob(decays=6000)
+    save_events(first, second, attributes={"duration_s": 20},
+                time_s=np.linspace(0, 20000, len(first)))
+    expect_refusal(run(ring.deck(frames={"duration_s": [10, 10]}), status=3), "both are in seconds")
+    run("deck.toml", "frames.duration_s=[1e4, 1e4]")  # Then it is the duration that is wrong.
+
+
+def test_frames_of_plain_counts_are_what_they_say(ring):
+    first, second, _ = ring.blob(decays=3000)
+    save_events(first, second, attributes={"duration_s": 20})
+    run(ring.deck(frames={"duration_s": [10]}))
+    assert read("frames/duration_s") == [20]
+    save_events(first, second, time_s=np.r_[-9, np.linspace(0, 20, len(first) - 1)])
+    expect_refusal(run("deck.toml", status=3), "far from all others", "frames.start_s")
 
 
 def test_a_background_needs_no_true_ratio(ring):

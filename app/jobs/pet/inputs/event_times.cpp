@@ -74,101 +74,143 @@ double events_missed(std::span<const double> times, const Frame& scan, const Fra
          std::max(1.0, missing_s / scan.duration_s);
 }
 
+/// Judges the times of listed events, their file's scan and the deck's frames by each other.
+class EventClock {
+ public:
+  EventClock(const Run& run, const Events& events, const Calibration& calibration)
+      : run_(run), events_(events), name_(*run.settings.data.events) {
+    const bool has_rates = !events.randoms_per_s.empty() || !events.scatter_per_s.empty();
+    durations_count_ = has_rates || calibration.gives_rates();
+    if (!has_rates) half_life_s_ = calibration.half_life_s;
+    if (!events.time_s.empty()) range_ = std::ranges::minmax(events.time_s);
+    find_scan();
+  }
+
+  EventTimes times() const {
+    const auto cuts = frames_from(run_, stated_ ? scan_.start_s : std::floor(scan_.start_s));
+    if (cuts.empty()) return {{}, {scan_}};
+    if (!timed()) return {{}, {untimed_frame(cuts)}};
+    require_same_clock(cuts);
+    EventTimes times{cuts, cuts};
+    for (Frame& frame : times.frames) frame = fitted(frame);
+    return times;
+  }
+
+ private:
+  bool timed() const { return range_.max > range_.min || events_.time_tags > 0; }
+
+  /// Once the tracer has decayed, more time changes nothing.
+  bool stands_for(const Frame& part, const Frame& whole) const {
+    const Calibration decay{.half_life_s = half_life_s_, .reference_s = whole.start_s};
+    return decay.decayed_seconds(part) >= 0.99 * decay.decayed_seconds(whole);
+  }
+
+  void object(bool harms, const std::string& fault, const char* remedy, const char* instead) const {
+    if (harms && durations_count_)
+      fail(Status::data, "{}: {}, and the image depends on the duration; {}", name_, fault, remedy);
+    run_.console.warn("{}: {}{}", name_, fault, instead);
+  }
+
+  void find_scan() {
+    constexpr const char* give_frames =
+        "correct the file, or give frames.start_s and frames.duration_s";
+    const bool has_frames = run_.settings.frames.given();
+    const auto [first, last] = range_;
+    if (stated_ && timed() &&
+        std::max(scan_.start_s - first, last - end_of(scan_)) > 0.01 * scan_.duration_s) {
+      const auto outside = [&](double time) {
+        return time < scan_.start_s || time > end_of(scan_);
+      };
+      stated_ =
+          has_frames && 100 * std::ranges::count_if(events_.time_s, outside) <= events_.size();
+      object(
+          !has_frames,
+          fmt::format("it gives the scan as {:g} to {:g} s, but its events run from {:g} to {:g} s",
+                      scan_.start_s, end_of(scan_), first, last),
+          give_frames, stated_ ? "; those are taken for strays" : "; their own times are used");
+    }
+    if (stated_ || !timed()) return;
+    scan_ = {first, last - first};
+    if (last <= first || !(durations_count_ || has_frames)) return;
+    const Frame bulk = without_strays(events_.time_s, first, last);
+    // Strays are harmless unless a frame takes its start or its end from them.
+    if (has_frames ? bulk.start_s > first && !run_.settings.frames.start_s
+                   : !stands_for(bulk, scan_)) {
+      fail(Status::data,
+           "{}: its times run from {:g} to {:g} s, with a few far from all others, and the image "
+           "depends on the {}; {}",
+           name_, first, last, durations_count_ ? "duration" : "start", give_frames);
+    }
+    if (has_frames) scan_ = bulk;
+  }
+
+  /// Events without times all belong to one frame, which is the scan.
+  Frame untimed_frame(std::span<const Frame> cuts) const {
+    if (cuts.size() > 1)
+      fail(Status::data, "{}: its events have no times, so they cannot be cut into frames", name_);
+    if (!stated_ || std::abs(cuts[0].duration_s / scan_.duration_s - 1) <= 1e-3) return cuts[0];
+    object(true,
+           fmt::format("its events have no times, so the deck's frame of {:g} s cannot be cut from "
+                       "its {:g} s",
+                       cuts[0].duration_s, scan_.duration_s),
+           "leave out [frames], or correct the file", "; the frame is the whole scan");
+    return scan_;
+  }
+
+  void require_same_clock(std::span<const Frame> cuts) const {
+    if (std::ranges::none_of(cuts, [&](const Frame& frame) {
+          return frame.start_s <= range_.max && end_of(frame) > range_.min;
+        })) {
+      fail(Status::data, "{}: it has no prompts in the frames; its times run from {:g} to {:g} s",
+           name_, range_.min, range_.max);
+    }
+    // The file and the deck agree on a scan that is a small part of the times.
+    const double framed_s = end_of(cuts.back()) - cuts.front().start_s;
+    if (framed_s <= 1.01 * events_.duration_s && scan_.duration_s > 10 * events_.duration_s) {
+      fail(Status::data,
+           "{}: its times span {:g} s, but it gives a duration of {:g} s; check that both are in "
+           "seconds",
+           name_, scan_.duration_s, events_.duration_s);
+    }
+  }
+
+  /// The part of a frame that lies within a scan whose length is known.
+  Frame fitted(const Frame& frame) const {
+    const double start = std::max(frame.start_s, scan_.start_s);
+    const double scanned = std::max(0.0, std::min(end_of(frame), end_of(scan_)) - start);
+    const bool shortened = stated_ && scanned > 0;
+    if (scanned < 0.99 * frame.duration_s) {
+      // With few events, the last may well come some time before the end.
+      const bool is_cut_off = durations_count_ && !stated_ &&
+                              !stands_for({start, scanned}, frame) &&
+                              events_missed(events_.time_s, scan_, frame,
+                                            frame.duration_s - scanned) > most_events_missed;
+      object(stated_ ? !shortened : is_cut_off,
+             fmt::format("the frame from {:g} to {:g} s has only {:g} s of the scan, which runs "
+                         "from {:g} to {:g} s",
+                         frame.start_s, end_of(frame), scanned, scan_.start_s, end_of(scan_)),
+             "fit the frames to the scan", shortened ? "; it is shortened to that" : "");
+    }
+    return shortened && scanned < (1 - 1e-9) * frame.duration_s ? Frame{start, scanned} : frame;
+  }
+
+  const Run& run_;
+  const Events& events_;
+  std::string name_;
+  bool durations_count_ = false;
+  std::optional<double> half_life_s_;  // If the decay alone sets the rate.
+  std::ranges::minmax_result<double> range_{events_.start_s, events_.start_s};  // Of the times.
+  Frame scan_{events_.start_s, events_.duration_s};
+  bool stated_ = events_.duration_s > 0;  // Whether scan_ is the one that the file gives.
+};
+
 }  // namespace
 
 EventTimes times_of(const Run& run, const Events& events, const Calibration& calibration) {
-  const std::string& name = *run.settings.data.events;
-  const bool has_rates = !events.randoms_per_s.empty() || !events.scatter_per_s.empty();
-  const bool durations_count = has_rates || calibration.gives_rates();
-  // Once the tracer has decayed, more time changes nothing.
-  const auto stands_for = [&](const Frame& part, const Frame& whole) {
-    const Calibration decay{.half_life_s = has_rates ? std::nullopt : calibration.half_life_s,
-                            .reference_s = whole.start_s};
-    return decay.decayed_seconds(part) >= 0.99 * decay.decayed_seconds(whole);
-  };
-  const auto object = [&](bool harms, const std::string& fault, const char* remedy,
-                          const char* instead) {
-    if (harms && durations_count)
-      fail(Status::data, "{}: {}, and the image depends on the duration; {}", name, fault, remedy);
-    run.console.warn("{}: {}{}", name, fault, instead);
-  };
-  constexpr const char* give_frames =
-      "correct the file, or give frames.start_s and frames.duration_s";
-  const bool has_frames = run.settings.frames.given();
-  Frame scan{events.start_s, events.duration_s};
-  if (events.kind != Events::Kind::list) {
-    refuse_any({run.settings.frames},
-               "cannot be used with a histogram, whose file gives its frames");
-    const std::vector<Frame> cuts = frames_of_histogram(events, name);
-    return {cuts, cuts.empty() ? std::vector{scan} : cuts};
-  }
-  const auto [first, last] = std::ranges::minmax(
-      events.time_s.empty() ? std::span<const double>(&scan.start_s, 1) : events.time_s);
-  const bool timed = last > first || events.time_tags > 0;
-  bool stated = scan.duration_s > 0;
-  if (stated && timed &&
-      std::max(scan.start_s - first, last - end_of(scan)) > 0.01 * scan.duration_s) {
-    const auto outside = [&](double time) { return time < scan.start_s || time > end_of(scan); };
-    stated = has_frames && 100 * std::ranges::count_if(events.time_s, outside) <= events.size();
-    object(
-        !has_frames,
-        fmt::format("it gives the scan as {:g} to {:g} s, but its events run from {:g} to {:g} s",
-                    scan.start_s, end_of(scan), first, last),
-        give_frames, stated ? "; those are taken for strays" : "; their own times are used");
-  }
-  if (!stated && timed) scan = {first, last - first};
-  if (!stated && durations_count && last > first) {
-    const Frame bulk = without_strays(events.time_s, first, last);
-    // Strays are harmless unless a frame takes its start or its end from them.
-    if (has_frames ? bulk.start_s > first && !run.settings.frames.start_s
-                   : !stands_for(bulk, scan)) {
-      object(true,
-             fmt::format("its times run from {:g} to {:g} s, with a few far from all others", first,
-                         last),
-             give_frames, "");
-    }
-    if (has_frames) scan = bulk;
-  }
-  const std::vector<Frame> cuts =
-      frames_from(run, stated ? scan.start_s : std::floor(scan.start_s));
-  if (cuts.empty()) return {{}, {scan}};
-  if (!timed) {
-    if (cuts.size() > 1)
-      fail(Status::data, "{}: its events have no times, so they cannot be cut into frames", name);
-    if (stated && std::abs(cuts[0].duration_s / scan.duration_s - 1) > 1e-3) {
-      object(true,
-             fmt::format("its events have no times, so all of its {:g} s are taken for the deck's "
-                         "frame of {:g} s",
-                         scan.duration_s, cuts[0].duration_s),
-             "leave out [frames], or correct the file", "");
-    }
-    return {{}, cuts};
-  }
-  if (std::ranges::none_of(cuts, [&, from = first, to = last](const Frame& frame) {
-        return frame.start_s <= to && end_of(frame) > from;
-      })) {
-    fail(Status::data, "{}: it has no prompts in the frames; its times run from {:g} to {:g} s",
-         name, first, last);
-  }
-  EventTimes times{cuts, cuts};
-  for (Frame& frame : times.frames) {
-    const double start = std::max(frame.start_s, scan.start_s);
-    const double scanned = std::max(0.0, std::min(end_of(frame), end_of(scan)) - start);
-    const bool shortened = stated && scanned > 0;
-    if (scanned < 0.99 * frame.duration_s) {
-      // With few events, the last may well come some time before the end.
-      const bool is_cut_off = durations_count && !stated && !stands_for({start, scanned}, frame) &&
-                              events_missed(events.time_s, scan, frame,
-                                            frame.duration_s - scanned) > most_events_missed;
-      object(stated ? !shortened : is_cut_off,
-             fmt::format("the frame from {:g} to {:g} s has only {:g} s of the scan, which runs "
-                         "from {:g} to {:g} s",
-                         frame.start_s, end_of(frame), scanned, scan.start_s, end_of(scan)),
-             "fit the frames to the scan", shortened ? "; it is shortened to that" : "");
-    }
-    if (shortened && scanned < (1 - 1e-9) * frame.duration_s) frame = {start, scanned};
-  }
-  return times;
+  if (events.kind == Events::Kind::list) return EventClock(run, events, calibration).times();
+  refuse_any({run.settings.frames}, "cannot be used with a histogram, whose file gives its frames");
+  const std::vector<Frame> cuts = frames_of_histogram(events, *run.settings.data.events);
+  return {cuts, cuts.empty() ? std::vector{Frame{events.start_s, events.duration_s}} : cuts};
 }
 
 }  // namespace recko::pet
