@@ -35,9 +35,10 @@ void require_coverage(const File& key, const Scan& scan, const Data& data) {
        "{}: the mu map, {}, misses the activity: {}; check its origin and voxel size, or if there "
        "is only air, extend it with zeros",
        *key, format_grid(scan.mu->grid),
-       found.missing > found.beyond_an_end
+       found.missing > found.limit
            ? fmt::format("{:.0f}% of the counts are on lines that pass it by", 100 * found.missing)
-           : fmt::format("planes beyond its end have {:.0f}% as many counts as those within it",
+           : fmt::format("beyond its end in {}{}, the counts are {:.0f}% as dense as within it",
+                         found.is_high_end ? '+' : '-', "xyz"[found.axis],
                          100 * found.beyond_an_end));
 }
 
