@@ -31,6 +31,33 @@ io::Path checkpoint_path(const io::Deck& deck) {
   return deck.find<std::string>("checkpoint.file").value_or(name + ".checkpoint.h5");
 }
 
+io::Deck with_kept_settings(const Communicator& world, const io::Deck& deck,
+                            const std::string& restart, Console& console) {
+  const auto kept_settings = kind_of(deck).kept_settings;
+  if (kept_settings == nullptr) return deck;
+  std::vector<io::Path> paths;
+  if (!restart.empty()) paths = {restart};
+  if (restart == "auto")
+    paths = {checkpoint_path(deck), variant_of(checkpoint_path(deck), "previous")};
+  std::map<std::string, std::string> kept;
+  on_root(world, [&] {
+    std::optional<io::State> state;
+    for (const io::Path& path : paths) {
+      try {
+        if (!state) state = io::read_state(path);
+      } catch (const Error&) {
+        state.reset();  // Checkpoints::restore says what is wrong with it.
+      }
+      io::InputLedger::release(path);
+    }
+    kept = kept_settings(deck, state ? &*state : nullptr);
+  });
+  std::erase_if(kept, [&](const auto& entry) { return deck.given(entry.first); });
+  broadcast_map(world, kept);
+  for (const auto& [name, value] : kept) console.say("as in the earlier run: {} = {}", name, value);
+  return deck.completed(kept, "the earlier run");
+}
+
 Provenance take_provenance(const Context& context) {
   return [deck = context.resolved.text(), phases = kind_of(context.deck).phases,
           times = context.times, ranks = Index{context.world.size()},

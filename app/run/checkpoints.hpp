@@ -12,6 +12,10 @@ Provenance take_provenance(const Context& context);
 /// checkpoint.file, or its default, which no other output.file shares.
 io::Path checkpoint_path(const io::Deck& deck);
 
+/// The deck, with the settings that its job keeps from an earlier run, such as that of `restart`.
+io::Deck with_kept_settings(const Communicator& world, const io::Deck& deck,
+                            const std::string& restart, Console& console);
+
 /// Saves and restores a job's state, in a checkpoint and the one before it. A checkpoint of another
 /// run, or of a later step, is never pushed out: it gets a name of its own. All ranks call these,
 /// unless noted.

@@ -115,6 +115,11 @@ struct JobKind {
   std::vector<Phase> phases;  ///< Those that it reports.
   KnownAnswer (*known_answer)() = nullptr;
 
+  /// Values, in TOML, that a run keeps from an earlier one that it builds on, unless the deck gives
+  /// others. The checkpoint is null unless it resumes.
+  std::map<std::string, std::string> (*kept_settings)(const io::Deck& deck,
+                                                      const io::State* checkpoint) = nullptr;
+
   /// `recko info` and `recko convert` for the job's own formats.
   FileClaim (*claim)(const FileRequest& request) = nullptr;
   void (*describe)(const std::string& file) = nullptr;

@@ -95,7 +95,7 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
                    const Stopwatch& since_start) {
   const auto walltime = parse_walltime(arguments.walltime);
   StopRule stop(since_start, walltime);
-  const io::Deck deck = read_deck(arguments.deck, arguments.overrides);
+  io::Deck deck = read_deck(arguments.deck, arguments.overrides);
   if (deck.changed("parallel.gpu_aware_mpi") && !world.gpu_aware()) {
     deck.refuse(
         "parallel.gpu_aware_mpi",
@@ -104,6 +104,7 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
   Console console(world.is_root());
   console.say("recko {}: job {} from {}", io::program_version(), deck.job(), arguments.deck);
   if (walltime) console.say("wall time: {:.0f} s", *walltime);
+  deck = with_kept_settings(world, deck, arguments.restart, console);
   const Hardware hardware(world, options_for(deck, true));
   hardware.report(console);
 
@@ -117,8 +118,9 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
 }
 
 void check_command(const Communicator& world, const RunArguments& arguments) {
-  const io::Deck deck = read_deck(arguments.deck, arguments.overrides);
   Console console(world.is_root());
+  const io::Deck deck =
+      with_kept_settings(world, read_deck(arguments.deck, arguments.overrides), "", console);
   const Hardware hardware(world, options_for(deck, false));
   PhaseTimes times;
   io::ResolvedDeck resolved(deck);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/base/error.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::io {
 namespace {
@@ -107,6 +108,17 @@ std::string Deck::resolved() const {
                             : std::visit([](const auto& v) { return to_toml(v); }, value));
   }
   return text;
+}
+
+std::map<std::string, std::string> values_in(const std::string& resolved) {
+  std::map<std::string, std::string> values;
+  std::string section;
+  for (const std::string_view line : split(resolved, '\n')) {
+    if (line.starts_with('[')) section = std::string(line.substr(1, line.size() - 2)) + '.';
+    if (const std::size_t sign = line.find(" = "); sign != std::string::npos)
+      values[section + std::string(line.substr(0, sign))] = line.substr(sign + 3);
+  }
+  return values;
 }
 
 }  // namespace recko::io

@@ -66,6 +66,9 @@ class Deck {
   /// Fails, and says where the key was given.
   [[noreturn]] void refuse(const std::string& name, const std::string& cause) const;
 
+  /// The same deck, with these values, in TOML, for keys that it does not give.
+  Deck completed(const std::map<std::string, std::string>& values, const std::string& origin) const;
+
   /// TOML with every value in force and absolute input paths. It runs as it is.
   std::string resolved() const;
 
@@ -88,5 +91,8 @@ class Deck {
   std::map<std::string, Entry> entries_;
   std::map<std::string, Entry> defaults_;
 };
+
+/// The values of a resolved deck, as TOML, by the names of their keys.
+std::map<std::string, std::string> values_in(const std::string& resolved);
 
 }  // namespace recko::io

@@ -262,4 +262,17 @@ Deck::Deck(const Path& path, const std::vector<std::string>& overrides,
   }
 }
 
+Deck Deck::completed(const std::map<std::string, std::string>& values,
+                     const std::string& origin) const {
+  Deck deck = *this;
+  for (const Key& key : schema_) {
+    const auto text = values.find(key.name);
+    if (text == values.end() || given(key.name)) continue;
+    const auto value = to_value(key, *parse_override(key.type, text->second).get("value"), {});
+    if (!value) fail(Status::data, "{}: its deck has an impossible {}", origin, key.name);
+    deck.entries_.insert_or_assign(key.name, Entry{*value, origin, false});
+  }
+  return deck;
+}
+
 }  // namespace recko::io

@@ -69,6 +69,7 @@ State read_state(const Path& path) {
       state.doubles[dataset.substr(7)] = file.read<double>(dataset);
     }
   }
+  state.deck = file.text("/", "deck").value_or("");
   if (file.has("/warnings")) {
     const auto letters = file.read<std::uint8_t>("/warnings");
     state.warnings.assign(letters.begin(), letters.end());

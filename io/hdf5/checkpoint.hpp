@@ -16,6 +16,7 @@ struct State {
   std::map<std::string, std::vector<double>> doubles;
   Index steps = 0;
   std::string warnings{};  ///< Of the run so far, a line each.
+  std::string deck{};      ///< The resolved deck of the run that wrote it, once it is read.
   Path source{};           ///< The file that it was read from.
 
   /// The first name of a run's identity that has another value here. "job" comes before all.

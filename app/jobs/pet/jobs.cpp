@@ -71,6 +71,7 @@ JobKind reconstruction_kind() {
           .make = make_reconstruction,
           .phases = pet_phases(),
           .known_answer = recovered_sphere,
+          .kept_settings = kept_settings,
           .claim = claim_file,
           .describe = describe_file,
           .convert = convert_file,

@@ -102,10 +102,8 @@ std::string reason_not_to_store(const Run& run, const Plan& plan, const Placemen
 SystemOptions system_options(const Run& run) {
   const SolverSettings& solver = run.settings.solver;
   const MatrixSettings& matrix = run.settings.matrix;
-  SystemOptions options{
-      .layout = io::named<LayoutKind>(layout_names, *matrix.layout),
-      .subsets = static_cast<int>(run.resolved.get_or(solver.subsets, solver.is_svrg() ? 25 : 1)),
-      .subset_rule = *solver.subset_rule};
+  SystemOptions options{.layout = io::named<LayoutKind>(layout_names, *matrix.layout),
+                        .subset_rule = *solver.subset_rule};
   if (options.subset_rule != SubsetRule::automatic && run.settings.data.events)
     solver.subset_rule.refuse("does not apply to events");
   if (options.subset_rule == SubsetRule::automatic && solver.is_svrg())

@@ -7,6 +7,7 @@
 #include "app/jobs/pet/outputs/results.hpp"
 #include "app/jobs/pet/planning.hpp"
 #include "app/jobs/pet/solver_setup.hpp"
+#include "app/jobs/pet/surroundings.hpp"
 #include "core/pet/corrections/pair_sensitivity.hpp"
 #include "core/pet/image/post_filter.hpp"
 
@@ -47,12 +48,17 @@ class Reconstruction final : public Job {
 
   void read() override {
     const Settings& settings = run_.settings;
-    inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::counts, options_.subsets);
+    inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::counts);
+    options_.subsets = static_cast<int>(inputs_->data().schedule.subsets);
     if (settings.phantom.given()) simulation_ = std::make_unique<Simulation>(run_, *inputs_);
     frames_ = simulation_ ? simulation_->frames() : measurement().frames();
     setup_ = std::make_unique<SolverSetup>(run_, *inputs_, frames_);
     analysis_ =
         std::make_unique<Analysis>(settings, inputs_->grid(), frames_, simulation_ != nullptr);
+    if (position_of(settings) && !settings.image.patient_position)
+      run_.console.say(
+          "patient: {}, by the header, so NIfTI files are in the patient's coordinates",
+          settings.header.position);
     warn_of_idle_keys(run_, *inputs_);
     if (!settings.data.sensitivity) return;
     if (!inputs_->data().needs_sensitivity() &&
@@ -124,8 +130,13 @@ class Reconstruction final : public Job {
     Stopwatch watch;
     if (lacks_sensitivity() && restored_.contains("sensitivity"))
       measurement().sensitivity = restored_["sensitivity"];
-    if (lacks_sensitivity()) inputs_->data().compute_sensitivity(run_);
+    if (lacks_sensitivity())
+      measurement().sensitivity =
+          inputs_->data().sensitivity_of(run_, inputs_->scan().projection());
     run_.times[Phase::sensitivity] += watch.lap();
+    if (const auto& whole = inputs_->data().surroundings)
+      subtract_surroundings(run_, *inputs_, *whole);
+    run_.times[Phase::build] += watch.lap();
     system_ = std::make_unique<System>(run_.world, inputs_->data().projection(), measurement(),
                                        *planning_.plan, planning_.placement, planning_.weights,
                                        run_.times);
@@ -140,7 +151,7 @@ class Reconstruction final : public Job {
   }
 
   std::string step_name() const override { return "iteration"; }
-  Index steps() const override { return setup_->iterations(); }
+  Index steps() const override { return inputs_->data().schedule.iterations; }
   Index steps_done() const override { return done_; }
   bool done() const override { return done_ >= steps() || converged(); }
 
@@ -197,7 +208,8 @@ class Reconstruction final : public Job {
   void write_export(const std::string& name, io::Outputs& outputs) override {
     if (is_report(name)) return write_report(run_, *inputs_, *results_, outputs.add(name));
     const bool nifti = io::format_to_write(io::Location(name).path, io::Content::image).has_affine;
-    io::write_image(outputs, name, turned_for(run_.settings, nifti, results_->image));
+    io::write_image(outputs, name,
+                    nifti ? turned_for(run_.settings, results_->image) : results_->image);
   }
 
   io::OutputFiles files_of(const io::Path& path) const override {

@@ -14,10 +14,9 @@ FbpFilter filter_of(const FbpSettings& keys) {
 
 SolverSetup::SolverSetup(const Run& run, const Inputs& inputs, Index frames)
     : run_(run), keys_(run.settings.solver), inputs_(inputs), frames_(frames) {
-  using enum SolverSettings::Unseen;
   const ImageSettings& image = run.settings.image;
-  const bool as_stir = inputs.scan().model == ModelKind::stir && !keys_.is_svrg();
-  zero_unseen_ = run.resolved.get_or(keys_.unseen_by_subset, as_stir ? zero : keep) == zero;
+  zero_unseen_ = keys_.unseen_by_subset.is(SolverSettings::Unseen::zero);
+  options_.filled_subsets = inputs.data().schedule.filled_subsets;
   options_.gpu_aware_mpi = *run.settings.gpu_aware_mpi;
   if (!keys_.is_fbp()) options_.resolution_fwhm_mm = image.resolution_fwhm_mm.value_or({});
   options_.sensitivity_threshold = *image.sensitivity_threshold;
@@ -45,6 +44,7 @@ SolverSetup::SolverSetup(const Run& run, const Inputs& inputs, Index frames)
       .add(options_.resolution_fwhm_mm)
       .add(options_.mask)
       .add(options_.sensitivity_threshold);
+  if (!options_.filled_subsets.empty()) hash.add(options_.filled_subsets);
   const FbpFilter filter = filter_of(run.settings.fbp);
   if (keys_.is_fbp()) hash.add(filter.hann).add(filter.cutoff);
   if (keys_.is_svrg()) {

@@ -10,9 +10,6 @@ class SolverSetup {
  public:
   SolverSetup(const Run& run, const Inputs& inputs, Index frames);
 
-  /// The most that the run takes.
-  Index iterations() const { return keys_.is_fbp() ? 1 : *keys_.iterations; }
-
   /// For the memory plan.
   double images_needed(int subsets) const;
 

@@ -14,6 +14,15 @@ double typical_mu(std::span<const float> values) {
   return squares / sum;
 }
 
+bool fits_stir_rule(const Grid& grid, std::span<const float> values) {
+  const double radius = stir_radius(grid);
+  for (Index voxel = 0; voxel < grid.voxels(); ++voxel) {
+    const Point centre = grid.centre(grid.indices(voxel));
+    if (values[voxel] > 0 && !within_radius(centre[0], centre[1], radius)) return false;
+  }
+  return true;
+}
+
 Attenuation::Attenuation(const Lines& lines, const MuMap& map, const Mirrors& mirrors)
     : lines_(lines), mirrors_(mirrors) {
   matrix_ = map.stir_rule ? stir_model(dynamic_cast<const SinogramLines&>(lines), map.grid)

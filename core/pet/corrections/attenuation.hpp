@@ -16,6 +16,9 @@ struct MuMap {
 /// The mean of mu, weighted by itself, which passes over both air and a few voxels of metal.
 double typical_mu(std::span<const float> values);
 
+/// Whether all of the map is within the circle that the stir model follows lines in.
+bool fits_stir_rule(const Grid& grid, std::span<const float> values);
+
 /// The chance that both photons of a line get through: exp(-integral of mu).
 class Attenuation {
  public:

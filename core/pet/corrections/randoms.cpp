@@ -8,14 +8,14 @@ namespace recko::pet {
 
 RandomsFit::RandomsFit(const PairLines& lines) : lines_(lines) {
   std::map<std::tuple<double, double, Index>, Index> columns;
-  std::map<double, std::vector<Index>> levels;
+  std::map<std::pair<double, Index>, std::vector<Index>> levels;
   for (Index crystal = 0; crystal < lines.crystals(); ++crystal) {
     const auto& heading = lines.heading(crystal);
     const auto [found, is_new] = columns.try_emplace(
         {heading[0], heading[1], lines.table().crystals[crystal].module}, std::ssize(columns_));
     if (is_new) columns_.push_back(crystal);
     column_of_.push_back(found->second);
-    levels[lines.level(crystal)].push_back(crystal);
+    levels[{lines.level(crystal), lines.ring(crystal)}].push_back(crystal);
   }
   for (auto& [z, crystals] : levels) levels_.push_back(std::move(crystals));
 }

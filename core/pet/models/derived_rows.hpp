@@ -18,6 +18,11 @@ class DerivedRows final : public RowSource, public RayMatrix {
   DerivedRows(const RowSource& base, const Lines& lines, const Grid& grid, Index rows,
               std::function<Origin(Index)> origin, std::optional<TofKernel> kernel);
 
+  /// The same rows of another matrix on the same lines.
+  std::unique_ptr<DerivedRows> of(const RowSource& base, const Grid& grid) const {
+    return std::make_unique<DerivedRows>(base, lines_, grid, rows_, origin_, kernel_);
+  }
+
   Index rows() const override { return rows_; }
   Index columns() const override { return base_.columns(); }
   Index expected_entries(Index row) const override;

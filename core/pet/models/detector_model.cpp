@@ -5,70 +5,17 @@
 #include <numbers>
 #include <utility>
 
-#include "core/base/vectors.hpp"
-#include "core/device/random.hpp"
-#include "core/pet/models/models.hpp"
-#include "core/pet/models/ray_tracing.hpp"
-#include "core/pet/scanner/symmetry.hpp"
+#include "core/pet/models/sampled_model.hpp"
 
 namespace recko::pet {
 namespace {
 
-struct Box {
-  Point centre;
-  std::array<Point, 3> axes;  ///< Across, up and deep.
-  Point half;
-
-  explicit Box(const Crystal& crystal)
-      : centre(crystal.centre),
-        axes{},
-        half{crystal.width_mm / 2, crystal.height_mm / 2, crystal.depth_mm / 2} {
-    const Point across = cross({0, 0, 1}, crystal.axis);
-    axes[0] = norm(across) > 1e-6 ? unit(across) : Point{1, 0, 0};
-    axes[1] = cross(crystal.axis, axes[0]);
-    axes[2] = crystal.axis;
-  }
-
-  double volume() const { return 8 * half[0] * half[1] * half[2]; }
-
-  /// From three numbers in [0, 1).
-  Point point(const double* shares) const {
-    Point result = centre;
-    for (int k = 0; k < 3; ++k) result = moved(result, (2 * shares[k] - 1) * half[k], axes[k]);
-    return result;
-  }
-
-  /// The length of a path inside the box, once that has grown by `margin`.
-  double chord(const Path& path, double margin = 0) const {
-    const Point start = difference(path.from, centre);
-    double begin = path.begin;
-    double end = path.end;
-    for (int k = 0; k < 3; ++k) {
-      const double at = dot(start, axes[k]);
-      const double rate = 1 / (dot(path.direction, axes[k]) + 1e-30);
-      const double reach = (half[k] + margin) * std::abs(rate);
-      begin = std::max(begin, -at * rate - reach);
-      end = std::min(end, -at * rate + reach);
-    }
-    return std::max(0.0, end - begin);
-  }
-};
-
-/// How far a point of a crystal can be from where its lines end.
-double spread_of(const CrystalTable& table) {
-  double spread = 0;
-  for (const Crystal& c : table.crystals)
-    spread = std::max(
-        spread, norm({c.width_mm / 2, c.height_mm / 2, c.depth_mm / 2 + std::abs(c.shift_mm)}));
-  return spread;
-}
-
 /// Finds the crystals near a line, through a coarse grid.
 class Neighbours {
  public:
-  Neighbours(const std::vector<Box>& boxes, double spread) : spread_(spread) {
+  Neighbours(const std::vector<CrystalBox>& boxes, double spread) : spread_(spread) {
     double reach = 0;
-    for (const Box& box : boxes) reach = std::max(reach, norm(box.centre) + 3 * spread);
+    for (const CrystalBox& box : boxes) reach = std::max(reach, norm(box.centre) + 3 * spread);
     const double size = std::max(spread, reach / 50);
     const Index count = 2 * static_cast<Index>(reach / size + 1);
     grid_ = Grid::centred({count, count, count}, {size, size, size});
@@ -88,7 +35,7 @@ class Neighbours {
   }
 
   /// Every box that a ray between the two crystals can meet, once.
-  void find(const std::vector<Box>& boxes, const Path& path,
+  void find(const std::vector<CrystalBox>& boxes, const Path& path,
             std::vector<std::int32_t>& found) const {
     thread_local std::vector<std::uint64_t> last_seen;
     thread_local std::uint64_t search = 0;
@@ -111,50 +58,23 @@ class Neighbours {
 
 /// Whether a box reaches the slab that two others span along `direction`, which is across the line
 /// between them.
-bool overlaps(const Box& box, const Box& a, const Box& b, const Point& direction) {
-  const auto reach = [&](const Box& any) {
-    double sum = 0;
-    for (int k = 0; k < 3; ++k) sum += any.half[k] * std::abs(dot(any.axes[k], direction));
-    return sum;
-  };
+bool overlaps(const CrystalBox& box, const CrystalBox& a, const CrystalBox& b,
+              const Point& direction) {
   return std::abs(dot(difference(box.centre, a.centre), direction)) <=
-         reach(box) + std::max(reach(a), reach(b));
+         box.reach(direction) + std::max(a.reach(direction), b.reach(direction));
 }
 
-class DetectorModel final : public BundleModel {
+class DetectorModel final : public SampledModel {
  public:
   DetectorModel(const PairLines& lines, const Grid& grid, double fov_radius_mm, int rays)
-      : BundleModel(lines, grid, fov_radius_mm, rays, spread_of(lines.table())),
-        pairs_(lines),
-        mirrors_(scanner_mirrors(lines)),
-        boxes_(lines.table().crystals.begin(), lines.table().crystals.end()),
-        neighbours_(boxes_, spread_of(lines.table())),
-        count_(rays) {}
-
-  /// A row takes the mirrored rays of the lowest of its images, so the matrix is as symmetric as
-  /// the scanner. A row that is its own image shares its rays among the mirrors that make it so.
-  void rays(Index row, std::vector<WeightedRay>& out) const override {
-    if (!pairs_.line(row)) return;
-    Index lowest = row;
-    for (const unsigned axes : mirrors_) lowest = std::min(lowest, pairs_.mirror_row(row, axes));
-    const auto gives_row = [&](unsigned axes) { return pairs_.mirror_row(lowest, axes) == row; };
-    const Index copies = std::ranges::count_if(mirrors_, gives_row);
-    sample(lowest, divide_up(count_, copies), [&](const Line& line, double weight) {
-      for (const unsigned axes : mirrors_) {
-        if (gives_row(axes))
-          out.push_back({{mirrored(line.from, axes), mirrored(line.to, axes)},
-                         weight / static_cast<double>(copies)});
-      }
-    });
-  }
+      : SampledModel(lines, grid, fov_radius_mm, rays, spread_of(lines.table())),
+        neighbours_(boxes_, spread_of(lines.table())) {}
 
  private:
-  /// The six coordinates of the two points come from a randomly shifted Kronecker sequence.
-  template <class Visit>
-  void sample(Index row, Index count, const Visit& visit) const {
+  void sample(Index row, Index count, std::vector<WeightedRay>& out) const override {
     const auto [first, second] = pairs_.pair(row);
-    const Box& a = boxes_[first];
-    const Box& b = boxes_[second];
+    const CrystalBox& a = boxes_[first];
+    const CrystalBox& b = boxes_[second];
     const Path middle({a.centre, b.centre});
     const Point side = unit(cross(middle.direction, a.axes[1]));
     thread_local std::vector<std::int32_t> near;
@@ -164,31 +84,22 @@ class DetectorModel final : public BundleModel {
              !overlaps(boxes_[i], a, b, cross(middle.direction, side));
     });
 
-    // Fractional parts of sqrt 2, sqrt 3, (1 + sqrt 5) / 2, sqrt 7, sqrt 11 and (1 + sqrt 13) / 2.
-    // No rational relation joins them, so the points fill the six-dimensional cube.
-    constexpr std::array steps{0.414213562373, 0.732050807569, 0.618033988750,
-                               0.645751311065, 0.316624790355, 0.302775637732};
     const double mu = pairs_.table().attenuation_per_mm;
     const double scale =
         mu * mu * a.volume() * b.volume() / (2 * std::numbers::pi * static_cast<double>(count));
-    Random random(5, row);
-    std::array<double, 6> shares{};
-    for (double& share : shares) share = random.uniform();
+    PointShares sequence(row);
     for (Index i = 0; i < count; ++i) {
-      for (int k = 0; k < 6; ++k) shares[k] += steps[k] - std::floor(shares[k] + steps[k]);
+      const auto& shares = sequence.next();
       const Line line{a.point(shares.data()), b.point(&shares[3])};
       const Path path(line);
       double material = 0;
       for (const std::int32_t other : near) material += boxes_[other].chord(path);
-      if (path.end > 0) visit(line, scale * std::exp(-mu * material) / (path.end * path.end));
+      if (path.end > 0)
+        out.push_back({line, scale * std::exp(-mu * material) / (path.end * path.end)});
     }
   }
 
-  const PairLines& pairs_;
-  Mirrors mirrors_;
-  std::vector<Box> boxes_;
   Neighbours neighbours_;
-  Index count_;
 };
 
 }  // namespace

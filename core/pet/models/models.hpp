@@ -20,6 +20,17 @@ struct RayCounts {
 std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm,
                                      RayCounts counts = {});
 
+class SolidAngle;
+
+/// The mean chord, in mm, of rays between points at which the pair's crystals stop photons, times
+/// the pair's solid angle unless that is null. A single ray is the pair's line.
+std::unique_ptr<RowSource> aperture_model(const PairLines& lines, const Grid& grid,
+                                          double fov_radius_mm, int rays,
+                                          const SolidAngle* solid_angle);
+
+/// As many as leave no pattern in the image.
+int usual_rays(const PairLines& lines, const Grid& grid);
+
 /// The chance that a decay in each voxel is seen by a pair, times the voxel's volume in mm^3. It is
 /// a sum over rays between points inside the two crystals, weighted by their solid angle and by the
 /// chance of getting through the crystals on the way.
@@ -38,6 +49,9 @@ std::unique_ptr<RowSource> tube_model(const Lines& lines, const Grid& grid, doub
 /// STIR's ray-tracing matrix: chords in units of the x voxel size.
 std::unique_ptr<RowSource> stir_model(const SinogramLines& lines, const Grid& grid,
                                       int tangential_rays = 1);
+
+/// The radius of the circle through the centres of the outermost voxels that STIR uses.
+double stir_radius(const Grid& grid);
 
 /// What the models share.
 class Model : public RowSource {

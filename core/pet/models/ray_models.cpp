@@ -37,13 +37,6 @@ class RayModel final : public BundleModel {
   RayCounts counts_;
 };
 
-/// The radius of the circle through the centres of the outermost voxels that STIR uses.
-double stir_radius(const Grid& grid) {
-  const Shape half{(grid.shape[0] - 1) / 2, (grid.shape[1] - 1) / 2};
-  return std::min(static_cast<double>(half[0]) * grid.voxel_mm[0],
-                  static_cast<double>(half[1]) * grid.voxel_mm[1]);
-}
-
 class StirModel final : public Model {
  public:
   StirModel(const SinogramLines& lines, const Grid& grid, int rays)
@@ -166,6 +159,12 @@ void BundleModel::write_row(Index row, RowBuffer& out) const {
 std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm,
                                      RayCounts counts) {
   return std::make_unique<RayModel>(lines, grid, fov_radius_mm, counts);
+}
+
+double stir_radius(const Grid& grid) {
+  const Shape half{(grid.shape[0] - 1) / 2, (grid.shape[1] - 1) / 2};
+  return std::min(static_cast<double>(half[0]) * grid.voxel_mm[0],
+                  static_cast<double>(half[1]) * grid.voxel_mm[1]);
 }
 
 std::unique_ptr<RowSource> stir_model(const SinogramLines& lines, const Grid& grid,

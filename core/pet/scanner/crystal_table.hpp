@@ -48,13 +48,15 @@ struct CrystalTable {
   double attenuation_per_mm = usual_attenuation_per_mm;
   Index clusters = 0;  ///< The last so many crystals are not real, but the means of several.
 
-  /// A pair is in coincidence if it passes all three.
+  /// A pair is in coincidence if it passes all four.
   Index min_module_distance = 1;
-  double min_angle_deg = 0;   ///< Between its crystals, about the axis.
-  double max_axial_mm = 1e6;  ///< Between their centres.
+  double min_angle_deg = 0;                  ///< Between its crystals, about the axis.
+  double max_axial_mm = 1e6;                 ///< Between their centres.
+  Index max_ring_difference = max_crystals;  ///< A layer's rings are its values of z, in order.
 
   /// Whether the angle is instead that between the crystals' directions, as in CASToR.
   bool angle_between_axes = false;
+  bool angle_between_centres = false;  ///< And not between the ends of their lines.
 
   bool operator==(const CrystalTable&) const = default;
   Index size() const { return std::ssize(crystals); }
@@ -64,7 +66,7 @@ struct CrystalTable {
     return size() >= 2 && size() <= max_crystals &&
            std::ranges::all_of(crystals, &Crystal::valid) && attenuation_per_mm > 0 &&
            attenuation_per_mm < 1e3 && min_module_distance >= 0 && min_angle_deg >= 0 &&
-           min_angle_deg <= 180 && is_length(max_axial_mm);
+           min_angle_deg <= 180 && is_length(max_axial_mm) && max_ring_difference >= 0;
   }
 };
 

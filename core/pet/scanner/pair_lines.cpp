@@ -107,14 +107,29 @@ PairLines::PairLines(const Geometry& geometry)
   double reach = 1;
   for (const Crystal& crystal : table_.crystals) {
     const Point point = moved(crystal.centre, crystal.shift_mm, crystal.axis);
+    const Point& place = table_.angle_between_centres ? crystal.centre : point;
     // CASToR takes the cosine from x and y alone, also for a crystal that is tilted.
     const Point way =
-        table_.angle_between_axes ? mirrored(crystal.axis, crystal.turned ? 7 : 0) : point;
-    const double radius = table_.angle_between_axes ? 1 : std::hypot(point[0], point[1]);
+        table_.angle_between_axes ? mirrored(crystal.axis, crystal.turned ? 7 : 0) : place;
+    const double radius = table_.angle_between_axes ? 1 : std::hypot(place[0], place[1]);
     ends_.push_back({point, {way[0], way[1]}, radius, crystal.centre[2], 0, crystal.module});
     for (const double mm : point) reach = std::max(reach, std::abs(mm));
   }
   for (End& end : ends_) end.code = curve_code(end.point, reach);
+  count_rings();
+}
+
+void PairLines::count_rings() {
+  std::vector<std::tuple<Index, double, Index>> sorted;
+  for (Index i = 0; i < crystals() - table_.clusters; ++i)
+    sorted.emplace_back(table_.crystals[i].layer, level(i), i);
+  std::ranges::sort(sorted);
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    const auto& [layer, z, crystal] = sorted[i];
+    const auto& [last_layer, last_z, last] = sorted[i - 1];
+    const bool is_next = z - last_z > table_.crystals[crystal].height_mm / 8;
+    ends_[crystal].ring = layer != last_layer ? 0 : ring(last) + (is_next ? 1 : 0);
+  }
 }
 
 void PairLines::find_mirrors() {
@@ -153,6 +168,18 @@ void PairLines::find_mirrors() {
     };
     if (has_mirror(axes) && !std::ranges::all_of(mirrored_[0], exact)) mirrored_[axes].clear();
   }
+}
+
+double PairLines::cosine_around(Index a, Index b) const {
+  const End& p = ends_[a];
+  const End& q = ends_[b];
+  return (p.heading[0] * q.heading[0] + p.heading[1] * q.heading[1]) /
+         std::max(1e-30, p.radius * q.radius);
+}
+
+Index PairLines::modules_apart(Index a, Index b) const {
+  const auto [low, high] = std::minmax(ends_[a].module, ends_[b].module);
+  return low >= 0 ? cyclic_distance(low, high, modules_) : 0;
 }
 
 bool PairLines::far_enough_around(Index a, Index b) const {

@@ -23,11 +23,17 @@ class PairLines final : public Lines {
   /// All that the rule of coincidence knows of a crystal, beside its module.
   const std::array<double, 2>& heading(Index crystal) const { return ends_[crystal].heading; }
   double level(Index crystal) const { return ends_[crystal].level; }
+  Index ring(Index crystal) const { return ends_[crystal].ring; }
+
+  /// What that rule limits. The second is 0 unless both crystals have a module.
+  double cosine_around(Index a, Index b) const;
+  Index modules_apart(Index a, Index b) const;
 
   /// Two crystals are in coincidence if both of these hold.
   bool far_enough_around(Index a, Index b) const;
   bool near_enough_along(Index a, Index b) const {
-    return std::abs(level(a) - level(b)) <= table_.max_axial_mm;
+    return std::abs(level(a) - level(b)) <= table_.max_axial_mm &&
+           std::abs(ring(a) - ring(b)) <= table_.max_ring_difference;
   }
   bool in_coincidence(Index a, Index b) const {
     return a != b && near_enough_along(a, b) && far_enough_around(a, b);
@@ -56,9 +62,11 @@ class PairLines final : public Lines {
     double level;
     std::uint64_t code;  // Its place on a Z curve, in every second bit.
     Index module;
+    Index ring = 0;
   };
 
   void find_mirrors();
+  void count_rings();
 
   CrystalTable table_;
   std::vector<End> ends_;

@@ -4,6 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/vectors.hpp"
+#include "core/pet/scanner/neighbours.hpp"
 
 namespace recko::pet {
 namespace {
@@ -75,16 +76,39 @@ CrystalTable crystals_of_cylinder(const Sinogram& g) {
   return table;
 }
 
-/// The medians, over some crystals, of the way to the nearest neighbour across and along the axis.
+CrystalTable completed(CrystalTable table) {
+  Point middle{};
+  for (const Crystal& crystal : table.crystals)
+    middle = moved(middle, 1 / static_cast<double>(table.size()), crystal.centre);
+  for (Crystal& crystal : table.crystals) {
+    const Point radial = unit({crystal.centre[0], crystal.centre[1], 0});
+    const Point axis = unit(norm(crystal.axis) > 0 ? crystal.axis
+                            : norm(radial) > 0     ? radial
+                                                   : Point{0, 0, 1});
+    const bool inward = dot(axis, difference(crystal.centre, middle)) < -1e-6;
+    crystal.axis = inward ? mirrored(axis, 7) : axis;
+    crystal.turned = crystal.turned != inward;
+  }
+  const auto [across, along] = pitches(table.crystals);
+  for (Crystal& crystal : table.crystals) {
+    if (crystal.width_mm == 0) crystal.width_mm = across;
+    if (crystal.height_mm == 0) crystal.height_mm = along;
+  }
+  return table;
+}
+
+}  // namespace
+
 std::array<double, 2> pitches(const std::vector<Crystal>& crystals) {
   std::array<std::vector<double>, 2> found;
   for (std::size_t i = 0; i < crystals.size(); i += crystals.size() / 31 + 1) {
     std::array nearest{1e9, 1e9};
+    const Point up = frame_of(crystals[i])[1];
     for (const Crystal& other : crystals) {
       const Point way = difference(other.centre, crystals[i].centre);
       const double length = norm(way);
       if (length < 1e-3 || std::abs(dot(way, crystals[i].axis)) > 0.8 * length) continue;
-      double& best = nearest[std::abs(way[2]) > 0.7 * length ? 1 : 0];
+      double& best = nearest[std::abs(dot(way, up)) > 0.7 * length ? 1 : 0];
       best = std::min(best, length);
     }
     for (int k = 0; k < 2; ++k) {
@@ -100,26 +124,6 @@ std::array<double, 2> pitches(const std::vector<Crystal>& crystals) {
   if (result[1] == 0) result[1] = result[0];
   return result;
 }
-
-CrystalTable completed(CrystalTable table) {
-  for (Crystal& crystal : table.crystals) {
-    const Point radial = unit({crystal.centre[0], crystal.centre[1], 0});
-    const Point axis = unit(norm(crystal.axis) > 0 ? crystal.axis
-                            : norm(radial) > 0     ? radial
-                                                   : Point{0, 0, 1});
-    const bool inward = dot(axis, crystal.centre) < 0;
-    crystal.axis = inward ? mirrored(axis, 7) : axis;
-    crystal.turned = crystal.turned != inward;
-  }
-  const auto [across, along] = pitches(table.crystals);
-  for (Crystal& crystal : table.crystals) {
-    if (crystal.width_mm == 0) crystal.width_mm = across;
-    if (crystal.height_mm == 0) crystal.height_mm = along;
-  }
-  return table;
-}
-
-}  // namespace
 
 Scanner madpet2() {
   return {.layers = {{35.5, 6, 2, 2, 0.087}, {45.75, 8, 2, 2, 0.087}},

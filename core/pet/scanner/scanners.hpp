@@ -16,6 +16,9 @@ Sinogram mmr_sinogram();
 /// Its 64 rings of 504 crystals. Every ninth stands for a gap, and has no efficiency.
 CrystalTable mmr();
 
+/// The usual distance between neighbours, across the crystals and up them, to 0.01 mm.
+std::array<double, 2> pitches(const std::vector<Crystal>& crystals);
+
 /// With an axis, a width and a height for every crystal. It is empty for an unknown geometry.
 /// Module 0 or crystal 0 is at the top (x = 0, y < 0), numbers grow from there towards +x, and
 /// ring 0 has the lowest z.

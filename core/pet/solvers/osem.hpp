@@ -8,6 +8,8 @@ namespace recko::pet {
 /// 1994); with one subset, MLEM (Shepp and Vardi, IEEE Trans. Med. Imaging 1, 113, 1982). For each
 /// subset in turn,
 ///   x <- x / s * A^T (multiplicative * counts / mean),   s = A^T multiplicative.
+/// A frame with few counts goes only part of that way, as in Browne and De Pierro's RAMLA (IEEE
+/// Trans. Med. Imaging 15, 687, 1996).
 class Osem final : public Solver {
  public:
   /// With `zero_unseen`, a voxel that a subset does not see becomes 0, as in STIR.

@@ -39,7 +39,7 @@ Svrg::Svrg(Objective& objective, std::optional<Osem> warm_up)
                                              0.01 * objective.default_start(number)};
       for (int subset = 0; subset < objective_.subsets(); ++subset) {
         frame.backs.push_back(plain_image());
-        const auto [values, shares] = objective_.sensitivity(stack, subset);
+        const auto [values, shares, steps] = objective_.sensitivity(stack, subset);
         folding_.unfold(FoldKind::sum, values, slot, back_.span());
         combine_images(objective_.place(), 1,
                        static_cast<float>(shares[Index{slot} * space_.mirrors()]), back_.span(),
@@ -101,7 +101,7 @@ void Svrg::step(Images& images, Index number, int subset, std::span<const float>
   ascend(objective_.place(),
          {back, frame.backs[subset].span(), frame.back_total.span(), frame.sensitivity.span(),
           frame.snapshot.span(), frame.smooth.span(), gradient_.span(), curvature_.span(),
-          static_cast<double>(frame.backs.size()), length, frame.floor},
+          static_cast<double>(frame.backs.size()), length, frame.floor, objective_.step(number)},
          image_.span());
   folding_.fold(FoldKind::image, image_.span(), slot, folded);
 }

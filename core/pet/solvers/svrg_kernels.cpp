@@ -29,6 +29,7 @@ void ascend(Place place, const AscentStep& step, std::span<float> image) {
   const double subsets = step.subsets;
   const double length = step.length;
   const double floor = step.floor;
+  const double part = step.part;
   parallel_for(
       place, "pet::svrg::ascend", std::ssize(image), KOKKOS_LAMBDA(Index j) {
         const double s = sensitivity(j) / back_gain;
@@ -39,7 +40,7 @@ void ascend(Place place, const AscentStep& step, std::span<float> image) {
         const double most = s + std::abs(slope(j));
         const double correction =
             total(j) < 1.5 * back_gain * most ? total(j) - subsets * before(j) : 0;
-        double gradient = (subsets * back(j) + correction) / back_gain - s - slope(j);
+        double gradient = part * ((subsets * back(j) + correction) / back_gain - s - slope(j));
         gradient = gradient > most ? most : gradient < -most ? -most : gradient;
         // The prior's Hessian has eigenvalues above its diagonal.
         const double next = x(j) + gradient / (s / (length * (smooth(j) + floor)) + 1.2 * bend(j));

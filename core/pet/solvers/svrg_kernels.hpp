@@ -23,6 +23,7 @@ struct AscentStep {
   double subsets;
   double length;
   double floor;  ///< Added to `smooth`, so that a voxel can leave 0.
+  double part;   ///< Of the step, if a subset has too few counts for a whole one.
 };
 
 /// x <- x + (likelihood's gradient - prior's) / (s / (length * smooth) + prior's curvature)

@@ -104,10 +104,19 @@ void Objective::blur(FoldKind kind, std::span<const float> from, std::span<float
   }
 }
 
+double Objective::step(Index frame) const {
+  const auto& filled = options_.filled_subsets;
+  return frame < std::ssize(filled) ? std::min(1.0, static_cast<double>(filled[frame]) / subsets())
+                                    : 1;
+}
+
 Sensitivity Objective::sensitivity(int stack, int subset) const {
+  OctetSums steps{};
+  for (int i = 0; i < 8; ++i)
+    steps[i] = step(Index{stack} * space_.frames() + i % space_.lanes() / space_.mirrors());
   const auto& [image, shares] = system_.share(stack, subset);
   return {(resolution_ ? blurred_sensitivities_ : system_.folded_sensitivities())[image].span(),
-          shares};
+          shares, steps};
 }
 
 FoldedImage Objective::folded(const Array<float>& image) const {

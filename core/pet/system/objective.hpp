@@ -31,6 +31,8 @@ class Objective {
 
     Prior prior{};
     std::vector<float> kappa{};
+    /// [frame]: the subsets that its counts suffice for. Empty if all frames have enough.
+    std::vector<Index> filled_subsets{};
   };
 
   /// Takes a stack, and its A^T (multiplicative * counts / mean) times back_gain.
@@ -43,6 +45,10 @@ class Objective {
   Place place() const;
   Index frames() const;
   int subsets() const;
+
+  /// The part of a whole update that a frame takes for each subset. With too few counts it is
+  /// under 1, so that several subsets together make one update.
+  double step(Index frame) const;
 
   /// 1 for the voxels that are reconstructed, and 0 for the others.
   std::vector<float> support(Index frame) const;

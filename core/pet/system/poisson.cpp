@@ -45,6 +45,7 @@ struct Update {
   int lanes;
   double unseen;
   Packet<double, 8> shares;
+  Packet<double, 8> steps;
 
   KOKKOS_INLINE_FUNCTION static float updated(double x, double b, double s, double unseen) {
     const double next = s > 0 ? x * b / s : x * unseen;
@@ -69,7 +70,9 @@ struct Update {
         s += sensitivity(other);
       }
     }
-    image(i) = updated(x, b, share * s, unseen);
+    double step = 0;
+    for (int k = 0; k < 8; ++k) step = (i & 7) == k ? steps.at[k] : step;
+    image(i) = updated(x, step < 1 ? step * b + (1 - step) * share * s : b, share * s, unseen);
     return x * share * sensitivity(i);
   }
 };
@@ -112,15 +115,17 @@ Index tally_size(Place place, Index image_size) {
 void update_image(const FoldedImage& image, std::span<const float> back,
                   const Sensitivity& sensitivity, double unseen, std::span<double> tally) {
   const OctetSums& shares = sensitivity.shares;
-  const bool usual =
-      image.fixed_by.empty() && !back.empty() && std::ranges::count(shares, shares[0]) == 8;
+  const bool usual = image.fixed_by.empty() && !back.empty() &&
+                     std::ranges::count(shares, shares[0]) == 8 &&
+                     std::ranges::min(sensitivity.steps) == 1;
   const Update update{view(image.fixed_by),
                       view(back),
                       view(sensitivity.values),
                       view(image.values),
                       image.lanes,
                       unseen,
-                      std::bit_cast<Packet<double, 8>>(shares)};
+                      std::bit_cast<Packet<double, 8>>(shares),
+                      std::bit_cast<Packet<double, 8>>(sensitivity.steps)};
   const Index size = std::ssize(image.values);
   if (on_gpu(image.place)) {
     const auto sums = view(tally);

@@ -63,13 +63,15 @@ struct FoldedImage {
 struct Sensitivity {
   std::span<const float> values;
   OctetSums shares;
+  OctetSums steps;  ///< The part of a whole update that each takes.
 };
 
 /// How many numbers update_image() adds the expected counts to.
 Index tally_size(Place place, Index image_size);
 
-/// x <- x * back / sensitivity; voxels that the subset does not see are multiplied by `unseen`.
-/// First it adds sensitivity * x to the tally. With no `back` it does only that.
+/// x <- x (1 - step + step * back / sensitivity); voxels that the subset does not see are
+/// multiplied by `unseen`. First it adds sensitivity * x to the tally. With no `back` it does only
+/// that.
 void update_image(const FoldedImage& image, std::span<const float> back,
                   const Sensitivity& sensitivity, double unseen, std::span<double> tally);
 

@@ -17,12 +17,21 @@ namespace recko::io {
 struct Image {
   Grid grid;
   std::vector<float> values;
-  bool framed = false;      ///< Whether it has an axis of frames, even of one.
-  bool has_spacing = true;  ///< If not, only the grid's shape is known.
-  std::string units{};      ///< Empty if the file does not say.
-  double frame_s = 0;       ///< The time from frame to frame, if that is even.
+  bool framed = false;        ///< Whether it has an axis of frames, even of one.
+  bool has_spacing = true;    ///< If not, only the grid's shape is known.
+  std::string units{};        ///< Empty if the file does not say.
+  double frame_s = 0;         ///< The time from frame to frame, if that is even.
+  bool patient_axes = false;  ///< Whether its axes may be the patient's, and not the scanner's.
 
   Index frames() const { return std::ssize(values) / grid.voxels(); }
+};
+
+/// What a header says of its scan, beside the counts. Numbers that it does not give are 0.
+struct ScanNotes {
+  std::string position{};  ///< The patient's: hfs, hfp, ffs, ffp, or empty.
+  double half_life_s = 0;  ///< Unless the counts are already corrected for decay.
+  double start_s = 0;
+  double duration_s = 0;
 };
 
 /// Counts or corrections, as [frame][bin].

@@ -30,6 +30,7 @@ struct Format {
   Matrix (*read_matrix)(const Location&) = nullptr;
   pet::Events (*read_events)(const Location&, const pet::CrystalFinder*) = nullptr;
   pet::Geometry (*read_geometry)(const Path&) = nullptr;
+  ScanNotes (*read_notes)(const Path&) = nullptr;
   std::string (*summary)(const Path&) = nullptr;  ///< For a format that is only written.
 
   void (*write_image)(Outputs&, const Location&, const Image&) = nullptr;

@@ -125,6 +125,8 @@ constexpr const char* turned_list = "/geometry/turned";
 void write_table(Hdf5File& file, const CrystalTable& table) {
   file.set(geometry_group, "kind", "crystals");
   file.set(geometry_group, "min_module_distance", table.min_module_distance);
+  if (table.max_ring_difference < pet::max_crystals)
+    file.set(geometry_group, "max_ring_difference", table.max_ring_difference);
   if (table.angle_between_axes) {
     std::vector<std::uint8_t> turned(table.crystals.size());
     std::ranges::transform(table.crystals, turned.begin(), &Crystal::turned);
@@ -141,6 +143,8 @@ void write_table(Hdf5File& file, const CrystalTable& table) {
 CrystalTable read_table(const Hdf5File& file) {
   CrystalTable table;
   table.min_module_distance = read_integers(file, geometry_group, "min_module_distance", 1)[0];
+  if (file.numbers(geometry_group, "max_ring_difference"))
+    table.max_ring_difference = read_integers(file, geometry_group, "max_ring_difference", 1)[0];
   for (const auto& [name, field] : table_fields)
     table.*field = read_reals(file, geometry_group, name, 1)[0];
   bool sound = true;

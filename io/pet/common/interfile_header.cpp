@@ -87,6 +87,35 @@ void InterfileHeader::require_one(const std::string& key) const {
   if (integer(key, 1) > 1) refuse(key, "must be 1; give frames in an HDF5 file");
 }
 
+ScanNotes InterfileHeader::notes() const {
+  ScanNotes notes;
+  const std::string end = word("patient orientation");
+  const std::string side = word("patient rotation");
+  if ((end == "head_in" || end == "feet_in") && (side == "supine" || side == "prone"))
+    notes.position = {end[0], 'f', side[0]};
+  for (const char* name : {"hfs", "hfp", "ffs", "ffp"}) {
+    if (word("%patient orientation") == name) notes.position = name;
+  }
+  // STIR writes -1 for what it does not know.
+  const auto seconds = [&](const std::vector<std::string>& keys) {
+    const std::string key = spelling(keys);
+    if (std::abs(real(key, 0.0)) > 1e20) refuse(key, "is no possible time");
+    return real(key, 0.0);
+  };
+  const auto says = [&](const char* key, std::initializer_list<const char*> words) {
+    return std::ranges::count(words, word(key)) > 0;
+  };
+  if (says("%decay correction", {"", "none"}) && says("decay corrected", {"", "n", "no"}) &&
+      word("applied corrections").find("decay") == std::string::npos) {
+    notes.half_life_s = std::max(
+        0.0, seconds({"radionuclide halflife (sec) [1]", "isotope gamma halflife (sec) [1]",
+                      "isotope beta halflife (sec) [1]"}));
+  }
+  notes.start_s = seconds({"image relative start time (sec) [1]"});
+  notes.duration_s = std::max(0.0, seconds({"image duration (sec) [1]"}));
+  return notes;
+}
+
 std::string InterfileHeader::units() const {
   const std::string value = text("quantification units");
   const bool numeric = value.find_first_of("0123456789+-.,{") == 0 && !value.starts_with("1/");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/files/numbers.hpp"
+#include "io/pet/common/contents.hpp"
 #include "io/tables/keyed_header.hpp"
 
 namespace recko::io {
@@ -28,6 +29,8 @@ class InterfileHeader : public KeyedHeader {
 
   /// The text of "quantification units", unless that is a scale.
   std::string units() const;
+
+  ScanNotes notes() const;
 
   /// The scaled values, after checking that the data file holds `count`. A list of scaling factors
   /// has one for each `plane` values.

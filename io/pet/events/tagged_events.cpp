@@ -219,6 +219,7 @@ extern const Format siemens_format{
     .recognises =
         [](auto& start) { return start.interfile && is_siemens_list_mode(*start.interfile); },
     .read_events = [](auto& in, auto* finder) { return read_siemens(in.path, true, finder); },
+    .read_notes = [](auto& path) { return InterfileHeader(path).notes(); },
     .data_file = [](auto& path) { return InterfileHeader(path).data_path(); },
     .is_from_mmr = [](auto& path) { return is_from_mmr(InterfileHeader(path)); },
     .names_by_ring = true};

@@ -251,6 +251,9 @@ Image read_nifti(const Path& path) {
 
   Image image{placing.grid, std::vector<float>(header->nvox), header->nvox > placing.grid.voxels()};
   image.units = units_in(*header);
+  const std::string_view description = &header->descrip[0];
+  image.patient_axes =
+      !description.starts_with("recko ") || description.find(", RAS") != std::string::npos;
   image.frame_s = frame_time(file, *header, name);
   const bool scaled = header->scl_slope != 0 && (header->scl_slope != 1 || header->scl_inter != 0);
   std::vector<std::byte> stored(header->nx * type.bytes);

@@ -37,8 +37,8 @@ nifti_1_header header_for(const Path& path, const Image& image) {
   header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
   header.vox_offset = sizeof(header) + 4;
   fmt::format_to_n(&header.descrip[0], sizeof(header.descrip) - 1,
-                   "recko {}, format version {}{}{}", program_version(), format_version,
-                   image.units.empty() ? "" : "; ", image.units);
+                   "recko {}, format version {}{}{}{}", program_version(), format_version,
+                   image.patient_axes ? ", RAS" : "", image.units.empty() ? "" : "; ", image.units);
   return header;
 }
 

@@ -155,6 +155,7 @@ extern const Format interfile_sinogram_format{
     .read_bins = [](auto& in, auto&) { return read_interfile_sinogram(InterfileHeader(in.path)); },
     .read_geometry =
         [](auto& path) { return pet::Geometry(read_sinogram_geometry(InterfileHeader(path))); },
+    .read_notes = [](auto& path) { return InterfileHeader(path).notes(); },
     .write_bins = write_interfile_sinogram,
     .data_file = [](auto& path) { return InterfileHeader(path).data_path(); },
     .written_data_file = interfile_data_file,

@@ -78,7 +78,8 @@ def test_scatter_is_for_each_mm_in_bins_too(ring, keys, settings):
 def sensitivity_of(recorded, *settings):
     """From factors that are 1 for the pairs that are recorded, and 0 for the rest."""
     save("factors.h5", multiplicative=recorded.ravel().astype(float))
-    run("deck.toml", SCAN, "data.multiplicative=factors.h5", "output.file=twin.h5", *settings)
+    run("deck.toml", SCAN, "data.multiplicative=factors.h5", "matrix.solid_angle=true",
+        "output.file=twin.h5", *settings)
     return read("sensitivity", "twin.h5")
 
 
@@ -120,7 +121,8 @@ def test_the_depth_of_interaction_follows_the_direction_as_given(ring, pairs):
     np.c_[ring.xyz + 3 * radial, -radial].astype("<f4").tofile("ring.lut")
     header = Path("ring.hscan").read_text().replace("interaction: -1", "interaction (mm): 8")
     Path("ring.hscan").write_text(header.replace("in layer:", "in layer(s):"))
-    run("deck.toml", SCAN, "scanner.crystals=", "matrix.fov_radius_mm=40")
+    run("deck.toml", SCAN, "matrix.model=ray", "output.file=plain.h5")
+    run("deck.toml", SCAN, "matrix.model=ray", "scanner.crystals=", "matrix.fov_radius_mm=40")
     assert distance(read(), read(file="plain.h5")) < 1e-4
 
 

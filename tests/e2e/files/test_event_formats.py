@@ -120,7 +120,8 @@ def test_siemens_header_limits_the_ring_difference(ring):
     (np.arange(20 * 24 * 13, dtype="<u4") | 1 << 30).tofile("scan.l")
     run(ring.deck(), header(24))
     for mm, same in ((5, True), (99, False)):
-        run("deck.toml", header(24), f"scanner.max_axial_mm={mm}", "output.file=twin.h5")
+        run("deck.toml", header(24), f"scanner.max_axial_mm={mm}", "scanner.from_data=false",
+            "output.file=twin.h5")
         assert (distance(read("sensitivity"), read("sensitivity", "twin.h5")) < 1e-6) == same
     Path("result.h5").unlink()
     expect_refusal(run("deck.toml", header(12), status=3), "%number of views")
@@ -172,7 +173,8 @@ def test_castor_list_mode_with_every_field(ring, events):
     save("factors.h5", multiplicative=(1 / (attenuation * norm)).ravel())
     save_events(second, first, tof_ps=-tof, scatter_per_s=scatter + randoms / (900 * 0.149896229),
                 attributes={"tof_fwhm_ps": 80, "duration_s": 10})
-    run("deck.toml", "data.multiplicative=factors.h5", "output.file=twin.h5")
+    run("deck.toml", "data.multiplicative=factors.h5", "scanner.crystals=ring.hscan",
+        "matrix.fov_radius_mm=40", "output.file=twin.h5")
     assert distance(read(), read(file="twin.h5")) < 1e-4
     assert np.allclose(centroid(above=0.2), [9, -6, 2.5], atol=0.6)
 
@@ -246,5 +248,6 @@ def test_castor_scanners_have_layers_and_a_depth_of_interaction(ring, events):
     Path("deep.hscan").write_text(header.replace("depth: 10", "depth: 10,8")
                                   .replace("interaction: -1", "interaction: 2, 1"))
     assert "2 layers" in recko("info", "deep.hscan").stdout
-    run("deck.toml", "scanner.crystals=deep.hscan", "matrix.fov_radius_mm=40")
+    run("deck.toml", "matrix.model=ray", "output.file=plain.h5")
+    run("deck.toml", "matrix.model=ray", "scanner.crystals=deep.hscan", "matrix.fov_radius_mm=40")
     assert distance(read(), read(file="plain.h5")) < 1e-4

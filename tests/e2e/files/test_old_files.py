@@ -1,6 +1,7 @@
 """Files of every format version stay usable."""
 import re
 import shutil
+import tomllib
 from pathlib import Path
 
 import h5py
@@ -89,10 +90,27 @@ def test_each_file_opens_whole(case):
                 np.testing.assert_array_equal(new[name], old[name], name)
 
 
+def earlier_defaults(case):
+    """The keys that CHANGELOG.md gives for PET's earlier results."""
+    with h5py.File(case / "result.h5") as f:
+        deck = tomllib.loads(f.attrs["deck"])
+        if deck["job"] != "pet":
+            return []
+        shape, voxel = list(f["image"].shape[:-4:-1]), f["image"].attrs["voxel_size_mm"].tolist()
+    keys = ["image.outside=false", "solver.subset_counts=0"]
+    if "sensitivity" not in deck["data"]:
+        keys += ["scanner.from_data=false", f"matrix.model={deck['matrix']['model']}"]
+    if "image" not in tomllib.loads((case / "deck.toml").read_text()):
+        keys += [f"image.shape={shape}", f"image.voxel_size_mm={voxel}"]
+    names = [("solver", "unseen_by_subset"), ("solver", "iterations"), ("matrix", "fov_radius_mm")]
+    return keys + [f"{a}.{b}={deck[a][b]}" for a, b in names if b in deck[a]]
+
+
 @pytest.mark.parametrize("resumes", [True, False], ids=["resumed", "afresh"])
 def test_each_deck_gives_its_result(case, resumes):
     checkpoint = case / "checkpoint.h5"
     done = run(case / "deck.toml", f"checkpoint.file={checkpoint if resumes else 'new.h5'}",
+               *([] if resumes else earlier_defaults(case)),
                restart=checkpoint if resumes else None)
     assert ("resuming" in done.stdout) == resumes
     old, new = contents(case / "result.h5"), contents("result.h5")
@@ -110,3 +128,11 @@ def test_each_deck_gives_its_result(case, resumes):
             assert difference < 1e-12, name
         else:
             assert difference <= 1e-5 * np.linalg.norm(expected[known]), name
+
+
+def test_a_run_with_earlier_defaults_can_be_stopped_again():
+    shutil.copytree(DATA / "format-1/default-grid", "old")
+    settings = "old/deck.toml", "checkpoint.file=old/checkpoint.h5", "checkpoint.every_iterations=1"
+    run(*settings, "solver.iterations=9", restart="auto")
+    assert "after iteration 9" in run(*settings, "solver.iterations=10", restart="auto").stdout
+    assert distance(read(), read(file="old/result.h5")) < 1e-5

@@ -2,11 +2,12 @@
 from pathlib import Path
 
 import h5py
+import nibabel
 import numpy as np
 import pytest
 import scipy.special
 from rings import MM_PER_PS, centroid
-from support import distance, read, run, write_deck
+from support import distance, read, run, save, write_deck
 
 CRYSTALS, RADIUS, VIEWS, POSITIONS, RINGS, PITCH = 192, 100, 96, 81, 3, 4
 BINS, BIN_PS, FWHM_PS = 9, 150, 200
@@ -22,7 +23,7 @@ def line_integrals(x, y, sigma, peaks):
     return np.c_[peaks] * np.sqrt(2 * np.pi) * sigma * np.exp(-aside**2 / (2 * sigma**2))
 
 
-def deck_for(counts, **sections):
+def deck_for(counts, span=1, more="", **sections):
     counts.astype("<f4").tofile("scan.s")
     timing = f"""matrix axis label [5] := timing positions
         matrix size [5] := {BINS}
@@ -42,21 +43,23 @@ def deck_for(counts, **sections):
         matrix axis label [3] := view
         matrix size [3] := {VIEWS}
         matrix axis label [2] := axial coordinate
-        matrix size [2] := {{{RINGS}}}
+        matrix size [2] := {{{counts.shape[-2]}}}
         matrix axis label [1] := tangential coordinate
         matrix size [1] := {POSITIONS}
-        minimum ring difference per segment := {{0}}
-        maximum ring difference per segment := {{0}}
+        minimum ring difference per segment := {{{-(span // 2)}}}
+        maximum ring difference per segment := {{{span // 2}}}
         number of rings := {RINGS}
         number of detectors per ring := {CRYSTALS}
         inner ring diameter (cm) := {RADIUS / 5}
         average depth of interaction (cm) := 0
         distance between rings (cm) := {PITCH / 10}
         view offset (degrees) := 0
+        {more}
         !END OF INTERFILE :=
         """)
-    return write_deck(data={"prompts": "scan.hs"}, matrix={"model": "ray"},
-                      image={"shape": [51, 51, RINGS], "voxel_size_mm": [2, 2, PITCH]}, **sections)
+    return write_deck(sections={
+        "data": {"prompts": "scan.hs"}, "matrix": {"model": "ray"},
+        "image": {"shape": [51, 51, RINGS], "voxel_size_mm": [2, 2, PITCH]}, **sections})
 
 
 def gaussian(x, y, sigma, peaks):
@@ -90,3 +93,49 @@ def test_the_last_time_of_flight_bin_lies_nearest_the_first_detector(symmetry):
     # With the other sign the counts of a view would lie up to 48 mm from the source.
     assert np.allclose(centroid(), [x, y, 0], atol=0.2)
     assert distance(read(), gaussian(*source)) < 0.05
+
+
+@pytest.mark.parametrize("pairs, factors", [([1, 2, 1, 2, 1], False), ([1, 2, 1, 2, 1], True),
+                                            ([1] * 5, False)])
+def test_planes_of_several_ring_pairs_are_no_brighter(pairs, factors):
+    deck = deck_for(line_integrals(5, 0, 12, pairs), span=3, matrix={},
+                    image={"shape": [51, 51, 5], "voxel_size_mm": [2, 2, PITCH / 2]})
+    save("factors.h5", multiplicative=np.ones((VIEWS, 5, POSITIONS)).ravel()
+         * np.tile(np.repeat(pairs, POSITIONS), VIEWS))
+    run(deck, *(["data.multiplicative=factors.h5"] if factors else []))
+    planes = read().sum(axis=(1, 2))
+    assert planes[1:4] == pytest.approx([planes[2]] * 3, rel=0.1)
+
+
+def test_the_corners_of_a_mu_map_attenuate():
+    mu = np.zeros((51, 51, RINGS), "f4")
+    mu[25, 25], mu[:5, :5] = 0.096, 0.096
+    affine = nibabel.affines.from_matvec(np.diag([2, 2, PITCH]), [-50, -50, -PITCH])
+    nibabel.Nifti1Image(mu, affine).to_filename("mu.nii")
+    deck = deck_for(line_integrals(0, 0, 8, [9] * RINGS), matrix={}, solver={"iterations": 1},
+                    data={"prompts": "scan.hs", "attenuation": "mu.nii"},
+                    output={"corrections": True})
+    for settings, mm in (([], 12), (["data.attenuation_rule=stir"], 2)):
+        run(deck, *settings)
+        diagonal = read("multiplicative").reshape(VIEWS, RINGS, -1)[3 * VIEWS // 4, 1, 40]
+        assert -np.log(diagonal) == pytest.approx(0.0096 * mm * 2**0.5, rel=0.01)
+
+
+def test_the_header_gives_the_half_life_and_the_patients_position():
+    deck = deck_for(line_integrals(22, -10, 6, [10] * RINGS), more="""
+        patient orientation := head_in
+        patient rotation := supine
+        radionuclide halflife (sec) [1] := 100
+        image relative start time (sec) [1] := 100
+        image duration (sec) [1] := 100""", output={"export": ["image.nii"]})
+
+    def peak():
+        image = nibabel.load("image.nii")
+        place = np.unravel_index(image.get_fdata().argmax(), image.shape)
+        return list(nibabel.affines.apply_affine(image.affine, place)[:2])
+
+    run(deck, "calibration.from_file=false", "image.patient_position=none", "output.file=plain.h5")
+    assert peak() == [22, -10]
+    run(deck)
+    assert peak() == [-22, 10]
+    assert distance(read() * 25 / np.log(2), read(file="plain.h5")) < 1e-5

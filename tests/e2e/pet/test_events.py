@@ -108,7 +108,7 @@ def test_delayed_events_take_the_randoms_out(ring):
     save_events(np.r_[first, a], np.r_[second, b], delayed=delayed)
     run("deck.toml", "solver.iterations=30")
     assert read().sum() == pytest.approx(read(file="clean.h5").sum(), rel=0.1)
-    run("deck.toml", "solver.iterations=30", "data.randoms=none")
+    run("deck.toml", "solver.iterations=30", "data.randoms=none", "image.outside=false")
     assert read().sum() > 2 * read(file="clean.h5").sum()
 
 
@@ -245,5 +245,6 @@ def test_the_grid_follows_a_table_that_is_off_centre_and_warns_of_unseen_planes(
     deck = write_deck(data={"events": "events.h5"},
                       scanner={"crystals": "two.txt", "max_axial_mm": 1},
                       image={"shape": [19, 18, 5], "voxel_size_mm": [3, 3, 2]})
-    assert "no ray passes through 3 planes" in run(deck).stderr
+    said = run(deck, "matrix.model=ray").stderr
+    assert "no ray passes through 3 planes" in said and "dead" not in said
     assert np.allclose(centroid(), [9, -6, 100], atol=0.5)

@@ -22,7 +22,8 @@ def deck():
     data = {"prompts": STIR / "prompts.hs", "multiplicative": STIR / "mult.hs",
             "additive": STIR / "additive.hs"}
     return write_deck(data=data, image={"like": STIR / "phantom.hv"}, matrix={"model": "stir"},
-                      solver={"iterations": 3, "subsets": 7, "initial": 1.0})
+                      solver={"iterations": 3, "subsets": 7, "initial": 1.0,
+                              "unseen_by_subset": "zero"})
 
 
 def test_forward_projection():

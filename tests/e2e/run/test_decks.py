@@ -55,7 +55,7 @@ def test_inputs_are_relative_to_the_deck_and_the_rest_to_the_working_folder(stor
 
 def test_check_prints_the_deck_and_the_plan_and_writes_nothing(scanner_deck):
     text = recko("check", scanner_deck, *overrides(["solver.subsets=5"])).stdout
-    assert "subsets = 5" in text and 'model = "tube"' in text and "memory plan" in text
+    assert "subsets = 5" in text and 'model = "aperture"' in text and "memory plan" in text
     assert list(Path().iterdir()) == [Path("deck.toml")]
 
 

@@ -1,6 +1,8 @@
+#include <numeric>
 #include <utility>
 
 #include "app/jobs/pet/inputs/scan.hpp"
+#include "core/pet/corrections/ring_pairs.hpp"
 
 namespace recko::pet {
 namespace {
@@ -14,7 +16,11 @@ class BinData final : public Data {
         bins_(scan.matrix.rows->rows()),
         rows_(scan.lines.get(), bins_, sinogram_ != nullptr ? sinogram_->tof_bins : 1) {
     const DataSettings& keys = run.settings.data;
-    frames = frames_from(run, 0);
+    const io::ScanNotes header =
+        *run.settings.calibration.from_file ? run.settings.header : io::ScanNotes{};
+    frames = frames_from(run, header.start_s);
+    if (frames.empty() && header.duration_s > 0 && scan.calibration.gives_rates())
+      frames = {{header.start_s, header.duration_s}};
     if (keys.randoms.is("delayed")) keys.randoms.refuse(R"(can be "delayed" only for events)");
     if (prompts) {
       framed = prompts->framed && prompts->rows() == bins_;
@@ -43,6 +49,8 @@ class BinData final : public Data {
     identity.add(before_factors_.values);
     if (!scan.efficiencies.empty()) apply_efficiencies(run.settings);
     if (scan.mu && !scan.lines) keys.attenuation.refuse("needs the scanner's geometry");
+    if (sinogram_ != nullptr) count_ring_pairs(run);
+    if (run.settings.reconstructs) plan_iterations(run);
   }
 
   Projection projection() const override { return scan_.projection(); }
@@ -56,6 +64,46 @@ class BinData final : public Data {
   }
 
  private:
+  void count_ring_pairs(const Run& run) {
+    using enum DataSettings::RingPairs;
+    const DataSettings& keys = run.settings.data;
+    const RingPairs pairs(dynamic_cast<const SinogramLines&>(*scan_.lines));
+    if (!pairs.are_merged()) return;
+    // A matrix of unknown make may hold them, and a simulation projects an image.
+    const bool are_sums = !keys.ring_pairs && scan_.model && measurement.counts.given() &&
+                          pairs.show_in(measurement).value_or(keys.factors().empty());
+    if (run.resolved.get_or(keys.ring_pairs, are_sums ? sum : mean) == mean) return;
+    run.console.say("span: each bin is the sum of its ring pairs, whose number is a factor");
+    rows_.multiply(measurement.multiplicative, pairs);
+    factors.add(Index{1});
+  }
+
+  void plan_iterations(const Run& run) {
+    const RowValues& counts = measurement.counts;
+    std::vector<double> totals;
+    for (Index frame = 0; frame < counts.frames; ++frame) {
+      const auto first = counts.values.begin() + frame * bins_;
+      totals.push_back(std::accumulate(first, first + bins_, 0.0));
+    }
+    const auto in_all_frames = [&](Index row) {
+      double sum = 0;
+      for (Index frame = 0; frame < counts.frames; ++frame) sum += counts.at(frame, row, 0);
+      return sum;
+    };
+    schedule = schedule_from(run, *scan_.matrix.rows, in_all_frames, totals);
+    if (!counts.given()) return;
+    surroundings = surroundings_for(run, scan_, bins_, [&](Index row) {
+      CountedLine item{row, 0};
+      for (Index frame = 0; frame < counts.frames; ++frame) {
+        const float factor = measurement.factor(frame, row);
+        if (factor == 0) continue;
+        item.counts += counts.at(frame, row, 0) - measurement.background(frame, row) -
+                       factor * before_factors_.at(frame, row, 0);
+      }
+      return item;
+    });
+  }
+
   std::unique_ptr<Correction> table(const Run& run, const File& key) const {
     RowValues values = in_order(key, table_from(run, key), false);
     if (std::ssize(values.values) == values.frames * bins_)

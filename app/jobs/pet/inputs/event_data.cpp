@@ -13,7 +13,7 @@ namespace {
 class EventData final : public Data {
  public:
   EventData(const Run& run, const Scan& scan, Events events,
-            const std::optional<Events>& normalisation, int subsets)
+            const std::optional<Events>& normalisation)
       : scan_(scan),
         lines_(dynamic_cast<const PairLines&>(*scan.lines)),
         name_(*run.settings.data.events),
@@ -36,7 +36,8 @@ class EventData final : public Data {
     framed = frames.size() > 1;
     auto kernel = kernel_from(run, events);
     const FrameCutter cutter(events, times.cuts);
-    rows_ = make_event_rows(events, lines_, cutter, subsets);
+    plan_iterations(run, events, cutter, kernel);
+    rows_ = make_event_rows(events, lines_, cutter, static_cast<int>(schedule.subsets));
     if (rows_.pairs.empty())
       fail(Status::data, "{}: it has no prompts{}", name_,
            times.cuts.empty() ? "" : " in the frames");
@@ -50,6 +51,10 @@ class EventData final : public Data {
     measurement.counts = {std::move(rows_.counts), 1};
     if (listed_) rows_.groups.backgrounds.resize(frames.size());
     read_factors(run, events, normalisation);
+    if (surroundings && listed_ && has_own_factors && efficiency_.empty() && !scan.mu)
+      run.settings.image.outside.refuse(
+          "needs the factors of all pairs, and the deck has only a sensitivity; name them, or "
+          "take an image that holds all the activity");
     read_terms(run, events, cutter);
     measurement.groups = rows_.groups;
     rows_.events = {};
@@ -74,13 +79,35 @@ class EventData final : public Data {
 
   bool needs_sensitivity() const override { return listed_; }
 
-  void compute_sensitivity(const Run& run) override {
-    measurement.sensitivity = sensitivity_of_pairs(run.world, scan_.projection(), lines_,
-                                                   efficiency_, scan_.mu ? &*scan_.mu : nullptr);
+  std::vector<float> sensitivity_of(const Run& run, const Projection& model) const override {
+    if (!listed_) return {};
+    return sensitivity_of_pairs(run.world, model, lines_, efficiency_,
+                                scan_.mu ? &*scan_.mu : nullptr);
   }
 
  private:
   MeasuredRows measured() const { return {lines_, rows_, clusters_, tof_}; }
+
+  void plan_iterations(const Run& run, const Events& events, const FrameCutter& cutter,
+                       const std::optional<TofKernel>& kernel) {
+    const auto pair_of = [&](Index i) { return lines_.row(events.first[i], events.second[i]); };
+    const auto origin = [&](Index i) {
+      const double sign = events.first[i] < events.second[i] ? 1 : -1;
+      return DerivedRows::Origin{pair_of(i), kernel ? sign * mm_per_ps * events.tof_ps[i] : 0};
+    };
+    std::vector<double> totals(cutter.frames());
+    for (Index i = 0; i < events.size(); ++i) {
+      const Index frame = events.is_delayed(i) ? -1 : cutter.frame_of(i);
+      if (frame >= 0) totals[frame] += events.count(i);
+    }
+    schedule = schedule_from(
+        run, DerivedRows(*scan_.matrix.rows, lines_, scan_.grid, events.size(), origin, kernel),
+        [&](Index i) { return events.is_delayed(i) ? 0 : events.count(i); }, totals);
+    const double of_delayed = run.settings.data.randoms.is("none") ? 0 : -1;
+    surroundings = surroundings_for(run, scan_, events.size(), [&](Index i) {
+      return CountedLine{pair_of(i), (events.is_delayed(i) ? of_delayed : 1) * events.count(i)};
+    });
+  }
 
   std::optional<TofKernel> kernel_from(const Run& run, Events& events) {
     const TofSettings& keys = run.settings.tof;
@@ -218,8 +245,8 @@ class EventData final : public Data {
 }  // namespace
 
 std::unique_ptr<Data> event_data(const Run& run, const Scan& scan, Events events,
-                                 const std::optional<Events>& normalisation, int subsets) {
-  return std::make_unique<EventData>(run, scan, std::move(events), normalisation, subsets);
+                                 const std::optional<Events>& normalisation) {
+  return std::make_unique<EventData>(run, scan, std::move(events), normalisation);
 }
 
 }  // namespace recko::pet

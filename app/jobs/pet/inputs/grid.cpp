@@ -1,3 +1,4 @@
+#include "app/jobs/pet/inputs/scan.hpp"
 #include "app/jobs/pet/inputs/setup.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/scanner/usual_grid.hpp"
@@ -35,18 +36,22 @@ Grid grid_from(const Settings& settings, const Geometry& geometry, const io::Mat
   const bool has_grid = stored.grid && stored.grid->shape != Shape{stored.rows->columns(), 1, 1};
   Grid grid;
   if (keys.like) {
-    grid = turned_for(settings, io::format_of(io::Location(*keys.like).path).has_affine,
-                      {io::read_grid(*keys.like), {}})
-               .grid;
+    grid = grid_like(settings);
   } else if (has_grid) {
     grid = grid_from_keys(keys, stored.grid);
   } else {
     auto usual = keys.shape && keys.voxel_size_mm ? Grid{} : grid_of_other_image(settings);
     if (!usual && stored.rows) usual = Grid::centred({stored.rows->columns(), 1, 1}, {1, 1, 1});
     const bool from_image = usual && !keys.shape && !keys.voxel_size_mm;
-    grid = grid_from_keys(keys, usual ? usual : usual_grid(geometry));
-    if (const auto* table = std::get_if<CrystalTable>(&geometry); table != nullptr && !from_image)
+    const auto of_scanner = usual ? std::nullopt : usual_grid(geometry);
+    grid = grid_from_keys(keys, usual ? usual : of_scanner);
+    const auto* table = std::get_if<CrystalTable>(&geometry);
+    if (of_scanner && !keys.shape) {
+      for (int axis = 0; axis < 3 && keys.voxel_size_mm; ++axis)
+        grid.origin_mm[axis] += of_scanner->middle(axis);
+    } else if (table != nullptr && !from_image) {
       grid.origin_mm[2] += axial_middle(*table);
+    }
   }
   if (keys.centre_mm) {
     grid = Grid::centred(grid.shape, grid.voxel_mm);
@@ -72,6 +77,39 @@ Grid grid_from(const Settings& settings, const Geometry& geometry, const io::Mat
          *settings.matrix.file, format_grid(*stored.grid), format_grid(grid));
   }
   return grid;
+}
+
+std::optional<Field> surroundings_for(const Run& run, const Scan& scan, Index size,
+                                      const std::function<CountedLine(Index)>& item) {
+  const auto* sinogram = std::get_if<Sinogram>(&scan.matrix.geometry);
+  if (!*run.settings.image.outside || run.settings.solver.is_fbp() || !scan.model || !scan.lines ||
+      (sinogram != nullptr && !sinogram->has_lengths()))
+    return std::nullopt;
+  Geometry unlimited = scan.matrix.geometry;
+  Field inner{scan.grid, scan.field_mm};
+  if (auto* table = std::get_if<CrystalTable>(&unlimited)) table->min_angle_deg = 0;
+  const auto* pairs = dynamic_cast<const PairLines*>(scan.lines.get());
+  if (pairs != nullptr && pairs->table().min_angle_deg > 0) {
+    // No line passes activity that is beyond the limit, but it gives the last lines counts.
+    inner.radius_mm =
+        std::min(inner.radius_mm,
+                 furthest_line_mm(*pairs) - pairs->line_spacing_mm() - scan.grid.voxel_mm[0] / 2);
+  }
+  const auto usual = usual_grid(unlimited);
+  if (!usual) return std::nullopt;
+  Field whole{*usual, usual_field_mm(*scan.lines)};
+  const auto [outside, variance, all] = counts_outside(inner, whole, *scan.lines, size, item);
+  if (outside <= 0.002 * all || outside <= 4 * std::sqrt(variance)) return std::nullopt;
+  whole.grid = grid_around(scan.grid, *usual);
+  if (whole.grid.shape == scan.grid.shape && scan.field_mm >= whole.radius_mm) return std::nullopt;
+  if (!whole.grid.valid())
+    run.settings.image.refuse(
+        "is too thin to estimate the activity that lies outside it; make it larger");
+  run.console.say(
+      "outside: {:.1f}% of the counts pass the image by, so the activity around it is estimated "
+      "first, on {}",
+      100 * outside / std::max(all, outside), format_grid(whole.grid));
+  return whole;
 }
 
 }  // namespace recko::pet

@@ -25,13 +25,31 @@ void check_mu_header(const Settings& settings, const io::Location& location,
   }
 }
 
+/// A header's position does not turn what recko itself wrote in the scanner's axes.
+io::Image in_scanner_axes(const Settings& settings, const io::Format& format, io::Image image) {
+  const bool turns = format.has_affine && (image.patient_axes || settings.image.patient_position);
+  if (turns) image = turned_for(settings, std::move(image));
+  image.patient_axes = false;
+  return image;
+}
+
 }  // namespace
 
-io::Image turned_for(const Settings& settings, bool nifti, io::Image image) {
-  if (!settings.image.patient_position || !nifti) return image;
+std::optional<ImageSettings::Position> position_of(const Settings& settings) {
+  using Position = ImageSettings::Position;
+  const Setting<Position>& key = settings.image.patient_position;
+  if (key.is(Position::none)) return std::nullopt;
+  return key ? key.optional()
+             : io::named<Position>(ImageSettings::position_names, settings.header.position);
+}
+
+io::Image turned_for(const Settings& settings, io::Image image) {
+  const auto position = position_of(settings);
+  if (!position) return image;
   // For each position, the axes that point against the patient's right, front and head.
   constexpr std::array against{7U, 4U, 2U, 1U};
-  const unsigned axes = against[static_cast<int>(*settings.image.patient_position)];
+  const unsigned axes = against[static_cast<int>(*position)];
+  image.patient_axes = true;
   Grid& grid = image.grid;
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (((axes >> axis) & 1U) != 0) grid.origin_mm[axis] -= 2 * grid.middle(static_cast<int>(axis));
@@ -41,6 +59,13 @@ io::Image turned_for(const Settings& settings, bool nifti, io::Image image) {
     if (other < i) std::swap(image.values[i], image.values[other]);
   }
   return image;
+}
+
+Grid grid_like(const Settings& settings) {
+  const io::Location location(*settings.image.like);
+  const io::Format& format = io::format_of(location.path);
+  if (!format.has_affine) return io::read_grid(location);
+  return in_scanner_axes(settings, format, io::read_image(location)).grid;
 }
 
 io::Image any_image_from(const Settings& settings, const File& key, const Grid& usual,
@@ -65,7 +90,7 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
          : image.values[bad] < 0 ? R"(; data.negative_counts = "clip" would set it to 0)"
                                  : "");
   }
-  return turned_for(settings, format.has_affine, std::move(image));
+  return in_scanner_axes(settings, format, std::move(image));
 }
 
 io::Image image_from(const Settings& settings, const File& key, const Grid& grid, Index frames,

@@ -9,6 +9,7 @@
 #include "core/base/vectors.hpp"
 #include "core/pet/data/event_rows.hpp"
 #include "core/pet/models/derived_rows.hpp"
+#include "core/pet/scanner/detectors.hpp"
 #include "core/pet/scanner/scanners.hpp"
 #include "core/pet/scanner/sinogram_lines.hpp"
 #include "io/files/memory.hpp"
@@ -56,6 +57,7 @@ Hash hash_of(const CrystalTable& table) {
            norm(difference(crystal.axis, unit({crystal.centre[0], crystal.centre[1], 0}))) > 1e-5;
   };
   if (table.angle_between_axes && std::ranges::any_of(table.crystals, askew)) hash.add(Index{1});
+  if (table.max_ring_difference < max_crystals) hash.add(table.max_ring_difference);
   return hash.add(table.min_module_distance)
       .add(std::llround(1e3 * table.min_angle_deg))
       .add(std::llround(1e3 * table.max_axial_mm));
@@ -98,6 +100,24 @@ void require_own_crystals(const std::string& data, const Geometry& own, const Ge
                          fmt::join(b->centre, ", ")));
 }
 
+/// What follows the model's name in a stored matrix that lacks them.
+constexpr const char* without_solid_angles = ", no solid angles";
+
+/// The pairs that have counts in any frame.
+Events pairs_with_counts(const io::Bins& bins, const PairLines& lines) {
+  Events pairs;
+  for (Index row = 0; row < lines.rows() && bins.rows() == lines.rows(); ++row) {
+    float counts = 0;
+    for (Index frame = 0; frame < bins.frames; ++frame)
+      counts += bins.values[frame * lines.rows() + row];
+    if (counts <= 0) continue;
+    pairs.first.push_back(static_cast<std::uint32_t>(lines.pair(row)[0]));
+    pairs.second.push_back(static_cast<std::uint32_t>(lines.pair(row)[1]));
+    pairs.counts.push_back(counts);
+  }
+  return pairs;
+}
+
 }  // namespace
 
 TofKernel tof_kernel_from(const Run& run, double fwhm_ps, double bin_ps) {
@@ -107,7 +127,7 @@ TofKernel tof_kernel_from(const Run& run, double fwhm_ps, double bin_ps) {
   return {run.resolved.get_or(key, fwhm_ps) * mm_per_ps, bin_ps * mm_per_ps};
 }
 
-Inputs::Inputs(const Run& run, Needs needs, int subsets) {
+Inputs::Inputs(const Run& run, Needs needs) {
   const Profiled region("pet::read");
   const Stopwatch watch;
   const Settings& settings = run.settings;
@@ -120,9 +140,10 @@ Inputs::Inputs(const Run& run, Needs needs, int subsets) {
   const Index bins = scan_.matrix.rows ? scan_.matrix.rows->rows() : rows_of(geometry);
   require_tables(counts.events ? 0 : static_cast<double>(bins),
                  static_cast<double>(scan_.grid.voxels()));
-  scan_.lines = make_lines(geometry);
   scan_.matrix.geometry = std::move(geometry);
-  if (!scan_.matrix.rows) build_model(run);
+  if (!scan_.matrix.rows) scan_.model = model_kind_from(run, scan_.matrix.geometry);
+  place_lines(run, counts);
+  if (!scan_.matrix.rows) build_model(run, scan_.model.value_or(ModelKind::ray));
   run.console.say("scanner: {}", describe(scan_.matrix.geometry));
   run.console.say("image: {}", format_grid(scan_.grid));
   run.console.say("matrix: {} x {}, {}", format_count(bins), format_count(scan_.grid.voxels()),
@@ -131,9 +152,8 @@ Inputs::Inputs(const Run& run, Needs needs, int subsets) {
     scan_.mu = mu_map_from(run, scan_.grid, scan_.model);
     scan_.calibration =
         calibration_from(run, counts.events ? &*counts.events : nullptr, scan_.model, scan_.grid);
-    data_ = counts.events
-                ? event_data(run, scan_, std::move(*counts.events), counts.normalisation, subsets)
-                : bin_data(run, scan_, std::move(counts.bins), counts.order);
+    data_ = counts.events ? event_data(run, scan_, std::move(*counts.events), counts.normalisation)
+                          : bin_data(run, scan_, std::move(counts.bins), counts.order);
     data_->measurement.scales = scales_from(run, scan_.calibration, data_->frames);
     if (needs == Needs::counts && !settings.phantom.given())
       require_coverage(settings.data.attenuation, scan_, *data_);
@@ -181,7 +201,9 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
     matrix = io::read_matrix(*file);
     // A model that recko does not know is taken to be in mm.
     if (!matrix.model.empty())
-      scan_.model = io::named<ModelKind>(model_names, matrix.model).value_or(ModelKind::tube);
+      scan_.model =
+          io::named<ModelKind>(model_names, matrix.model.substr(0, matrix.model.find(',')))
+              .value_or(ModelKind::tube);
     // The rows of a stored sinogram matrix are in its own order.
     if (rows_of(geometry) == 0 || std::holds_alternative<Sinogram>(matrix.geometry))
       geometry = matrix.geometry;
@@ -233,6 +255,8 @@ Geometry Inputs::read_events(const Run& run, Geometry geometry, Counts& counts) 
   }
   const bool limited = events.max_axial_mm > 0 && !settings.scanner.max_axial_mm;
   if (events.clusters.empty() && !limited) return geometry;
+  if (!settings.matrix.model || settings.matrix.model.is(ModelKind::aperture))
+    table = detectors_of(geometry);
   if (limited) table.max_axial_mm = std::min(1e6, events.max_axial_mm + 1e-3);
   if (scan_.matrix.rows && !events.clusters.empty())
     settings.matrix.file.refuse("cannot be used with events of several lines");
@@ -240,12 +264,51 @@ Geometry Inputs::read_events(const Run& run, Geometry geometry, Counts& counts) 
   return table;
 }
 
-void Inputs::build_model(const Run& run) {
+void Inputs::place_lines(const Run& run, const Counts& counts) {
+  const Settings& settings = run.settings;
+  const Geometry& geometry = scan_.matrix.geometry;
+  const bool is_aperture = scan_.model == ModelKind::aperture;
+  scan_.lines = make_lines(is_aperture ? ending_at_mean_depth(detectors_of(geometry)) : geometry);
+  const auto pairs = [&] { return dynamic_cast<const PairLines*>(scan_.lines.get()); };
+  if (pairs() == nullptr) return;
+  const bool normalised = is_normalised(settings, counts.events ? &*counts.events : nullptr);
+  const bool is_stored = scan_.matrix.rows != nullptr;
+  if (*settings.scanner.from_data && !normalised && pairs()->table().clusters == 0) {
+    if (counts.events) follow_counts(run, *counts.events, true, scan_.lines, scan_.efficiencies);
+    // The rows of a stored matrix say which pairs there are.
+    if (counts.bins && scan_.model)
+      follow_counts(run, pairs_with_counts(*counts.bins, *pairs()), !is_stored, scan_.lines,
+                    scan_.efficiencies);
+  }
+  if (!is_aperture) return;
+  const Setting<bool>& key = settings.matrix.solid_angle;
+  const bool has_them = is_stored ? !scan_.matrix.model.ends_with(without_solid_angles)
+                                  : run.resolved.get_or(key, !normalised);
+  if (is_stored && has_them != key.value_or(has_them && !normalised)) {
+    fail(Status::data,
+         "{}: the matrix was built {} solid angles, but {}; build it again with this deck",
+         *settings.matrix.file, has_them ? "with" : "without",
+         key.given()
+             ? "matrix.solid_angle says otherwise"
+             : "the deck's factors are taken to hold them too, unless matrix.solid_angle = true");
+  }
+  if (!has_them) return;
+  scan_.solid_angle = std::make_unique<SolidAngle>(*pairs());
+  const auto* table = std::get_if<CrystalTable>(&geometry);
+  if (table == nullptr || table->crystals[0].depth_mm > 0) return;
+  const double depth = pairs()->table().crystals[0].depth_mm;
+  run.console.say("crystals: they have no depth, so {}; scanner.crystal_depth_mm gives real ones",
+                  depth > 0 ? fmt::format("layers {:g} mm apart are taken to touch", depth)
+                            : "photons are taken to stop at the table's points");
+}
+
+void Inputs::build_model(const Run& run, ModelKind kind) {
   io::Matrix& matrix = scan_.matrix;
-  BuiltModel model = model_from(run, matrix.geometry, *scan_.lines, scan_.grid);
+  BuiltModel model = model_from(run, kind, *scan_.lines, scan_.grid, scan_.solid_angle.get());
   matrix.rows = std::move(model.rows);
-  scan_.model = model.kind;
-  matrix.model = model_names[static_cast<int>(model.kind)];
+  matrix.model = model_names[static_cast<int>(kind)];
+  if (kind == ModelKind::aperture && !scan_.solid_angle) matrix.model += without_solid_angles;
+  scan_.field_mm = model.field_mm;
   scan_.description = model.description;
   scan_.use_mirrors = *run.settings.matrix.symmetry;
   auto* sinogram = std::get_if<Sinogram>(&matrix.geometry);
@@ -280,6 +343,7 @@ void Inputs::identify() {
   identity_["factors"] = exact_mark(data_->factors, scan_);
   const Measurement& data = data_->measurement;
   Hash hash = data_->identity;
+  if (data_->surroundings) hash.add(data_->surroundings->grid.shape);
   // Terms that were fitted, and scales, can differ between CPUs in their last digits.
   hash.add(data.counts.values).add(fmt::format("{:.6g}", fmt::join(data.scales, " ")));
   data.groups ? hash.add(fmt::format("{:.4g}", std::accumulate(data.additive.values.begin(),

@@ -11,8 +11,7 @@ class Inputs {
   /// What a job needs of [data]. The counts always give their geometry.
   enum class Needs { geometry, corrections, counts };
 
-  /// Events are dealt out to `subsets` as they are read.
-  Inputs(const Run& run, Needs needs, int subsets = 1);
+  Inputs(const Run& run, Needs needs);
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
   ~Inputs() = default;
@@ -43,7 +42,8 @@ class Inputs {
 
   Geometry find_geometry(const Run& run, Needs needs, Counts& counts);
   Geometry read_events(const Run& run, Geometry geometry, Counts& counts);
-  void build_model(const Run& run);
+  void place_lines(const Run& run, const Counts& counts);
+  void build_model(const Run& run, ModelKind kind);
   void identify();
 
   Scan scan_;

@@ -1,6 +1,7 @@
 
 #include "app/jobs/pet/inputs/setup.hpp"
 #include "core/pet/models/models.hpp"
+#include "core/pet/scanner/usual_grid.hpp"
 
 namespace recko::pet {
 namespace {
@@ -38,30 +39,71 @@ const PairLines& crystals_with_depth(const Settings& settings, const Lines& line
 
 }  // namespace
 
-BuiltModel model_from(const Run& run, const Geometry& geometry, const Lines& lines,
-                      const Grid& grid) {
+ModelKind model_kind_from(const Run& run, const Geometry& geometry) {
+  using enum ModelKind;
+  const MatrixSettings& keys = run.settings.matrix;
+  const bool shapes_tube =
+      std::holds_alternative<Scanner>(geometry) && (keys.tube_fwhm_mm || keys.tube_radius_mm);
+  const bool is_sinogram = std::holds_alternative<Sinogram>(geometry);
+  const ModelKind kind = run.resolved.get_or(keys.model, is_sinogram   ? stir
+                                                         : shapes_tube ? tube
+                                                                       : aperture);
+  if (kind == aperture && is_sinogram)
+    keys.model.refuse(R"(can be "aperture" only for pairs of crystals)");
+  if (kind != aperture && keys.solid_angle.is(true))
+    keys.solid_angle.refuse("applies only to the aperture model");
+  return kind;
+}
+
+bool is_normalised(const Settings& settings, const Events* events) {
+  const DataSettings& keys = settings.data;
+  if (keys.normalisation) return true;
+  // For a list, the events' own factors are matched by a sensitivity, or else by the deck's.
+  if (events != nullptr && events->has_efficiency &&
+      (events->kind != Events::Kind::list || (keys.sensitivity && !keys.efficiencies)))
+    return true;
+  if (!keys.multiplicative) return false;
+  const io::Location location(*keys.multiplicative);
+  return !io::is_hdf5(location.path) || !io::Hdf5File(location.path, io::Hdf5File::Mode::read)
+                                             .text(location.object_or("/multiplicative"), "lacks");
+}
+
+BuiltModel model_from(const Run& run, ModelKind kind, const Lines& lines, const Grid& grid,
+                      const SolidAngle* solid_angle) {
   using enum ModelKind;
   const MatrixSettings& keys = run.settings.matrix;
   const auto* sinogram = dynamic_cast<const SinogramLines*>(&lines);
-  const ModelKind for_pairs = std::holds_alternative<Scanner>(geometry) ? tube : ray;
-  const ModelKind kind = run.resolved.get_or(keys.model, sinogram != nullptr ? stir : for_pairs);
-  BuiltModel model{nullptr, kind, fmt::format("{} model", model_names[static_cast<int>(kind)])};
+  const auto* pairs = dynamic_cast<const PairLines*>(&lines);
+  BuiltModel model{nullptr, fmt::format("{} model", model_names[static_cast<int>(kind)]),
+                   stir_radius(grid)};
   if (kind == tube && keys.rays) keys.rays.refuse("does not apply to the tube model");
-  if (kind != ray && *keys.axial_rays > 1) keys.axial_rays.refuse("applies only to the ray model");
-  const Index across = kind == tube ? 1 : run.resolved.get_or(keys.rays, kind == detector ? 48 : 1);
+  if (kind != ray && kind != aperture && *keys.axial_rays > 1)
+    keys.axial_rays.refuse("applies only to the ray and aperture models");
+  const Index usual = kind == aperture   ? divide_up(usual_rays(*pairs, grid), *keys.axial_rays)
+                      : kind == detector ? 48
+                                         : 1;
+  const Index across = kind == tube ? 1 : run.resolved.get_or(keys.rays, usual);
   const RayCounts rays{static_cast<int>(across), static_cast<int>(*keys.axial_rays)};
   if (rays.across * rays.along > 1)
     model.description += fmt::format(" with {}{} rays", rays.across,
                                      rays.along > 1 ? fmt::format(" x {}", rays.along) : "");
   if (kind == stir) {
     if (sinogram == nullptr)
-      keys.model.refuse(R"(can be "stir" only for a sinogram; use "ray", "tube" or "detector")");
+      keys.model.refuse(
+          R"(can be "stir" only for a sinogram; use "aperture", "ray", "tube" or "detector")");
     model.rows = stir_model(*sinogram, grid, rays.across);
     return model;
   }
-  const double fov = run.resolved.get_or(keys.fov_radius_mm, lines.bore_radius_mm());
+  const double fov = model.field_mm =
+      run.resolved.get_or(keys.fov_radius_mm, usual_field_mm(lines));
   model.description += fmt::format(" within {:g} mm of the axis", fov);
   if (kind == ray) model.rows = ray_model(lines, grid, fov, rays);
+  if (kind == aperture) {
+    model.rows = aperture_model(*pairs, grid, fov, rays.across * rays.along, solid_angle);
+    model.description += solid_angle != nullptr ? fmt::format(", and solid angles for {:g}/mm",
+                                                              pairs->table().attenuation_per_mm)
+                                                : ", and no solid angles";
+  }
   if (kind == detector)
     model.rows = detector_model(crystals_with_depth(run.settings, lines), grid, fov, rays.across);
   if (kind == tube) {

@@ -65,16 +65,13 @@ std::optional<MuMap> mu_map_from(const Run& run, const Grid& grid, std::optional
     fail(Status::data, "{}: the mu map, {}, lies wholly outside the image, {}", *name,
          format_grid(image.grid), format_grid(grid));
   }
-  for (int axis = 0; axis < 2; ++axis) {
-    if (std::abs(image.grid.middle(axis) - grid.middle(axis)) < 0.4 * image.grid.extent(axis))
-      continue;
-    run.console.warn("{}: the mu map barely reaches the middle of the image; check its origin",
-                     *name);
-    break;
-  }
   run.console.say("mu map: {}, up to {:.3g}/cm", format_grid(image.grid),
                   10 * std::ranges::max(image.values));
-  const bool as_stir = model == ModelKind::stir && image.grid.matches(grid);
+  using enum DataSettings::AttenuationRule;
+  const bool as_stir =
+      model == ModelKind::stir && image.grid.matches(grid) &&
+      run.resolved.get_or(keys.attenuation_rule,
+                          fits_stir_rule(grid, image.values) ? stir : exact) == stir;
   return MuMap{as_stir ? grid : image.grid, std::move(image.values), as_stir};
 }
 

@@ -3,6 +3,8 @@
 #include "app/jobs/pet/inputs/tables.hpp"
 #include "core/base/format.hpp"
 #include "core/base/hash.hpp"
+#include "core/pet/corrections/outside.hpp"
+#include "core/pet/models/solid_angle.hpp"
 #include "core/pet/scanner/tof.hpp"
 
 namespace recko::pet {
@@ -16,6 +18,8 @@ struct Scan {
   std::string description;         ///< Of the model; empty for a stored matrix.
   std::string rows_origin;         ///< For messages.
   bool use_mirrors = false;
+  double field_mm = 1e7;                    ///< Voxels further from the axis are left out.
+  std::unique_ptr<SolidAngle> solid_angle;  ///< Null unless the matrix has it.
   std::vector<float> efficiencies;
   std::optional<MuMap> mu;
   Calibration calibration;
@@ -38,14 +42,20 @@ class Data {
 
   /// Whether the rows are only some of the bins, so that the sensitivity must be computed apart.
   virtual bool needs_sensitivity() const { return false; }
-  virtual void compute_sensitivity(const Run& /*run*/) {}
+
+  /// That of a model of all the scanner's bins; empty unless it is needed.
+  virtual std::vector<float> sensitivity_of(const Run& /*run*/, const Projection& /*model*/) const {
+    return {};
+  }
 
   Measurement measurement;
-  std::vector<Frame> frames;     ///< Empty if their times are not known.
-  bool framed = false;           ///< Whether the counts have an axis of frames.
-  bool has_own_factors = false;  ///< Whether its file brings factors for its rows.
-  Hash factors;                  ///< Of the tables of factors that were read.
-  Hash identity;                 ///< Of what else a checkpoint must share, beside the measurement.
+  Schedule schedule;
+  std::optional<Field> surroundings;  ///< All that is seen, if there is activity outside the image.
+  std::vector<Frame> frames;          ///< Empty if their times are not known.
+  bool framed = false;                ///< Whether the counts have an axis of frames.
+  bool has_own_factors = false;       ///< Whether its file brings factors for its rows.
+  Hash factors;                       ///< Of the tables of factors that were read.
+  Hash identity;  ///< Of what else a checkpoint must share, beside the measurement.
 };
 
 /// For counts in bins. Without `prompts` it has only the corrections, for a simulation.
@@ -54,7 +64,11 @@ std::unique_ptr<Data> bin_data(const Run& run, const Scan& scan, std::optional<i
 
 /// `normalisation` holds CASToR's normalisation data, if the deck names such.
 std::unique_ptr<Data> event_data(const Run& run, const Scan& scan, Events events,
-                                 const std::optional<Events>& normalisation, int subsets);
+                                 const std::optional<Events>& normalisation);
+
+/// The field of the whole scanner, if the `size` items show activity in it that the image misses.
+std::optional<Field> surroundings_for(const Run& run, const Scan& scan, Index size,
+                                      const std::function<CountedLine(Index)>& item);
 
 /// Refuses a mu map whose box leaves out much of the activity.
 void require_coverage(const File& key, const Scan& scan, const Data& data);

@@ -102,10 +102,12 @@ void adjust_scanner(const ScannerSettings& keys, Geometry& geometry) {
     if (keys.min_angle_deg) table->angle_between_axes = false;
     table->min_angle_deg = keys.min_angle_deg.value_or(table->min_angle_deg);
     table->max_axial_mm = keys.max_axial_mm.value_or(table->max_axial_mm);
+    table->max_ring_difference = keys.max_ring_difference.value_or(table->max_ring_difference);
     return;
   }
-  refuse_any({keys.min_angle_deg, keys.max_axial_mm, keys.crystal_depth_mm},
-             "applies only to a table of crystals");
+  refuse_any(
+      {keys.min_angle_deg, keys.max_axial_mm, keys.max_ring_difference, keys.crystal_depth_mm},
+      "applies only to a table of crystals");
   auto* scanner = std::get_if<Scanner>(&geometry);
   if (scanner == nullptr)
     return refuse_any({keys.crystal_size_mm, keys.attenuation_per_mm, keys.min_module_distance},

@@ -4,6 +4,7 @@
 
 #include "app/jobs/pet/settings/settings.hpp"
 #include "core/pet/corrections/calibration.hpp"
+#include "core/pet/models/models.hpp"
 #include "io/pet/formats.hpp"
 
 namespace recko::pet {
@@ -14,12 +15,22 @@ Geometry scanner_from(const ScannerSettings& keys);
 /// Applies the keys that change a scanner, wherever that came from.
 void adjust_scanner(const ScannerSettings& keys, Geometry& geometry);
 
+/// Narrows the pairs of `lines`, and zeroes efficiencies, as far as the counts leave no doubt.
+void follow_counts(const Run& run, const Events& counts, bool narrows,
+                   std::unique_ptr<Lines>& lines, std::vector<float>& efficiencies);
+
 /// From [image], with whatever it leaves out taken from the matrix, other images or the scanner.
 Grid grid_from(const Settings& settings, const Geometry& geometry, const io::Matrix& stored);
 
-/// Turns an image between the scanner's coordinates and a file's, either way. They
-/// differ only for NIfTI with a patient's position.
-io::Image turned_for(const Settings& settings, bool nifti, io::Image image);
+/// The patient's position, from the deck or else from the header of the counts.
+std::optional<ImageSettings::Position> position_of(const Settings& settings);
+
+/// Turns an image between the scanner's coordinates and a NIfTI file's, either way. They differ
+/// only if the patient's position is known.
+io::Image turned_for(const Settings& settings, io::Image image);
+
+/// The grid of the image that `image.like` names.
+Grid grid_like(const Settings& settings);
 
 /// An image that the deck names, on its own grid. It may have no negative values.
 io::Image any_image_from(const Settings& settings, const File& key, const Grid& usual,
@@ -29,14 +40,34 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
 io::Image image_from(const Settings& settings, const File& key, const Grid& grid, Index frames = 1,
                      const std::string& dataset = "");
 
-/// A matrix that is computed from geometry. The lines must outlive it.
+/// That of the deck, or the default.
+ModelKind model_kind_from(const Run& run, const Geometry& geometry);
+
+/// A matrix that is computed from geometry. The lines and the solid angle must outlive it.
 struct BuiltModel {
   std::unique_ptr<RowSource> rows;
-  ModelKind kind;
   std::string description;
+  double field_mm;
 };
-BuiltModel model_from(const Run& run, const Geometry& geometry, const Lines& lines,
-                      const Grid& grid);
+
+BuiltModel model_from(const Run& run, ModelKind kind, const Lines& lines, const Grid& grid,
+                      const SolidAngle* solid_angle);
+
+/// Whether the factors that the deck or the events bring hold each pair's solid angle, and all else
+/// that tells pairs apart.
+bool is_normalised(const Settings& settings, const Events* events);
+
+/// How far the iterations go.
+struct Schedule {
+  Index subsets = 1;
+  Index iterations = 1;
+  std::vector<Index> filled_subsets;  ///< As Objective takes them.
+};
+
+/// `frame_counts` is empty if there are no counts yet.
+Schedule schedule_from(const Run& run, const RowSource& matrix,
+                       const std::function<double(Index)>& counts_of_row,
+                       std::span<const double> frame_counts);
 
 /// None if the deck has none.
 std::vector<Frame> frames_from(const Run& run, double scan_start_s);

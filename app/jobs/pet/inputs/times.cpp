@@ -31,10 +31,15 @@ Calibration calibration_from(const Run& run, const Events* events, std::optional
   const CalibrationSettings& keys = run.settings.calibration;
   Calibration calibration{keys.factor.optional(), keys.half_life_s.optional(), *keys.reference_s, 1,
                           model == ModelKind::stir ? grid.voxel_mm[0] : 1};
-  if (events == nullptr || !*keys.from_file) return calibration;
-  if (events->half_life_s > 0)
-    calibration.half_life_s = run.resolved.get_or(keys.half_life_s, events->half_life_s);
-  if (keys.factor) return calibration;
+  if (!*keys.from_file) return calibration;
+  const io::ScanNotes& header = run.settings.header;
+  const bool has_duration = run.settings.frames.given() ||
+                            (events != nullptr ? events->duration_s : header.duration_s) > 0;
+  const double half_life = events != nullptr && events->half_life_s > 0 ? events->half_life_s
+                           : has_duration                               ? header.half_life_s
+                                                                        : 0;
+  if (half_life > 0) calibration.half_life_s = run.resolved.get_or(keys.half_life_s, half_life);
+  if (events == nullptr || keys.factor) return calibration;
   const double ratio = events->branching_ratio > 0 ? events->branching_ratio : 1;
   if (events->calibration_factor == 0) {
     calibration.branching_ratio = ratio;

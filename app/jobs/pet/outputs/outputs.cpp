@@ -17,6 +17,9 @@ void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5F
           file, name,
           {values->values, values->frames, values->frames > 1, inputs.scan().matrix.geometry});
   }
+  // So that it is not taken for a normalisation when it is read again.
+  if (inputs.scan().solid_angle && data.multiplicative.given())
+    file.set("/multiplicative", "lacks", "the solid angles");
 }
 
 void check_exports(const OutputSettings& keys, io::Content content) {

@@ -37,6 +37,14 @@ io::Schema data_keys() {
       one_of("data.attenuation_units", "\"1/cm\"",
              "Of the mu map. Giving them also allows a map with very low values.",
              {"1/cm", "1/mm"}),
+      one_of("data.attenuation_rule", "",
+             "`stir` integrates a mu map on the grid of the `stir` model as STIR does, without its "
+             "corners. That is the default only if those are empty.",
+             {"exact", "stir"}),
+      one_of("data.ring_pairs", "",
+             "Whether a bin of several pairs of rings, over its factors, is their `sum` or their "
+             "`mean`. By default the counts tell.",
+             {"sum", "mean"}),
       {"data.additive", input, "",
        "A term for each bin, in counts. The randoms and the scatter add to it. By default 0."},
       one_of("data.additive_convention", "\"counts\"",
@@ -69,7 +77,8 @@ io::Schema data_keys() {
       {"calibration.reference_s", real, "0",
        "The time that decay is corrected to, on the frames' clock.", -1e12, 1e12},
       {"calibration.from_file", boolean, "true",
-       "Whether a file of events gives the factor and the half-life that the deck leaves out."},
+       "Whether the file of the counts or events gives the factor and the half-life that the deck "
+       "leaves out."},
       {"tof.use", boolean, "true",
        "Whether to use the times of flight of list-mode events that have them."},
       {"tof.fwhm_ps", real, "", "The resolution of the time difference. By default the file's.",
@@ -115,12 +124,17 @@ io::Schema geometry_keys() {
        "For a table: crystals that are closer about the axis give no coincidences.", 0, 180},
       {"scanner.max_axial_mm", real, "",
        "For a table: crystals that are further apart along the axis give no coincidences.", 0, 1e6},
+      {"scanner.max_ring_difference", integer, "",
+       "For a table: rings that are more steps apart give no coincidences.", 0, 0x1p24},
       {"scanner.crystal_depth_mm", real, "", "For a table that does not give it.", shortest_mm,
        longest_mm},
       {"scanner.attenuation_per_mm", real, "",
-       "Of the crystals, for the `detector` model. By default LSO's, 0.087.", 1e-6, 100},
+       "Of the crystals, for the `aperture` and `detector` models. By default LSO's, 0.087.", 1e-6,
+       100},
       {"scanner.dead_crystals", integers, "", "The numbers of crystals with no efficiency.", 0,
        0x1p24},
+      {"scanner.from_data", boolean, "true",
+       "Whether to take limits of coincidence and dead crystals from counts that leave no doubt."},
       {"image.like", input, "",
        "Take the grid from an image or a matrix. By default it comes from the matrix, the phantom, "
        "the starting image or the scanner."},
@@ -131,8 +145,10 @@ io::Schema geometry_keys() {
        -longest_mm, longest_mm, 3},
       one_of("image.patient_position", "",
              "Head or feet first, supine or prone. With it, NIfTI files are in the patient's RAS "
-             "coordinates, and not the scanner's.",
-             {"hfs", "hfp", "ffs", "ffp"}),
+             "coordinates, and not the scanner's. By default that in the header of the counts.",
+             {"hfs", "hfp", "ffs", "ffp", "none"}),
+      {"image.outside", boolean, "true",
+       "Whether to estimate activity that the counts show outside the image, and subtract it."},
       {"image.mask", input, "", "An image; voxels where it is 0 are held at 0."},
       {"image.sensitivity_threshold", real, "0",
        "Voxels with at most this part of the largest sensitivity are held at 0.", 0, 0.99},
@@ -145,19 +161,23 @@ io::Schema matrix_keys() {
   return {
       {"matrix.file", input, "", "A stored matrix: HDF5, `.csr4` or Matrix Market."},
       one_of("matrix.model", "",
-             "Build the matrix from the geometry. By default `stir` for a sinogram, `tube` for "
-             "modules and `ray` for a table of crystals.",
-             {"stir", "ray", "tube", "detector"}),
+             "Build the matrix from the geometry. By default `stir` for a sinogram, and `aperture` "
+             "for pairs of crystals.",
+             {"stir", "ray", "tube", "detector", "aperture"}),
       {"matrix.rays", integer, "",
-       "For `stir` and `ray`, the rays across a bin; by default 1. For `detector`, all the rays of "
-       "a pair; by default 48.",
+       "For `stir` and `ray`, the rays across a bin; by default 1. Otherwise all the rays of a "
+       "pair; by default 48 for `detector`, and from 1 to 24 for `aperture`.",
        1, 4096},
       {"matrix.axial_rays", integer, "1",
-       "For `ray`: the rays along the axis, for each one across.", 1, 64},
+       "For `ray`: the rays along the axis, for each one across. For `aperture` it multiplies "
+       "`matrix.rays`.",
+       1, 64},
+      {"matrix.solid_angle", boolean, "",
+       "For `aperture`: whether to weight each pair by its solid angle and its chance to stop the "
+       "photons. By default true, unless a normalisation holds that."},
       {"matrix.fov_radius_mm", real, "",
-       "For all models but `stir`: voxels further from the axis are left out. By default the "
-       "scanner's "
-       "inner radius.",
+       "For all models but `stir`: voxels further from the axis are left out. By default the bore "
+       "of a ring, and all that other scanners see.",
        shortest_mm, longest_mm},
       {"matrix.tube_fwhm_mm", real, "",
        "The tube's full width at half maximum. By default the width of a crystal or a bin, and at "
@@ -221,19 +241,27 @@ io::Schema solver_keys() {
       one_of("solver.algorithm", "\"osem\"",
              "MLEM is OSEM with one subset. `svrg` takes a prior. `fbp` is for sinograms.",
              {"mlem", "osem", "svrg", "fbp"}),
-      {"solver.iterations", integer, "10", "Passes over all the data.", 1, 1e9},
+      {"solver.iterations", integer, "",
+       "Passes over all the data. By default enough for 60 updates, and at least 10 for `svrg`.", 1,
+       1e9},
       {"solver.subsets", integer, "",
-       "Updates of the image in each pass. By default 1, and 25 for `svrg`.", 1, 1e6},
+       "Updates of the image in each pass. By default 10, or 25 for `svrg`, as far as the counts "
+       "allow; but 1 for `osem` if the iterations are given.",
+       1, 1e6},
+      {"solver.subset_counts", real, "",
+       "The counts that a subset needs for a whole update; a frame with fewer takes a part of one. "
+       "By default enough to cross each voxel 10 times.",
+       0, 1e30},
       one_of("solver.subset_rule", "\"auto\"",
              "`views` is view mod subsets, `rows` deals rows out evenly, and `mirrored` deals out "
              "views or rows together with their mirror images. `auto` is `views` for a sinogram, "
              "`mirrored` for another scanner or for `svrg`, and `rows` if the geometry is unknown. "
              "Events are always dealt out in turn.",
              {"auto", "views", "rows", "mirrored"}),
-      one_of("solver.unseen_by_subset", "",
-             "What an update does to a voxel that its subset does not see. By default `keep`, but "
-             "`zero` with the `stir` model, because STIR does so.",
-             {"keep", "zero"}),
+      one_of(
+          "solver.unseen_by_subset", "\"keep\"",
+          "What an update does to a voxel that its subset does not see. STIR's choice is `zero`.",
+          {"keep", "zero"}),
       {"solver.initial",
        real_or_input,
        "",

@@ -1,7 +1,20 @@
 #include "app/jobs/pet/settings/settings.hpp"
 
+#include "io/pet/formats.hpp"
+
 namespace recko::pet {
 namespace {
+
+io::ScanNotes notes_of_counts(const io::Deck& deck) {
+  for (const char* key : {"data.prompts", "data.events"}) {
+    const auto name = deck.find<std::string>(key);
+    if (!name || !io::is_present(io::Location(*name).path)) continue;
+    const io::Path path = io::Location(*name).path;
+    const io::Format* format = io::known_format_of(path);
+    if (format != nullptr && format->read_notes != nullptr) return format->read_notes(path);
+  }
+  return {};
+}
 
 Settings settings_of(const io::Deck& deck) {
   const auto at = [&](const std::string& name) { return io::Mention(deck, name); };
@@ -26,7 +39,9 @@ Settings settings_of(const io::Deck& deck) {
           at("parallel.weights"),
           at("parallel.gpu_aware_mpi"),
           at("devices.max_devices_to_use"),
-          at("devices.max_nnz_per_device")};
+          at("devices.max_nnz_per_device"),
+          notes_of_counts(deck),
+          deck.job() == "pet"};
 }
 
 std::vector<const File*> naming_files(std::vector<const File*> keys) {

@@ -6,6 +6,7 @@
 #include "core/pet/data/subsets.hpp"
 #include "core/pet/image/phantom.hpp"
 #include "core/pet/image/prior.hpp"
+#include "io/pet/common/contents.hpp"
 
 namespace recko::pet {
 
@@ -13,13 +14,15 @@ using io::Setting;
 using Numbers = std::vector<double>;
 using File = Setting<std::string>;
 
-enum class ModelKind { stir, ray, tube, detector };
-inline constexpr std::array model_names{"stir", "ray", "tube", "detector"};
+enum class ModelKind { stir, ray, tube, detector, aperture };
+inline constexpr std::array model_names{"stir", "ray", "tube", "detector", "aperture"};
 
 struct DataSettings : io::Mention {
   enum class Negatives { refuse, clip };
   enum class Normalisation { efficiency, inverse };
   enum class Additive { counts, stir };
+  enum class RingPairs { sum, mean };
+  enum class AttenuationRule { exact, stir };
 
   File prompts = at("prompts");
   File events = at("events");
@@ -30,6 +33,8 @@ struct DataSettings : io::Mention {
   File efficiencies = at("efficiencies");
   File attenuation = at("attenuation");
   Setting<std::string> attenuation_units = at("attenuation_units");
+  Setting<AttenuationRule> attenuation_rule = at("attenuation_rule");
+  Setting<RingPairs> ring_pairs = at("ring_pairs");
   File additive = at("additive");
   Setting<Additive> additive_convention = at("additive_convention");
   File randoms = at("randoms");
@@ -79,19 +84,23 @@ struct ScannerSettings : io::Mention {
   Setting<Index> min_module_distance = at("min_module_distance");
   Setting<double> min_angle_deg = at("min_angle_deg");
   Setting<double> max_axial_mm = at("max_axial_mm");
+  Setting<Index> max_ring_difference = at("max_ring_difference");
   Setting<double> crystal_depth_mm = at("crystal_depth_mm");
   Setting<double> attenuation_per_mm = at("attenuation_per_mm");
   Setting<Numbers> dead_crystals = at("dead_crystals");
+  Setting<bool> from_data = at("from_data");
 };
 
 struct ImageSettings : io::Mention {
-  enum class Position { hfs, hfp, ffs, ffp };
+  enum class Position { hfs, hfp, ffs, ffp, none };
+  static constexpr std::array position_names{"hfs", "hfp", "ffs", "ffp"};
 
   File like = at("like");
   Setting<Point> shape = at("shape");
   Setting<Point> voxel_size_mm = at("voxel_size_mm");
   Setting<Point> centre_mm = at("centre_mm");
   Setting<Position> patient_position = at("patient_position");
+  Setting<bool> outside = at("outside");
   File mask = at("mask");
   Setting<double> sensitivity_threshold = at("sensitivity_threshold");
   Setting<Point> resolution_fwhm_mm = at("resolution_fwhm_mm");
@@ -104,6 +113,7 @@ struct MatrixSettings : io::Mention {
   Setting<ModelKind> model = at("model");
   Setting<Index> rays = at("rays");
   Setting<Index> axial_rays = at("axial_rays");
+  Setting<bool> solid_angle = at("solid_angle");
   Setting<double> fov_radius_mm = at("fov_radius_mm");
   Setting<double> tube_fwhm_mm = at("tube_fwhm_mm");
   Setting<double> tube_radius_mm = at("tube_radius_mm");
@@ -141,6 +151,7 @@ struct SolverSettings : io::Mention {
   Setting<Algorithm> algorithm = at("algorithm");
   Setting<Index> iterations = at("iterations");
   Setting<Index> subsets = at("subsets");
+  Setting<double> subset_counts = at("subset_counts");
   Setting<SubsetRule> subset_rule = at("subset_rule");
   Setting<Unseen> unseen_by_subset = at("unseen_by_subset");
   Setting<double> initial_level = at("initial");
@@ -207,6 +218,8 @@ struct Settings {
   Setting<bool> gpu_aware_mpi;
   Setting<Index> max_gpus;
   Setting<Index> max_gpu_entries;
+  io::ScanNotes header;  ///< Of the counts or the events.
+  bool reconstructs;
 };
 
 /// What every part of a PET job gets.
@@ -220,6 +233,9 @@ void refuse_any(std::initializer_list<io::Mention> keys, const std::string& caus
 
 /// The three PET jobs share their keys, so that one deck can serve them all.
 io::Schema keys();
+
+/// For JobKind::kept_settings.
+std::map<std::string, std::string> kept_settings(const io::Deck& deck, const io::State* checkpoint);
 
 /// Those of a job that also simulates, or also reconstructs.
 std::vector<io::Exclusion> exclusions(bool simulates, bool reconstructs);
