@@ -24,3 +24,8 @@ if(RECKO_ARCH)
 endif()
 set_source_files_properties(commands/version.cpp PROPERTIES
   COMPILE_DEFINITIONS "RECKO_LIBRARIES=\"${libraries}\";RECKO_BUILD=\"${build}\"")
+
+if(NOT RECKO_SANITIZE)  # The sanitizers have their own operator new.
+  target_sources(recko PRIVATE huge_pages.cpp)
+  set_source_files_properties(huge_pages.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()

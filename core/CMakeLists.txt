@@ -8,10 +8,14 @@ set(kernels
   device/histogram.cpp
   device/probes.cpp
   device/runtime.cpp
+  device/scan.cpp
   pet/image/image_kernels.cpp
   pet/image/prior.cpp
+  pet/sensitivity/device_columns.cpp
   pet/solvers/svrg_kernels.cpp
   pet/system/poisson.cpp
+  pet/streams/device_events.cpp
+  pet/streams/event_kernels.cpp
   pet/tracing/slab_kernels.cpp
   sparse/csr/csr_atomic.cpp
   sparse/csr/csr_kokkos_kernels.cpp
@@ -19,6 +23,9 @@ set(kernels
 add_library(recko_kernels STATIC ${kernels})
 target_link_libraries(recko_kernels PUBLIC recko_base PRIVATE Kokkos::kokkos Kokkos::kokkoskernels)
 recko_launch_kokkos_compiler(recko_kernels)
+if(RECKO_CUDA)  # Kernels may call what is constexpr, such as std::array and std::min.
+  target_compile_options(recko_kernels PRIVATE --expt-relaxed-constexpr)
+endif()
 
 recko_sources(sources pet sparse/rows sparse/layouts)
 list(REMOVE_ITEM sources ${kernels})

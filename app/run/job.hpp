@@ -37,6 +37,10 @@ class Job {
   /// Prints the memory plan, and refuses a job that cannot fit.
   virtual void plan() = 0;
 
+  /// Does the next part of any long work that comes before start(), and that save() can keep.
+  /// Returns false if there was none left.
+  virtual bool prepare() { return false; }
+
   /// Makes what is large.
   virtual void start() = 0;
 

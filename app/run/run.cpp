@@ -4,6 +4,7 @@
 
 #include "app/run/run_keys.hpp"
 #include "app/run/run_outputs.hpp"
+#include "app/run/setup_watch.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "io/hdf5/recko_file.hpp"
@@ -69,6 +70,7 @@ Status run_job(const Context& context, const std::string& restart, StopRule& sto
   const auto job = kind_of(context.deck).make(context);
   Checkpoints checkpoints(context, *job);
   const RunOutputs outputs(context, *job, checkpoints);
+  SetupWatch watch(context.console);
   job->read();
   outputs.check_files();
   if (!restart.empty()) {
@@ -78,6 +80,16 @@ Status run_job(const Context& context, const std::string& restart, StopRule& sto
   if (context.checking) context.console.say("\n{}", context.resolved.text());
   job->plan();
   if (context.checking) return Status::finished;
+  watch.only_shows = true;
+  while (job->prepare()) {
+    const auto reason = stop.reason(context.world);
+    if (!reason) continue;
+    checkpoints.write();
+    context.console.say("stopped by {} before the first {}; --restart auto goes on from {}",
+                        *reason, job->step_name(), checkpoints.path().string());
+    return Status::stopped;
+  }
+  watch.only_shows = false;
   job->start();
 
   const auto reason = take_steps(context, *job, checkpoints, stop);

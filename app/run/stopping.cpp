@@ -63,6 +63,13 @@ std::optional<double> parse_walltime(const std::string& text) {
   return seconds;
 }
 
+std::optional<std::string> stop_signal() {
+  for (const auto& [signal, name] : stop_signals) {
+    if (signal == received) return name;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> StopRule::reason(const Communicator& world) const {
   constexpr int out_of_time = 1000;
   int cause = received;

@@ -15,6 +15,9 @@ namespace recko {
 /// From now on the signals that ask a program to end only set a flag. A second SIGINT ends it.
 void catch_stop_signals();
 
+/// The name of the one that has come to this process, if any has.
+std::optional<std::string> stop_signal();
+
 /// Seconds from any of Slurm's forms; nothing for no limit.
 std::optional<double> parse_walltime(const std::string& text);
 

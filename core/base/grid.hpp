@@ -30,13 +30,15 @@ struct Grid {
   Shape indices(Index voxel) const {
     return {voxel % shape[0], voxel / shape[0] % shape[1], voxel / (shape[0] * shape[1])};
   }
-  Point centre(const Shape& at) const {
+  constexpr Point centre(const Shape& at) const {
     return {centre(0, static_cast<double>(at[0])), centre(1, static_cast<double>(at[1])),
             centre(2, static_cast<double>(at[2]))};
   }
-  double centre(int axis, double i) const { return origin_mm[axis] + i * voxel_mm[axis]; }
-  double extent(int axis) const { return static_cast<double>(shape[axis]) * voxel_mm[axis]; }
-  double low_edge(int axis) const { return centre(axis, -0.5); }
+  constexpr double centre(int axis, double i) const { return origin_mm[axis] + i * voxel_mm[axis]; }
+  constexpr double extent(int axis) const {
+    return static_cast<double>(shape[axis]) * voxel_mm[axis];
+  }
+  constexpr double low_edge(int axis) const { return centre(axis, -0.5); }
   double middle(int axis) const { return low_edge(axis) + extent(axis) / 2; }
 
   /// Whether the sizes are positive and finite, and the voxels few enough to number.

@@ -4,17 +4,17 @@
 
 namespace recko {
 
-inline double dot(const Point& a, const Point& b) {
+constexpr double dot(const Point& a, const Point& b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 inline double norm(const Point& a) { return std::sqrt(dot(a, a)); }
 
 /// a + t b
-inline Point moved(const Point& a, double t, const Point& b) {
+constexpr Point moved(const Point& a, double t, const Point& b) {
   return {a[0] + t * b[0], a[1] + t * b[1], a[2] + t * b[2]};
 }
 
-inline Point difference(const Point& a, const Point& b) { return moved(a, -1, b); }
+constexpr Point difference(const Point& a, const Point& b) { return moved(a, -1, b); }
 
 /// Of length 1, or 0 if it has no direction.
 inline Point unit(const Point& a) { return norm(a) > 0 ? moved({}, 1 / norm(a), a) : a; }

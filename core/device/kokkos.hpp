@@ -54,6 +54,12 @@ Sum parallel_sum(Place place, const char* label, Index n, const Body& body) {
   return sum;
 }
 
+/// The nearest to a value that is not negative. Sums of these do not depend on their order.
+/// Kokkos adds this type atomically in one instruction, but `unsigned long long` in a loop.
+KOKKOS_INLINE_FUNCTION std::uint64_t whole_number(float value) {
+  return static_cast<std::uint64_t>(rintf(value));
+}
+
 /// Starts Kokkos. A negative `gpu` leaves every GPU untouched; 0 threads is OpenMP's choice.
 inline void initialize_kokkos(int threads, [[maybe_unused]] int gpu) {
 #if KOKKOS_VERSION >= 30700

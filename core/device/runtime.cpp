@@ -125,6 +125,18 @@ void* gpu_stream() {
   return nullptr;
 }
 
+void launch_foreign_kernel([[maybe_unused]] const void* kernel, [[maybe_unused]] Index threads,
+                           [[maybe_unused]] int block, [[maybe_unused]] void** arguments) {
+#if defined(KOKKOS_ENABLE_CUDA)
+  const cudaError_t status =
+      cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(divide_up(threads, block))), dim3(block),
+                       arguments, 0, static_cast<cudaStream_t>(gpu_stream()));
+  if (status != cudaSuccess)
+    throw Error(Status::data,
+                std::string("a library's kernel did not start: ") + cudaGetErrorString(status));
+#endif
+}
+
 int host_threads() { return HostSpace().concurrency(); }
 
 void for_each_thread(const char* label, const std::function<void(int)>& body) {

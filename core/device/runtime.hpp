@@ -45,6 +45,9 @@ Index gpu_free_bytes();
 /// The CUDA stream that kernels run on and fence() waits for, to give to libraries.
 void* gpu_stream();
 
+/// Queues a kernel of a library that shares this program's CUDA runtime, in blocks of `block`.
+void launch_foreign_kernel(const void* kernel, Index threads, int block, void** arguments);
+
 int host_threads();
 
 /// Calls body(t) for each host thread t, always on the same thread, and rethrows a failure.

@@ -66,6 +66,15 @@ double memory_for_process() {
   return std::max(room, 0.0);
 }
 
+MemoryUse memory_use() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const double now = 1024 * read_value("/proc/self/status", "VmRSS:", 0);
+  // The second also counts what the parent held when it started this process.
+  return {now,
+          1024 * read_value("/proc/self/status", "VmHWM:", static_cast<double>(usage.ru_maxrss))};
+}
+
 void require_memory(double bytes, const std::string& what) {
   if (bytes < 1e7) return;
   const double room = memory_for_process();

@@ -16,10 +16,11 @@ std::vector<hsize_t> extents_of(hid_t space) {
 
 std::string unwritten_chunks(hid_t dataset, hid_t space, hid_t properties) {
   const std::vector<hsize_t> extents = extents_of(space);
-  std::vector<hsize_t> chunk(extents.size(), 1);
-  H5Pget_chunk(properties, static_cast<int>(chunk.size()), chunk.data());
+  std::array<hsize_t, H5S_MAX_RANK> chunk{};
+  chunk.fill(1);
+  H5Pget_chunk(properties, static_cast<int>(extents.size()), chunk.data());
   hsize_t needed = 1;
-  for (std::size_t i = 0; i < chunk.size(); ++i) needed *= (extents[i] + chunk[i] - 1) / chunk[i];
+  for (std::size_t i = 0; i < extents.size(); ++i) needed *= (extents[i] + chunk[i] - 1) / chunk[i];
   hsize_t written = 0;
   H5Dget_num_chunks(dataset, space, &written);
   if (written >= needed) return "";

@@ -39,6 +39,8 @@ Matrix read_matrix(const Location& location);
 
 /// Crystals get their places in `table`. Without one, only formats that number them give any.
 pet::Events read_events(const Location& location, const pet::CrystalTable* table);
+pet::Events read_events(const Location& location, const pet::CrystalTable* table,
+                        EventChunks& chunks);
 
 /// A file of no known format is taken for a text table.
 pet::CrystalTable read_crystals(const Location& location);

@@ -93,8 +93,8 @@ extern const Format hdf5_format{
     .read_bins = read_hdf5_bins,
     .read_matrix = [](auto& in) { return read_hdf5_matrix(in.path, in.object_or("/matrix")); },
     .read_events =
-        [](auto& in, auto*) {
-          return read_hdf5_events({in.path, Hdf5File::Mode::read}, in.object_or("/events"));
+        [](auto& in, auto*, auto& chunks) {
+          return read_hdf5_events({in.path, Hdf5File::Mode::read}, in.object_or("/events"), chunks);
         },
     .read_geometry = [](auto& path) { return read_geometry(Hdf5File(path, Hdf5File::Mode::read)); },
     .write_image =

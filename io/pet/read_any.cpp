@@ -19,34 +19,38 @@ Reader required(Reader reader, const Location& location, const char* what) {
   return reader;
 }
 
-void check_values(const pet::Events& events, const std::string& name) {
+void check_values(const pet::Events& events, Index first, const std::string& name) {
   for (const auto& [what, list] : {std::pair{"factor", &events.factors},
                                    {"randoms", &events.randoms_per_s},
                                    {"scatter", &events.scatter_per_s}}) {
     if (const Index bad = first_bad_value(*list); bad >= 0)
-      fail(Status::data, "{}: the {} of event {} {}", name, what, bad,
+      fail(Status::data, "{}: the {} of event {} {}", name, what, first + bad,
            describe_bad_value((*list)[bad]));
   }
   const auto require_finite = [&](const char* what, const auto& list) {
-    const auto bad =
-        std::ranges::find_if(list, [](double value) { return !(std::abs(value) < 1e30); });
-    if (bad != list.end())
-      fail(Status::data, "{}: the {} of event {} is {}", name, what, bad - list.begin(), *bad);
+    const auto is_bad = [](auto value) { return !(std::abs(value) < 1e30F); };
+    if (std::ranges::count_if(list, is_bad) == 0) return;  // Counting has vector instructions.
+    const auto bad = std::ranges::find_if(list, is_bad);
+    fail(Status::data, "{}: the {} of event {} is {}", name, what, first + (bad - list.begin()),
+         *bad);
   };
   require_finite("time", events.time_s);
   require_finite("time of flight", events.tof_ps);
   require_finite("count", events.counts);
 }
 
-void check_crystals(const pet::Events& events, Index crystals, const std::string& name) {
+void check_crystals(const pet::Events& events, Index first, Index crystals,
+                    const std::string& name) {
   for (const auto* numbers : {&events.first, &events.second}) {
-    for (Index event = 0; event < events.size(); ++event) {
+    std::uint32_t largest = 0;
+    for (const std::uint32_t number : *numbers) largest = std::max(largest, number);
+    for (Index event = 0; event < events.size() && largest >= crystals; ++event) {
       std::uint32_t number = (*numbers)[event];
       if (number >= pet::Events::first_cluster)
         number = std::ranges::max(events.clusters[number - pet::Events::first_cluster]);
       if (number >= crystals)
         fail(Status::data, "{}: event {} is in crystal {}, but the scanner's are 0 to {}", name,
-             event, number, crystals - 1);
+             first + event, number, crystals - 1);
     }
   }
 }
@@ -107,14 +111,31 @@ Matrix read_matrix(const Location& location) {
 }
 
 pet::Events read_events(const Location& location, const pet::CrystalTable* table) {
+  EventChunks whole;
+  return read_events(location, table, whole);
+}
+
+pet::Events read_events(const Location& location, const pet::CrystalTable* table,
+                        EventChunks& chunks) {
   const char* what = "events (HDF5, a table, SAFIR, Siemens' 32-bit list mode or CASToR's .cdh)";
   const Format& format = checked_format(location);
   const auto finder = table != nullptr && format.names_by_ring
                           ? std::make_unique<pet::CrystalFinder>(*table)
                           : nullptr;
-  pet::Events events = required(format.read_events, location, what)(location, finder.get());
-  check_values(events, location.text());
-  if (table != nullptr) check_crystals(events, table->size(), location.text());
+  const auto check = [&](const pet::Events& events, Index first) {
+    check_values(events, first, location.text());
+    if (table != nullptr) check_crystals(events, first, table->size(), location.text());
+  };
+  EventChunks checked{chunks.size, chunks.wants,
+                      [&](const pet::Events& events, Index number, Index first) {
+                        check(events, first);
+                        chunks.take(events, number, first);
+                      }};
+  pet::Events events =
+      required(format.read_events, location, what)(location, finder.get(), checked);
+  check(events, checked.first_event);
+  chunks.number = checked.number;
+  chunks.first_event = checked.first_event;
   return events;
 }
 

@@ -4,7 +4,6 @@ endif()
 
 recko_job(nas
   KERNELS
-    core/device/scan.cpp
     core/nas/cg_kernels.cpp
     core/nas/dt_kernels.cpp
     core/nas/is_kernels.cpp

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "app/jobs/pet/inputs/event_stream.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/system/speed.hpp"
+#include "io/files/memory.hpp"
 #include "io/files/text.hpp"
 
 namespace recko::pet {
@@ -19,25 +21,39 @@ constexpr std::array layout_names{"fused", "tiled",      "sliced", "sliced-no-tr
 /// What this rank may use; when only checking, a GPU of any size if the build could use one.
 Resources resources_of(const Run& run) {
   Resources resources;
-  resources.gpu = run.checking ? built_for_gpu() && !run.settings.max_gpus.is(0) : gpu_in_use();
+  resources.gpu = plans_for_gpu(run);
   if (gpu_in_use()) resources.gpu_bytes = run.hardware.gpu_bytes();
   if (run.settings.max_gpu_entries)
     resources.gpu_entries = static_cast<double>(*run.settings.max_gpu_entries);
   return resources;
 }
 
+void report_solver(const Run& run, int subsets, Index frames, int at_a_time) {
+  const SolverSettings& solver = run.settings.solver;
+  run.console.say("solver: {}{}, {} frame{}",
+                  solver.is_fbp()    ? "FBP"
+                  : solver.is_svrg() ? "SVRG"
+                  : subsets == 1     ? "MLEM"
+                                     : "OSEM",
+                  subsets == 1 ? "" : fmt::format(" with {} subsets", subsets), frames,
+                  frames == 1 ? "" : fmt::format("s, {} at a time", at_a_time));
+}
+
+/// The process's peak: what it has had so far, or what it has now and will add.
+std::string in_all(const Run& run, const OtherBytes& other, double host_bytes, double gpu_bytes) {
+  constexpr double for_cuda = 3e8;  // Its libraries, which `recko check` does not start.
+  const auto [now, peak] = io::memory_use();
+  const double bytes = std::max(peak, now + std::max(host_bytes, other.before)) +
+                       (run.checking && plans_for_gpu(run) ? for_cuda : 0);
+  return fmt::format(
+      "in all {} of host memory{}", format_bytes(bytes),
+      gpu_bytes > 0 ? fmt::format(" and {} of GPU memory", format_bytes(gpu_bytes)) : "");
+}
+
 void report_plan(const Run& run, const Plan& plan) {
   Console& console = run.console;
   const LayoutShape& shape = plan.shape();
-  const SolverSettings& solver = run.settings.solver;
-  console.say("solver: {}{}, {} frame{}",
-              solver.is_fbp()       ? "FBP"
-              : solver.is_svrg()    ? "SVRG"
-              : plan.subsets() == 1 ? "MLEM"
-                                    : "OSEM",
-              plan.subsets() == 1 ? "" : fmt::format(" with {} subsets", plan.subsets()),
-              plan.frames(),
-              plan.frames() == 1 ? "" : fmt::format("s, {} at a time", plan.space().frames()));
+  report_solver(run, plan.subsets(), plan.frames(), plan.space().frames());
   console.say("mirrors: {}{}", describe_mirrors(plan.orbits().mirrors()),
               shape.mirrors > 1 ? fmt::format("; 1/{} of the matrix is kept", shape.mirrors) : "");
   for (const std::string& note : plan.notes()) console.say("note: {}", note);
@@ -53,7 +69,8 @@ void report_plan(const Run& run, const Plan& plan) {
                     : "one by one"));
 }
 
-void report_placement(const Run& run, const Plan& plan, const Placement& placement, double share) {
+void report_placement(const Run& run, const Plan& plan, const Placement& placement, double share,
+                      const OtherBytes& other) {
   std::string line = fmt::format("  rank {}: {:.1f}% of the rows", run.world.rank(), 100 * share);
   for (const Placement::Part& part : placement.parts) {
     line += fmt::format(
@@ -62,9 +79,7 @@ void report_placement(const Run& run, const Plan& plan, const Placement& placeme
         layout_names[static_cast<int>(part.kind)], format_bytes(part.bytes),
         part.place == Place::device && placement.gpu_bytes > 0 ? "GPU" : "host");
   }
-  line += fmt::format("; in all {} of host memory", format_bytes(placement.host_bytes));
-  if (placement.gpu_bytes > 0)
-    line += fmt::format(" and {} of GPU memory", format_bytes(placement.gpu_bytes));
+  line += "; " + in_all(run, other, placement.host_bytes, placement.gpu_bytes);
   if (!plan.options().layout &&
       placement.parts.front().kind == LayoutKind::sliced_without_transpose) {
     line +=
@@ -98,6 +113,10 @@ std::string reason_not_to_store(const Run& run, const Plan& plan, const Placemen
 }
 
 }  // namespace
+
+bool plans_for_gpu(const Run& run) {
+  return run.checking ? built_for_gpu() && !run.settings.max_gpus.is(0) : gpu_in_use();
+}
 
 SystemOptions system_options(const Run& run) {
   const SolverSettings& solver = run.settings.solver;
@@ -134,13 +153,13 @@ std::vector<double> weights_from(const Run& run) {
 }
 
 Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemOptions options,
-                     std::vector<double> weights, double other_bytes) {
+                     std::vector<double> weights, const OtherBytes& other) {
   const Projection projection = inputs.data().projection();
   const Resources resources = resources_of(run);
   auto plan = std::make_unique<Plan>(projection, inputs.data().measurement, frames, options);
   const auto place = [&] {
     Placement placement = place_rows(*plan, share_of(run, weights), resources);
-    placement.host_bytes += other_bytes;
+    placement.host_bytes += other.beside;
     return placement;
   };
   const bool may_choose = !options.layout && !inputs.scan().description.empty();
@@ -159,10 +178,45 @@ Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemO
   }
   if (weights.size() > 1) run.console.say("  weights of the ranks: [{}]", fmt::join(weights, ", "));
   Placement placement = place();
-  report_placement(run, *plan, placement, share_of(run, weights));
+  report_placement(run, *plan, placement, share_of(run, weights), other);
   run.hardware.require_memory(placement.host_bytes, placement.gpu_bytes,
                               "use more nodes, matrix.values = \"16bit\", or a coarser image");
   return {std::move(plan), std::move(placement), std::move(weights)};
+}
+
+Planning plan_stream(const Run& run, const Inputs& inputs, Index frames,
+                     const SystemOptions& options, const OtherBytes& other) {
+  const EventStream& stream = *inputs.data().stream();
+  const Resources resources = resources_of(run);
+  const double image = 4 * static_cast<double>(inputs.grid().voxels());
+  // The images, the sensitivity, the back projection, and the tracer's image and sums.
+  const double solver = image * (static_cast<double>(frames) + 3 + options.solver_images +
+                                 (resources.gpu ? 4 : host_threads()));
+  const double to_sort = stream.bytes_to_sort(resources.gpu ? Place::device : Place::host);
+  const auto events = static_cast<double>(stream.own_events());
+  double on_gpu = resources.gpu ? events : 0;
+  if (run.settings.max_gpu_events)
+    on_gpu = std::min(on_gpu, static_cast<double>(*run.settings.max_gpu_events));
+  if (gpu_in_use())
+    on_gpu = std::clamp((0.95 * resources.gpu_bytes - solver - to_sort) / stream.bytes_for_event(),
+                        0.0, on_gpu);
+  const double gpu_bytes =
+      resources.gpu ? on_gpu * stream.bytes_for_event() + std::max(solver, to_sort) : 0;
+  const double host_bytes =
+      (events - on_gpu) * stream.bytes_for_event() + image +
+      (resources.gpu ? other.beside : std::max(to_sort, solver + other.beside));
+  report_solver(run, options.subsets, frames, 1);
+  run.console.say("memory plan: streamed events of {} bytes each, and no matrix",
+                  stream.bytes_for_event());
+  const std::string line = fmt::format(
+      "  rank {}: {} events{}; {}", run.world.rank(), format_count(stream.own_events()),
+      resources.gpu
+          ? fmt::format(", {:.1f}% of them on the GPU", 100 * on_gpu / std::max(1.0, events))
+          : "",
+      in_all(run, other, host_bytes, gpu_bytes));
+  for (const std::string& any : run.world.gather(line)) run.console.say("{}", any);
+  run.hardware.require_memory(host_bytes, gpu_bytes, "use more nodes, or a coarser image");
+  return {nullptr, {}, std::vector<double>(run.world.size(), 1), resources.gpu ? on_gpu : events};
 }
 
 }  // namespace recko::pet

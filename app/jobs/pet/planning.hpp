@@ -15,12 +15,25 @@ struct Planning {
   std::unique_ptr<Plan> plan;
   Placement placement;
   std::vector<double> weights;
+  double events_on_gpu = 0;  ///< For streamed events, which have no plan and no placement.
 };
 
+/// What else this rank's host needs: beside the data, and before they are loaded.
+struct OtherBytes {
+  double beside;
+  double before;
+};
+
+/// Also when only checking, if the build could use one.
+bool plans_for_gpu(const Run& run);
+
 /// Decides how the matrix is held and where, prints that, and refuses a job that cannot fit. A
-/// model whose matrix does not fit becomes matrix-free. `other_bytes` are what else this rank's
-/// host needs.
+/// model whose matrix does not fit becomes matrix-free.
 Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemOptions options,
-                     std::vector<double> weights, double other_bytes);
+                     std::vector<double> weights, const OtherBytes& other);
+
+/// The same for streamed events.
+Planning plan_stream(const Run& run, const Inputs& inputs, Index frames,
+                     const SystemOptions& options, const OtherBytes& other);
 
 }  // namespace recko::pet

@@ -1,5 +1,7 @@
 #include <numeric>
+#include <utility>
 
+#include "app/jobs/pet/inputs/event_stream.hpp"
 #include "app/jobs/pet/inputs/simulation.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
@@ -8,8 +10,8 @@
 #include "app/jobs/pet/planning.hpp"
 #include "app/jobs/pet/solver_setup.hpp"
 #include "app/jobs/pet/surroundings.hpp"
-#include "core/pet/corrections/pair_sensitivity.hpp"
 #include "core/pet/image/post_filter.hpp"
+#include "core/pet/system/row_system.hpp"
 
 namespace recko::pet {
 namespace {
@@ -114,11 +116,15 @@ class Reconstruction final : public Job {
         2 * (save_every_ > 0 && run_.world.is_root() ? steps() / save_every_ : 0);
     const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
-    if (lacks_sensitivity())
-      run_.hardware.require_memory(pair_sensitivity_bytes(inputs_->grid()), 0,
-                                   "use a coarser image");
+    const auto first = lacks_sensitivity()
+                           ? PairSensitivity::bytes_needed(pair_model(), plans_for_gpu(run_))
+                           : std::array{0.0, 0.0};
+    run_.hardware.require_memory(first[0], first[1], "use a coarser image");
     options_.solver_images = setup_->images_needed(options_.subsets);
-    planning_ = plan_system(run_, *inputs_, frames_, options_, weights_, other_bytes);
+    planning_ =
+        stream() != nullptr
+            ? plan_stream(run_, *inputs_, frames_, options_, {other_bytes, first[0]})
+            : plan_system(run_, *inputs_, frames_, options_, weights_, {other_bytes, first[0]});
     if (lacks_sensitivity())
       run_.console.say(
           "sensitivity: matrix-free, over all pairs of crystals; data.sensitivity takes this run's "
@@ -126,21 +132,40 @@ class Reconstruction final : public Job {
     run_.times[Phase::build] += watch.lap();
   }
 
-  void start() override {
-    Stopwatch watch;
+  bool prepare() override {
     if (lacks_sensitivity() && restored_.contains("sensitivity"))
       measurement().sensitivity = restored_["sensitivity"];
-    if (lacks_sensitivity())
-      measurement().sensitivity =
-          inputs_->data().sensitivity_of(run_, inputs_->scan().projection());
-    run_.times[Phase::sensitivity] += watch.lap();
+    if (!lacks_sensitivity()) return false;
+    const Stopwatch watch;
+    if (sum_ == nullptr) {
+      sum_ = std::make_unique<PairSensitivity>(run_.world, pair_model());
+      if (const auto portions = take(history_, "portions"); !portions.empty())
+        sum_->resume(static_cast<Index>(portions[0]), take(restored_, "partial sensitivity"));
+    }
+    sum_->add_portion();
+    if (sum_->portions_done() == sum_->portions())
+      measurement().sensitivity = std::exchange(sum_, nullptr)->finish();
+    run_.times[Phase::sensitivity] += watch.seconds();
+    return sum_ != nullptr;
+  }
+
+  void start() override {
+    Stopwatch watch;
+    if (stream() != nullptr) stream()->load(run_, measurement().scales, planning_.events_on_gpu);
+    run_.times[Phase::read] += watch.lap();
     if (const auto& whole = inputs_->data().surroundings)
       subtract_surroundings(run_, *inputs_, *whole);
     run_.times[Phase::build] += watch.lap();
-    system_ = std::make_unique<System>(run_.world, inputs_->data().projection(), measurement(),
-                                       *planning_.plan, planning_.placement, planning_.weights,
-                                       run_.times);
-    watch.lap();
+    if (EventStream* events = stream()) {
+      system_ =
+          std::make_unique<EventSystem>(run_.world, events->store(), events->store().rays(),
+                                        events->totals(), std::move(measurement().sensitivity));
+    } else {
+      system_ = std::make_unique<RowSystem>(run_.world, inputs_->data().projection(), measurement(),
+                                            *planning_.plan, planning_.placement, planning_.weights,
+                                            run_.times);
+      watch.lap();
+    }
     objective_ = setup_->make_objective(*system_);
     estimate_ = std::make_unique<Estimate>(*objective_, setup_->measures());
     solver_ = setup_->make_solver(*objective_);
@@ -173,6 +198,10 @@ class Reconstruction final : public Job {
   }
 
   io::State save() const override {
+    if (sum_ != nullptr)
+      return {{},
+              {{"partial sensitivity", sum_->partial()}},
+              {{"portions", {static_cast<double>(sum_->portions_done())}}}};
     io::State state{{},
                     {{"image", estimate_->images()},
                      {"sensitivity", sensitivity().values},
@@ -219,6 +248,8 @@ class Reconstruction final : public Job {
  private:
   Index voxels() const { return inputs_->grid().voxels(); }
   Measurement& measurement() const { return inputs_->data().measurement; }
+  EventStream* stream() const { return inputs_->data().stream(); }
+  PairModel pair_model() const { return inputs_->data().corrected(inputs_->scan().pair_model()); }
   bool lacks_sensitivity() const {
     return inputs_->data().needs_sensitivity() && measurement().sensitivity.empty();
   }
@@ -312,6 +343,7 @@ class Reconstruction final : public Job {
   std::unique_ptr<Analysis> analysis_;
   std::map<std::string, std::vector<float>> restored_;
   Planning planning_;
+  std::unique_ptr<PairSensitivity> sum_;  // While it is being made.
   std::unique_ptr<System> system_;
   std::unique_ptr<Objective> objective_;
   std::unique_ptr<Estimate> estimate_;

@@ -1,13 +1,13 @@
 #include "app/jobs/pet/surroundings.hpp"
 
-#include <numeric>
 #include <utility>
 
+#include "app/jobs/pet/inputs/event_stream.hpp"
 #include "core/pet/data/subset_counts.hpp"
 #include "core/pet/models/derived_rows.hpp"
 #include "core/pet/solvers/estimate.hpp"
 #include "core/pet/solvers/osem.hpp"
-#include "core/pet/system/system.hpp"
+#include "core/pet/system/row_system.hpp"
 
 namespace recko::pet {
 namespace {
@@ -43,6 +43,19 @@ Schedule schedule_around(const Projection& projection, const Measurement& data) 
   return {subsets, divide_up(updates_around, std::ranges::min(filled)), filled};
 }
 
+std::vector<float> iterated(const Run& run, System& system, const Schedule& schedule) {
+  PhaseTimes times;
+  Objective objective(run.world, system, {.filled_subsets = schedule.filled_subsets});
+  Estimate estimate(objective, {});
+  for (Index frame = 0; frame < system.frames(); ++frame) {
+    estimate.set_image(frame, std::vector(system.grid().voxels(),
+                                          static_cast<float>(objective.default_start(frame))));
+  }
+  Osem osem(objective);
+  for (Index pass = 0; pass < schedule.iterations; ++pass) estimate.iterate(osem, times);
+  return estimate.images();
+}
+
 /// The rows are stored if that is sure to fit.
 std::vector<float> reconstructed(const Run& run, const Projection& projection,
                                  const Measurement& data) {
@@ -61,52 +74,97 @@ std::vector<float> reconstructed(const Run& run, const Projection& projection,
   run.hardware.require_memory(placement.host_bytes, placement.gpu_bytes,
                               "take an image that holds all the activity");
   PhaseTimes times;
-  System system(run.world, projection, data, *plan, placement,
-                std::vector<double>(run.world.size(), 1), times);
-  Objective objective(run.world, system, {.filled_subsets = schedule.filled_subsets});
-  Estimate estimate(objective, {});
-  for (Index frame = 0; frame < data.frames(); ++frame) {
-    estimate.set_image(frame, std::vector(projection.grid.voxels(),
-                                          static_cast<float>(objective.default_start(frame))));
+  RowSystem system(run.world, projection, data, *plan, placement,
+                   std::vector<double>(run.world.size(), 1), times);
+  return iterated(run, system, schedule);
+}
+
+std::vector<float> sensitivity_around(const Run& run, const Inputs& inputs, const RowSource& model,
+                                      const Grid& grid, const SolidAngle* solid_angle) {
+  if (!inputs.data().needs_sensitivity()) return {};
+  const auto& lines = dynamic_cast<const PairLines&>(*inputs.scan().lines);
+  const PairModel pairs{
+      {model, &lines, grid, true}, lines, solid_angle, rays_of(model)->rays_in_row() == 1};
+  return PairSensitivity(run.world, inputs.data().corrected(pairs)).finish();
+}
+
+/// Leaves what lies outside the image, and returns the counts that it gives in each frame.
+std::vector<double> keep_outside(const Inputs& inputs, const Grid& grid,
+                                 std::span<const float> sensitivity, std::span<float> images) {
+  const Field inner{inputs.grid(), inputs.scan().field_mm};
+  const Measurement& data = inputs.data().measurement;
+  std::vector<double> counts(data.frames());
+  for (Index i = 0; i < std::ssize(images); ++i) {
+    const Index frame = i / grid.voxels();
+    const Index voxel = i % grid.voxels();
+    if (inner.holds(grid.centre(grid.indices(voxel)))) images[i] = 0;
+    if (!sensitivity.empty()) counts[frame] += data.scale(frame) * sensitivity[voxel] * images[i];
   }
-  Osem osem(objective);
-  for (Index pass = 0; pass < schedule.iterations; ++pass) estimate.iterate(osem, times);
-  return estimate.images();
+  return counts;
+}
+
+void add_to(std::vector<double>& sums, const std::vector<double>& more) {
+  std::ranges::transform(sums, more, sums.begin(), std::plus());
+}
+
+void subtract_from_stream(const Run& run, const Inputs& inputs, const Field& whole,
+                          EventStream& stream) {
+  const Scan& scan = inputs.scan();
+  const auto model = aperture_model(dynamic_cast<const PairLines&>(*scan.lines), whole.grid,
+                                    whole.radius_mm, 1, scan.solid_angle.get());
+  const auto sensitivity =
+      sensitivity_around(run, inputs, *model, whole.grid, scan.solid_angle.get());
+  EventStore& store = stream.store();
+  const EventRays rays = store.rays_in(whole.grid, whole.radius_mm);
+  Schedule schedule = inputs.data().schedule;
+  schedule.iterations = divide_up(updates_around, schedule.filled_subsets.empty()
+                                                      ? schedule.subsets
+                                                      : std::ranges::min(schedule.filled_subsets));
+  std::vector<float> images;
+  {
+    EventSystem system(run.world, store, rays, stream.totals(), sensitivity);
+    images = iterated(run, system, schedule);
+  }
+  add_to(stream.totals().backgrounds, keep_outside(inputs, whole.grid, sensitivity, images));
+  const auto tracer = make_event_tracer(store.place(), rays);
+  const Index voxels = whole.grid.voxels();
+  for (Index group = 0; group < store.groups(); ++group) {
+    const auto image =
+        std::span<const float>(images).subspan(group / schedule.subsets * voxels, voxels);
+    if (group % schedule.subsets == 0)
+      tracer->load(Array<float>(memory_of(store.place()), "pet::outside::image", image).span());
+    store.add_to_terms(group, *tracer);
+  }
+  fence(store.place());
 }
 
 }  // namespace
 
 void subtract_surroundings(const Run& run, const Inputs& inputs, const Field& whole) {
   const Profiled region("pet::surroundings");
+  if (EventStream* stream = inputs.data().stream())
+    return subtract_from_stream(run, inputs, whole, *stream);
   const Scan& scan = inputs.scan();
   Measurement& data = inputs.data().measurement;
   std::optional<SolidAngle> of_detector;
   if (scan.model == ModelKind::detector)
     of_detector.emplace(dynamic_cast<const PairLines&>(*scan.lines));
-  const auto model =
-      model_around(scan, whole, of_detector ? &*of_detector : scan.solid_angle.get());
+  const SolidAngle* solid_angle = of_detector ? &*of_detector : scan.solid_angle.get();
+  const auto model = model_around(scan, whole, solid_angle);
   const Projection own = inputs.data().projection();
   const auto* derived = dynamic_cast<const DerivedRows*>(&own.matrix);
-  const auto rows = derived != nullptr ? derived->of(*model, whole.grid) : nullptr;
+  std::optional<DerivedRows> rows;
+  if (derived != nullptr) rows.emplace(*derived, *model, whole.grid);
   const Projection projection{rows ? *rows : *model, own.lines, whole.grid, own.lines != nullptr};
 
-  std::vector<float> sensitivity =
-      inputs.data().sensitivity_of(run, {*model, scan.lines.get(), whole.grid, true});
+  std::vector<float> sensitivity = sensitivity_around(run, inputs, *model, whole.grid, solid_angle);
   std::swap(sensitivity, data.sensitivity);
   std::vector<float> images = reconstructed(run, projection, data);
   std::swap(sensitivity, data.sensitivity);
 
-  const Field inner{scan.grid, scan.field_mm};
-  const Index voxels = whole.grid.voxels();
-  for (Index i = 0; i < std::ssize(images); ++i) {
-    if (inner.holds(whole.grid.centre(whole.grid.indices(i % voxels)))) images[i] = 0;
-  }
+  const std::vector<double> counts = keep_outside(inputs, whole.grid, sensitivity, images);
   add_counts_of(run.world, projection, images, data);
-  for (Index frame = 0; frame < data.frames() && !sensitivity.empty(); ++frame) {
-    data.groups.value().backgrounds[frame] +=
-        data.scale(frame) * std::inner_product(sensitivity.begin(), sensitivity.end(),
-                                               images.begin() + frame * voxels, 0.0);
-  }
+  if (data.groups) add_to(data.groups->backgrounds, counts);
 }
 
 }  // namespace recko::pet

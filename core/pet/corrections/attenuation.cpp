@@ -14,6 +14,37 @@ double typical_mu(std::span<const float> values) {
   return squares / sum;
 }
 
+MuMap without_air(const MuMap& map) {
+  const Shape& shape = map.grid.shape;
+  const auto is_dense = [](float mu) { return mu > 0; };
+  Shape low = shape;
+  Shape high{};
+  for (Index line = 0; line < shape[1] * shape[2]; ++line) {
+    const auto row = std::span(map.values).subspan(line * shape[0], shape[0]);
+    const Index first = std::ranges::find_if(row, is_dense) - row.begin();
+    if (first == shape[0]) continue;
+    const Index last = row.rend() - std::find_if(row.rbegin(), row.rend(), is_dense) - 1;
+    const Index y = line % shape[1];
+    const Index z = line / shape[1];
+    low = {std::min(low[0], first), std::min(low[1], y), std::min(low[2], z)};
+    high = {std::max(high[0], last), std::max(high[1], y), std::max(high[2], z)};
+  }
+  MuMap box{map.grid, {}, false};
+  for (int axis = 0; axis < 3; ++axis) {
+    low[axis] = std::min(low[axis], high[axis]);
+    box.grid.shape[axis] = high[axis] - low[axis] + 1;
+  }
+  box.grid.origin_mm = map.grid.centre(low);
+  box.values.reserve(box.grid.voxels());
+  for (Index z = low[2]; z <= high[2]; ++z) {
+    for (Index y = low[1]; y <= high[1]; ++y) {
+      const auto row = map.values.begin() + map.grid.voxel(low[0], y, z);
+      box.values.insert(box.values.end(), row, row + box.grid.shape[0]);
+    }
+  }
+  return box;
+}
+
 bool fits_stir_rule(const Grid& grid, std::span<const float> values) {
   const double radius = stir_radius(grid);
   for (Index voxel = 0; voxel < grid.voxels(); ++voxel) {

@@ -16,6 +16,9 @@ struct MuMap {
 /// The mean of mu, weighted by itself, which passes over both air and a few voxels of metal.
 double typical_mu(std::span<const float> values);
 
+/// The smallest box of the map that holds all but its zeros.
+MuMap without_air(const MuMap& map);
+
 /// Whether all of the map is within the circle that the stir model follows lines in.
 bool fits_stir_rule(const Grid& grid, std::span<const float> values);
 

@@ -1,6 +1,7 @@
 #include "core/pet/corrections/randoms.hpp"
 
 #include <map>
+#include <numeric>
 
 #include "core/device/runtime.hpp"
 
@@ -59,20 +60,23 @@ std::vector<double> RandomsFit::fit(std::span<const double> fan_sums) const {
   return a;
 }
 
-FittedRandoms::FittedRandoms(const PairLines& lines, const Events& events,
-                             const FrameCutter& cutter)
-    : lines_(lines),
-      singles_(cutter.frames(), std::vector<double>(lines.crystals())),
-      totals_(cutter.frames()) {
-  for (Index event = 0; event < events.size(); ++event) {
+void DelayedFans::add(const PairLines& lines, const Events& events, const FrameCutter& cutter) {
+  sums.resize(cutter.frames(), std::vector<double>(lines.crystals()));
+  for (Index event = 0; event < std::ssize(events.delayed); ++event) {
     const Index frame = events.is_delayed(event) ? cutter.frame_of(event) : -1;
     if (frame < 0 || !lines.in_coincidence(events.first[event], events.second[event])) continue;
-    singles_[frame][events.first[event]] += events.count(event);
-    singles_[frame][events.second[event]] += events.count(event);
-    totals_[frame] += events.count(event);
+    sums[frame][events.first[event]] += events.count(event);
+    sums[frame][events.second[event]] += events.count(event);
   }
+}
+
+FittedRandoms::FittedRandoms(const PairLines& lines, DelayedFans fans)
+    : lines_(lines), singles_(std::move(fans.sums)) {
   const RandomsFit fit(lines);
-  for (std::vector<double>& fan_sums : singles_) fan_sums = fit.fit(fan_sums);
+  for (std::vector<double>& fan_sums : singles_) {
+    totals_.push_back(std::accumulate(fan_sums.begin(), fan_sums.end(), 0.0) / 2);
+    fan_sums = fit.fit(fan_sums);
+  }
 }
 
 }  // namespace recko::pet

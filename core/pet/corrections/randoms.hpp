@@ -28,10 +28,17 @@ class RandomsFit {
   std::vector<std::vector<Index>> levels_;
 };
 
+/// The fan sums of each frame.
+struct DelayedFans {
+  std::vector<std::vector<double>> sums;  ///< [frame][crystal]
+
+  void add(const PairLines& lines, const Events& events, const FrameCutter& cutter);
+};
+
 /// That fit to the delayed events of each frame, as an additive term.
 class FittedRandoms final : public Correction {
  public:
-  FittedRandoms(const PairLines& lines, const Events& events, const FrameCutter& cutter);
+  FittedRandoms(const PairLines& lines, DelayedFans fans);
 
   double at(Index frame, const Site& site) const override {
     if (!lines_.in_coincidence(site.first, site.second)) return 0;

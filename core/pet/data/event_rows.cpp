@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <numeric>
+#include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/hash.hpp"
@@ -29,7 +30,7 @@ std::vector<std::int32_t> deal_out(const Events& events, const FrameCutter& fram
   std::vector<std::uint64_t> dealt(frames.frames());
   const std::uint64_t count = subsets;
   for (Index event = 0; event < events.size(); ++event) {
-    const Index frame = events.is_delayed(event) ? -1 : frames.frame_of(event);
+    const Index frame = frames.frame_of_prompt(event);
     if (frame < 0) continue;
     // A histogram is in the order of its crystals, whose period must not meet that of the subsets.
     const std::uint64_t turn = dealt[frame]++;
@@ -46,6 +47,26 @@ bool are_alike(const Events& events, const Item& a, const Item& b) {
   };
   return events.kind == Events::Kind::list && a.pair == b.pair && a.tof_mm == b.tof_mm &&
          same(events.factors) && same(events.randoms_per_s) && same(events.scatter_per_s);
+}
+
+/// Calls visit(thread, event, frame) for each prompt. A thread has the same events every time.
+template <class Visit>
+void for_each_prompt(const Events& events, const FrameCutter& frames, const Visit& visit) {
+  for_each_thread("pet::events::prompts", [&](int thread) {
+    const Index end = events.size() * (thread + 1) / host_threads();
+    for (Index event = events.size() * thread / host_threads(); event < end; ++event) {
+      if (const Index frame = frames.frame_of_prompt(event); frame >= 0)
+        visit(thread, event, frame);
+    }
+  });
+}
+
+/// [thread][frame], with room between the threads.
+std::vector<std::vector<Index>> prompts_of_threads(const Events& events,
+                                                   const FrameCutter& frames) {
+  std::vector counts(host_threads(), std::vector<Index>(frames.frames() + 16));
+  for_each_prompt(events, frames, [&](int thread, Index, Index frame) { ++counts[thread][frame]; });
+  return counts;
 }
 
 }  // namespace
@@ -110,6 +131,35 @@ EventRows make_event_rows(const Events& events, const PairLines& lines, const Fr
     }
     rows.groups.starts.push_back(std::ssize(rows.pairs));
   }
+  return rows;
+}
+
+std::vector<Index> count_prompts(const Events& events, const FrameCutter& frames) {
+  std::vector<Index> sums(frames.frames());
+  for (const auto& counts : prompts_of_threads(events, frames))
+    std::ranges::transform(sums, counts, sums.begin(), std::plus());
+  return sums;
+}
+
+EventRows deal_out_chunk(const Events& events, const FrameCutter& frames, int subsets,
+                         std::span<const Index> before) {
+  auto turns = prompts_of_threads(events, frames);
+  EventRows rows{{subsets, {0}}, {}, {}, {}, {}};
+  std::vector<Index> origins;  // [group]: where the frame's first round would be.
+  for (Index frame = 0; frame < frames.frames(); ++frame) {
+    Index end = before[frame];
+    for (auto& own : turns) end += std::exchange(own[frame], end);
+    for (Index subset = 0; subset < subsets; ++subset) {
+      origins.push_back(rows.groups.starts.back() - dealt_to(subset, subsets, before[frame]));
+      rows.groups.starts.push_back(origins.back() + dealt_to(subset, subsets, end));
+    }
+  }
+  rows.events.resize(rows.groups.starts.back());
+  for_each_prompt(events, frames, [&](int thread, Index event, Index frame) {
+    const Index turn = turns[thread][frame]++;
+    rows.events[origins[frame * subsets + turn % subsets] + turn / subsets] =
+        static_cast<std::uint32_t>(event);
+  });
   return rows;
 }
 

@@ -17,6 +17,9 @@ class FrameCutter {
 
   /// -1 if it is in none.
   Index frame_of(Index event) const;
+  Index frame_of_prompt(Index event) const {
+    return events_.is_delayed(event) ? -1 : frame_of(event);
+  }
 
  private:
   const Events& events_;
@@ -36,6 +39,19 @@ struct EventRows {
 /// The prompts of a frame are dealt out to its subsets in turn.
 EventRows make_event_rows(const Events& events, const PairLines& lines, const FrameCutter& frames,
                           int subsets);
+
+/// The prompts of each frame.
+std::vector<Index> count_prompts(const Events& events, const FrameCutter& frames);
+
+/// The same dealing for a chunk of single events, in their order and with only `events` filled in.
+/// `before` has the prompts of each frame in earlier chunks.
+EventRows deal_out_chunk(const Events& events, const FrameCutter& frames, int subsets,
+                         std::span<const Index> before);
+
+/// How many of the first `prompts` of a frame go to a subset.
+inline Index dealt_to(Index subset, Index subsets, Index prompts) {
+  return (prompts + subsets - 1 - subset) / subsets;
+}
 
 /// Turns the clusters of crystals in `events` into further crystals of the table, at their mean.
 void add_cluster_crystals(Events& events, CrystalTable& table);

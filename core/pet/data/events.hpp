@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -54,11 +55,22 @@ struct Events {
   bool scatter_is_per_mm = false;  ///< Even where times of flight are in bins.
   bool has_positions = false;      ///< Whether the file says where in the crystals they were.
 
+  /// Calls visit(list) for each.
+  template <class Self, class Visit>
+  static void for_each_list(Self& events, const Visit& visit) {
+    [&](auto&... lists) { (visit(lists), ...); }(
+        events.first, events.second, events.time_s, events.delayed, events.tof_ps, events.counts,
+        events.factors, events.randoms_per_s, events.scatter_per_s);
+  }
+
   Index size() const { return std::ssize(first); }
   bool is_delayed(Index event) const { return !delayed.empty() && delayed[event] != 0; }
   Index delayed_count() const { return std::ssize(delayed) - std::ranges::count(delayed, 0); }
   double count(Index event) const { return counts.empty() ? 1 : counts[event]; }
 };
+
+/// Calls its argument for each chunk of some events.
+using EventLoop = std::function<void(const std::function<void(const Events&)>&)>;
 
 /// A stretch of time.
 struct Frame {

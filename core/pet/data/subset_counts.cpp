@@ -31,7 +31,7 @@ std::vector<Index> drawn_rows(Index rows, const std::function<double(Index)>& co
 
 /// After n rows, the next meets voxels that have been crossed with the chance 1 - exp(-n / m).
 /// Returns m.
-double rows_to_cross_once(const RowSource& matrix, std::span<const Index> drawn) {
+double rows_to_cross_once(const RowSource& matrix, std::span<const Index> drawn, double ample) {
   std::vector<bool> crossed(matrix.columns());
   RowBuffer buffer;
   double estimate = 0;
@@ -49,7 +49,7 @@ double rows_to_cross_once(const RowSource& matrix, std::span<const Index> drawn)
     if (met[0] + met[1] == 0) continue;
     const double chance = std::clamp(met[1] / (met[0] + met[1]), 0.01, 0.9);
     estimate = static_cast<double>(first + end) / 2 / -std::log1p(-chance);
-    if (chance > 0.63) break;
+    if (chance > 0.63 || (chance > 0.03 && estimate < ample)) break;
   }
   return estimate;
 }
@@ -65,8 +65,8 @@ std::vector<Index> SubsetNeeds::filled(std::span<const double> frame_counts, Ind
   return result;
 }
 
-SubsetNeeds subset_needs(const RowSource& matrix,
-                         const std::function<double(Index)>& counts_of_row) {
+SubsetNeeds subset_needs(const RowSource& matrix, const std::function<double(Index)>& counts_of_row,
+                         double at_hand) {
   double total = 0;
   double filled = 0;
   double unit = 1;  // Data that are scaled, or have no noise, count in smaller steps.
@@ -77,9 +77,9 @@ SubsetNeeds subset_needs(const RowSource& matrix,
     ++filled;
     unit = std::min(unit, counts);
   }
-  const double rows =
-      std::ceil(crossings *
-                rows_to_cross_once(matrix, drawn_rows(matrix.rows(), counts_of_row, total, unit)));
+  const double rows = std::ceil(
+      crossings * rows_to_cross_once(matrix, drawn_rows(matrix.rows(), counts_of_row, total, unit),
+                                     at_hand / (10 * crossings)));
   return {unit * rows, std::max<Index>(1, static_cast<Index>(filled / std::max(1.0, rows)))};
 }
 

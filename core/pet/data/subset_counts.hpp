@@ -16,8 +16,9 @@ struct SubsetNeeds {
   std::vector<Index> filled(std::span<const double> frame_counts, Index subsets) const;
 };
 
-/// From the rows of counts that are drawn at random, until they begin to meet each other.
-SubsetNeeds subset_needs(const RowSource& matrix,
-                         const std::function<double(Index)>& counts_of_row);
+/// From the rows of counts that are drawn at random, until they begin to meet each other. It is
+/// rougher, and quicker, if a subset has far more counts `at_hand` than it needs.
+SubsetNeeds subset_needs(const RowSource& matrix, const std::function<double(Index)>& counts_of_row,
+                         double at_hand = 0);
 
 }  // namespace recko::pet

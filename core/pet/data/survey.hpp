@@ -12,7 +12,7 @@ namespace recko::pet {
 
 /// Those that have no counts although their neighbours have many. Crystals whose `efficiencies`
 /// are 0 are not listed; that may be empty.
-std::vector<Index> silent_crystals(const Events& events, const PairLines& lines,
+std::vector<Index> silent_crystals(const EventLoop& events, const PairLines& lines,
                                    std::span<const float> efficiencies);
 
 /// The scanner's table, with limits of coincidence that are as narrow as the events show them.

@@ -18,18 +18,20 @@ double median_of(std::vector<double> values) {
   return *middle;
 }
 
-std::vector<Index> unlit_crystals(const Events& events, Index crystals,
+std::vector<Index> unlit_crystals(const EventLoop& chunks, Index crystals,
                                   std::span<const float> efficiencies) {
   std::vector<bool> known(crystals);
   for (std::size_t i = 0; i < efficiencies.size(); ++i) known[i] = efficiencies[i] == 0;
   Index left = crystals - std::ranges::count(efficiencies, 0);
-  for (Index i = 0; i < events.size() && left > 0; ++i) {
-    for (const Index crystal : {events.first[i], events.second[i]}) {
-      if (known[crystal] || events.count(i) <= 0) continue;
-      known[crystal] = true;
-      --left;
+  chunks([&](const Events& events) {
+    for (Index i = 0; i < events.size() && left > 0; ++i) {
+      for (const Index crystal : {events.first[i], events.second[i]}) {
+        if (known[crystal] || events.count(i) <= 0) continue;
+        known[crystal] = true;
+        --left;
+      }
     }
-  }
+  });
   std::vector<Index> unlit;
   for (Index i = 0; i < crystals; ++i) {
     if (!known[i]) unlit.push_back(i);
@@ -40,7 +42,7 @@ std::vector<Index> unlit_crystals(const Events& events, Index crystals,
 /// The counts of each crystal, with all of its partners.
 class Fans {
  public:
-  Fans(const Events& events, const PairLines& lines)
+  Fans(const EventLoop& chunks, const PairLines& lines)
       : lines_(lines),
         crystals_(lines.table().crystals),
         pitch_(std::ranges::max(pitches(crystals_))),
@@ -59,10 +61,12 @@ class Fans {
       fan.from_a_rim += neighbours[partner] < surrounded ? counts : 0;
       for (int k = 0; k < 2; ++k) fan.from_an_end[k] += counts * ends_.of(partner)[k];
     };
-    for (Index i = 0; i < events.size(); ++i) {
-      add(fans_[events.first[i]], events.second[i], events.count(i));
-      add(fans_[events.second[i]], events.first[i], events.count(i));
-    }
+    chunks([&](const Events& events) {
+      for (Index i = 0; i < events.size(); ++i) {
+        add(fans_[events.first[i]], events.second[i], events.count(i));
+        add(fans_[events.second[i]], events.first[i], events.count(i));
+      }
+    });
     std::vector<double> totals;
     Fan whole;
     for (const Fan& fan : fans_) {
@@ -134,7 +138,7 @@ class Fans {
 
 }  // namespace
 
-std::vector<Index> silent_crystals(const Events& events, const PairLines& lines,
+std::vector<Index> silent_crystals(const EventLoop& events, const PairLines& lines,
                                    std::span<const float> efficiencies) {
   std::vector<Index> silent = unlit_crystals(events, lines.crystals(), efficiencies);
   if (silent.empty()) return silent;

@@ -50,6 +50,36 @@ struct Convolve {
 
 }  // namespace
 
+float largest_of(Place place, std::span<const float> values) {
+  const auto from = view(values);
+  const auto body = KOKKOS_LAMBDA(Index i, float& most) { most = from(i) > most ? from(i) : most; };
+  float largest = 0;
+  const Kokkos::Max<float> result(largest);
+  if (place == Place::device) {
+    Kokkos::parallel_reduce("pet::image::largest", Range<DeviceSpace>(0, std::ssize(values)), body,
+                            result);
+    return std::max(largest, 0.0F);
+  }
+  Kokkos::parallel_reduce("pet::image::largest", Range<HostSpace>(0, std::ssize(values)), body,
+                          result);
+  return std::max(largest, 0.0F);
+}
+
+void transpose(Place place, Index fast, std::span<const float> from, std::span<float> to) {
+  const auto source = view(from);
+  const auto target = view(to);
+  const Index slow = std::ssize(from) / fast;
+  // Neighbours read the same lines of memory, 8 values from each.
+  const Index blocks = divide_up(fast, 8);
+  parallel_for(
+      place, "pet::image::transpose", blocks * slow, KOKKOS_LAMBDA(Index i) {
+        const Index row = i % slow;
+        const Index first = i / slow * 8;
+        for (Index k = first; k < std::min(fast, first + 8); ++k)
+          target(k * slow + row) = source(row * fast + k);
+      });
+}
+
 void keep_cells(Place place, std::span<const std::uint8_t> kept, int lanes,
                 std::span<const float> from, std::span<float> to) {
   const auto marks = view(kept);

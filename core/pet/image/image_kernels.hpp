@@ -13,6 +13,12 @@ namespace recko::pet {
 void keep_cells(Place place, std::span<const std::uint8_t> kept, int lanes,
                 std::span<const float> from, std::span<float> to);
 
+/// Of values that are not negative.
+float largest_of(Place place, std::span<const float> values);
+
+/// Turns [slow][fast] into [fast][slow], as between a plain image and one with z fastest.
+void transpose(Place place, Index fast, std::span<const float> from, std::span<float> to);
+
 /// Moves one frame between a plain image and a ColumnSpace, where the images live.
 class Folding {
  public:

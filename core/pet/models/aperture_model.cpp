@@ -103,7 +103,10 @@ int usual_rays(const PairLines& lines, const Grid& grid) {
   // The more crystals there are, the more of their lines cross each voxel, and the less their
   // depth matters beside the distance between them.
   const Index crystals = lines.crystals() - lines.table().clusters;
-  const double at_half_a_crystal = crystals <= 8192 ? 8 : crystals <= 16384 ? 4 : 1;
+  const bool is_clinical =
+      crystals > 16384 ||
+      (crystals > 8192 && lines.bore_radius_mm() > 60 * lines.line_spacing_mm());
+  const double at_half_a_crystal = is_clinical ? 1 : crystals <= 8192 ? 8 : 4;
   const double across = lines.line_spacing_mm() / 2 / std::min(grid.voxel_mm[0], grid.voxel_mm[1]);
   const double along = lines.axial_spacing_mm(0) / 2 / grid.voxel_mm[2];
   const double rays = at_half_a_crystal * across * std::max(along, std::min(1.0, across));

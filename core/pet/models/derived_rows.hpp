@@ -19,9 +19,8 @@ class DerivedRows final : public RowSource, public RayMatrix {
               std::function<Origin(Index)> origin, std::optional<TofKernel> kernel);
 
   /// The same rows of another matrix on the same lines.
-  std::unique_ptr<DerivedRows> of(const RowSource& base, const Grid& grid) const {
-    return std::make_unique<DerivedRows>(base, lines_, grid, rows_, origin_, kernel_);
-  }
+  DerivedRows(const DerivedRows& other, const RowSource& base, const Grid& grid)
+      : DerivedRows(base, other.lines_, grid, other.rows_, other.origin_, other.kernel_) {}
 
   Index rows() const override { return rows_; }
   Index columns() const override { return base_.columns(); }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 
 #include "core/pet/scanner/lines.hpp"
 
@@ -14,17 +13,17 @@ struct Path {
   double begin = 0;
   double end = 0;
 
-  explicit Path(const Line& line) : from(line.from) {
+  RECKO_KERNEL_FUNCTION explicit Path(const Line& line) : from(line.from) {
     for (int axis = 0; axis < 3; ++axis) direction[axis] = line.to[axis] - line.from[axis];
     end = std::sqrt(direction[0] * direction[0] + direction[1] * direction[1] +
                     direction[2] * direction[2]);
     for (double& part : direction) part = std::abs(part) > 1e-12 * end ? part / end : 0;
   }
 
-  double length() const { return std::max(0.0, end - begin); }
+  constexpr double length() const { return std::max(0.0, end - begin); }
 
   /// Keeps the part within `margin` of the grid.
-  Path& clip(const Grid& grid, double margin = 0) {
+  RECKO_KERNEL_FUNCTION Path& clip(const Grid& grid, double margin = 0) {
     for (int axis = 0; axis < 3; ++axis) {
       const double low = grid.low_edge(axis) - margin - from[axis];
       const double high = low + grid.extent(axis) + 2 * margin;
@@ -39,7 +38,7 @@ struct Path {
   }
 
   /// Keeps the part within `radius` of the scanner's axis.
-  Path& clip(double radius) {
+  RECKO_KERNEL_FUNCTION Path& clip(double radius) {
     const double a = direction[0] * direction[0] + direction[1] * direction[1];
     const double b = from[0] * direction[0] + from[1] * direction[1];
     const double c = from[0] * from[0] + from[1] * from[1] - radius * radius;
@@ -67,7 +66,7 @@ inline constexpr double voxel_tolerance = 1e-7;
 /// Calls visit(voxel, t_in, t_out) for each voxel that a path crosses. `voxel` has three indices.
 /// These are Siddon's chords (Med. Phys. 12, 252, 1985), found by stepping from face to face.
 template <class Visit>
-void walk(const Grid& grid, Path path, const Visit& visit) {
+RECKO_KERNEL_FUNCTION void walk(const Grid& grid, Path path, const Visit& visit) {
   if (path.clip(grid).length() == 0) return;
   Shape at{};
   Point leaves{};  // The t at which the path leaves the voxel along each axis.
@@ -78,12 +77,14 @@ void walk(const Grid& grid, Path path, const Visit& visit) {
     const double index = std::floor((start + path.begin * d) / grid.voxel_mm[axis]);
     at[axis] = std::clamp<Index>(static_cast<Index>(index), 0, grid.shape[axis] - 1);
     const double face = static_cast<double>(at[axis] + (d > 0 ? 1 : 0)) * grid.voxel_mm[axis];
-    leaves[axis] = d != 0 ? (face - start) / d : std::numeric_limits<double>::infinity();
+    leaves[axis] = d != 0 ? (face - start) / d : 1e300;
     period[axis] = d != 0 ? grid.voxel_mm[axis] / std::abs(d) : 0;
   }
-  const double shortest = voxel_tolerance * std::ranges::min(grid.voxel_mm);
+  const double shortest =
+      voxel_tolerance * std::min({grid.voxel_mm[0], grid.voxel_mm[1], grid.voxel_mm[2]});
   for (double t = path.begin;;) {
-    const auto axis = std::ranges::min_element(leaves) - leaves.begin();
+    const int across = leaves[1] < leaves[0] ? 1 : 0;
+    const int axis = leaves[2] < leaves[across] ? 2 : across;
     const double next = std::min(leaves[axis], path.end);
     if (next - t > shortest) visit(at, t, next);
     t = next;
@@ -96,7 +97,7 @@ void walk(const Grid& grid, Path path, const Visit& visit) {
 /// Calls visit(path, share). A path that runs along a face between voxels is shared equally between
 /// the two sides, so that mirrored paths give mirrored results.
 template <class Visit>
-void for_each_side(const Grid& grid, const Path& path, const Visit& visit) {
+RECKO_KERNEL_FUNCTION void for_each_side(const Grid& grid, const Path& path, const Visit& visit) {
   unsigned on_faces = 0;
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (path.direction[axis] != 0) continue;
@@ -104,7 +105,7 @@ void for_each_side(const Grid& grid, const Path& path, const Visit& visit) {
         (path.from[axis] - grid.low_edge(static_cast<int>(axis))) / grid.voxel_mm[axis];
     if (std::abs(index - std::round(index)) < voxel_tolerance) on_faces |= 1U << axis;
   }
-  const double share = 1.0 / (1 << std::popcount(on_faces));
+  const double share = on_faces == 0 ? 1 : (on_faces & (on_faces - 1)) == 0 ? 0.5 : 0.25;
   for (unsigned sides = 0; sides <= on_faces; ++sides) {
     if ((sides & ~on_faces) != 0) continue;
     Path shifted = path;

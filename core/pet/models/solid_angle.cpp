@@ -6,26 +6,34 @@
 namespace recko::pet {
 namespace {
 
-/// A table has this many nodes on either side of the normal, along each of the face's axes. They
-/// are densest near the normal, where photons pass along the gaps between crystals.
-constexpr int half_nodes = 10;
-constexpr int nodes = 2 * half_nodes + 1;
-constexpr double last_node = 0.97;
+constexpr int half_nodes = SolidAngleTables::half_nodes;
+constexpr int nodes = SolidAngleTables::nodes;
 
 /// Crystals whose areas agree this well at a few nodes share a table.
 constexpr double alike = 0.004;
-constexpr std::array<std::array<int, 2>, 11> probes{
-    {{0, 0}, {3, 0}, {-3, 0}, {0, 4}, {0, -4}, {6, 0}, {-6, 0}, {0, 6}, {0, -6}, {5, 5}, {-5, -5}}};
+constexpr auto probes = std::to_array<std::array<int, 2>>({{0, 0},
+                                                           {3, 0},
+                                                           {-3, 0},
+                                                           {0, 4},
+                                                           {0, -4},
+                                                           {6, 0},
+                                                           {-6, 0},
+                                                           {0, 6},
+                                                           {0, -6},
+                                                           {8, 0},
+                                                           {-8, 0},
+                                                           {0, 8},
+                                                           {0, -8},
+                                                           {5, 5},
+                                                           {-5, -5}});
 
 double tangent_at(int node) {
-  const double t = last_node * node / half_nodes;
+  const double t = double{SolidAngleTables::last_node} * node / half_nodes;
   return t * std::abs(t) / (1 - t * t);
 }
 
-/// The inverse, from the parts of a direction along the face and along the normal.
-double node_of(double along, double cosine) {
-  const double t = std::sqrt(std::abs(along) / (std::abs(along) + cosine));
-  return half_nodes + std::copysign(std::min(t / last_node, 0.9999), along) * half_nodes;
+CrystalFace::Way rounded(const Point& point) {
+  return {static_cast<float>(point[0]), static_cast<float>(point[1]), static_cast<float>(point[2])};
 }
 
 /// One crystal, and those that can shade it.
@@ -89,21 +97,24 @@ class Surroundings {
 
 }  // namespace
 
-SolidAngle::SolidAngle(const PairLines& lines) : lines_(lines) {
-  for (const Crystal& crystal : lines.table().crystals)
-    faces_.push_back({frame_of(crystal), crystal.width_mm * crystal.height_mm});
-  tabulate();
-  scale_ = 1 / central_pair();
+SolidAngle::SolidAngle(const PairLines& lines) {
+  for (const Crystal& crystal : lines.table().crystals) {
+    const auto [across, up, deep] = frame_of(crystal);
+    faces_.push_back({rounded(lines.end(std::ssize(faces_))),
+                      {rounded(across), rounded(up), rounded(deep)},
+                      static_cast<float>(crystal.width_mm * crystal.height_mm)});
+  }
+  tabulate(lines);
+  scale_ = static_cast<float>(1 / central_pair(lines));
 }
 
 /// Only the lowest of a crystal's mirror images is looked at. The others mirror its frame.
-void SolidAngle::tabulate() {
-  const CrystalTable& table = lines_.table();
+void SolidAngle::tabulate(const PairLines& lines) {
+  const CrystalTable& table = lines.table();
   const auto lowest_image = [&](Index i) {
     std::pair lowest{i, 0U};
     for (unsigned axes = 1; axes < 8; ++axes) {
-      if (lines_.has_mirror(axes))
-        lowest = std::min(lowest, {lines_.mirror_crystal(i, axes), axes});
+      if (lines.has_mirror(axes)) lowest = std::min(lowest, {lines.mirror_crystal(i, axes), axes});
     }
     return lowest;
   };
@@ -127,67 +138,46 @@ void SolidAngle::tabulate() {
       return std::ranges::equal(marks[i], marks[other],
                                 [](float a, float b) { return std::abs(a - b) <= alike * a; });
     });
-    faces_[deep[i]].table = same - kinds.begin();
+    faces_[deep[i]].table = static_cast<std::int32_t>(same - kinds.begin());
     if (same == kinds.end()) kinds.push_back(i);
   }
-  tables_.resize(kinds.size());
+  tables_.resize(kinds.size() * nodes * nodes);
   for_each_range("pet::solid_angle::tabulate", std::ssize(kinds), [&](Index begin, Index end) {
     for (Index kind = begin; kind < end; ++kind) {
       Surroundings around(table, near, deep[kinds[kind]]);
       for (int node = 0; node < nodes * nodes; ++node)
-        tables_[kind].push_back(around.at(node % nodes - half_nodes, node / nodes - half_nodes));
+        tables_[kind * nodes * nodes + node] =
+            around.at(node % nodes - half_nodes, node / nodes - half_nodes);
     }
   });
   for (Index i = 0; i < table.size(); ++i) {
     const auto [lowest, axes] = lowest_image(i);
-    faces_[i] = faces_[lowest];
-    for (Point& direction : faces_[i].frame) direction = mirrored(direction, axes);
+    const auto frame = frame_of(table.crystals[lowest]);
+    for (int k = 0; k < 3; ++k) faces_[i].frame[k] = rounded(mirrored(frame[k], axes));
+    faces_[i].table = faces_[lowest].table;
     // A cluster stops photons as a lone face of its depth does.
     if (i >= table.size() - table.clusters && table.crystals[i].depth_mm > 0)
-      faces_[i].area *= -std::expm1(-table.attenuation_per_mm * table.crystals[i].depth_mm);
+      faces_[i].area *=
+          static_cast<float>(-std::expm1(-table.attenuation_per_mm * table.crystals[i].depth_mm));
   }
 }
 
-double SolidAngle::area(Index crystal, const Point& direction) const {
-  const Face& face = faces_[crystal];
-  const double cosine = dot(direction, face.frame[2]);
-  if (cosine < 1e-9) return 0;
-  if (face.table < 0) return face.area * cosine;
-  const double x = node_of(dot(direction, face.frame[0]), cosine);
-  const double y = node_of(dot(direction, face.frame[1]), cosine);
-  const auto i = static_cast<Index>(x);
-  const auto k = static_cast<Index>(y);
-  const auto along_row = [&](Index row) {
-    const float* at = &tables_[face.table][row * nodes + i];
-    return at[0] + (x - static_cast<double>(i)) * (at[1] - at[0]);
-  };
-  const double low = along_row(k);
-  return cosine * (low + (y - static_cast<double>(k)) * (along_row(k + 1) - low));
-}
-
-double SolidAngle::operator()(Index first, Index second) const {
-  const Point way = difference(lines_.end(second), lines_.end(first));
-  const double per_mm = 1 / norm(way);
-  return scale_ * area(first, moved({}, -per_mm, way)) * area(second, moved({}, per_mm, way)) *
-         per_mm * per_mm;
-}
-
 /// The crystal nearest to the middle, and the nearest of those that it faces most squarely.
-double SolidAngle::central_pair() const {
-  const Index count = lines_.crystals() - lines_.table().clusters;
+double SolidAngle::central_pair(const PairLines& lines) const {
+  const Index count = lines.crystals() - lines.table().clusters;
   Point middle{};
   for (Index i = 0; i < count; ++i)
-    middle = moved(middle, 1 / static_cast<double>(count), lines_.end(i));
+    middle = moved(middle, 1 / static_cast<double>(count), lines.end(i));
   const auto least = [&](const auto& measure) {
     Index best = 0;
     for (Index i = 1; i < count; ++i) best = measure(i) < measure(best) - 1e-6 ? i : best;
     return best;
   };
-  const Index first = least([&](Index i) { return norm(difference(lines_.end(i), middle)); });
+  const Index first = least([&](Index i) { return norm(difference(lines.end(i), middle)); });
   const Index second = least([&](Index i) {
-    const Point way = difference(lines_.end(first), lines_.end(i));
-    const double cosine = dot(unit(way), faces_[first].frame[2]);
-    const bool faces_back = cosine > 0 && dot(way, faces_[i].frame[2]) < 0;
+    const Point way = difference(lines.end(first), lines.end(i));
+    const double cosine = dot(unit(way), lines.table().crystals[first].axis);
+    const bool faces_back = cosine > 0 && dot(way, lines.table().crystals[i].axis) < 0;
     return faces_back ? norm(way) / std::pow(cosine, 8) : 1e300;
   });
   const double factor = first != second ? (*this)(first, second) : 0;

@@ -67,13 +67,13 @@ std::vector<Point> normals_of(const std::vector<Crystal>& crystals) {
 
 /// Gives `table` the normals, made as symmetric as its positions are.
 void face_normals(CrystalTable& table) {
-  const PairLines lines(table);
-  const std::vector<Crystal>& crystals = lines.table().crystals;
+  const std::vector<Crystal> crystals = crystals_of(table).crystals;
   const std::vector<Point> normals = normals_of(crystals);
   const auto is_radial = [](const Point& normal, const Crystal& crystal) {
     return norm(cross(normal, crystal.axis)) < radial;
   };
   if (std::ranges::equal(normals, crystals, is_radial)) return;
+  const PairLines lines(table);
   for (Index i = 0; i < table.size(); ++i) {
     Point sum{};
     for (unsigned axes = 0; axes < 8; ++axes) {

@@ -100,9 +100,11 @@ double largest_cosine(const CrystalTable& table) {
 }  // namespace
 
 PairLines::PairLines(const Geometry& geometry)
-    : table_(crystals_of(geometry)), largest_cosine_(largest_cosine(table_)) {
+    : table_(crystals_of(geometry)),
+      rule_{largest_cosine(table_), table_.max_axial_mm, table_.max_ring_difference,
+            table_.min_module_distance} {
   for (const Crystal& crystal : table_.crystals)
-    modules_ = std::max(modules_, Index{crystal.module} + 1);
+    rule_.modules = std::max(rule_.modules, Index{crystal.module} + 1);
   find_mirrors();
   double reach = 1;
   for (const Crystal& crystal : table_.crystals) {
@@ -115,12 +117,13 @@ PairLines::PairLines(const Geometry& geometry)
     ends_.push_back({point, {way[0], way[1]}, radius, crystal.centre[2], 0, crystal.module});
     for (const double mm : point) reach = std::max(reach, std::abs(mm));
   }
-  for (End& end : ends_) end.code = curve_code(end.point, reach);
+  for (LineEnd& end : ends_) end.code = curve_code(end.point, reach);
   count_rings();
 }
 
 void PairLines::count_rings() {
   std::vector<std::tuple<Index, double, Index>> sorted;
+  sorted.reserve(ends_.size());
   for (Index i = 0; i < crystals() - table_.clusters; ++i)
     sorted.emplace_back(table_.crystals[i].layer, level(i), i);
   std::ranges::sort(sorted);
@@ -128,7 +131,7 @@ void PairLines::count_rings() {
     const auto& [layer, z, crystal] = sorted[i];
     const auto& [last_layer, last_z, last] = sorted[i - 1];
     const bool is_next = z - last_z > table_.crystals[crystal].height_mm / 8;
-    ends_[crystal].ring = layer != last_layer ? 0 : ring(last) + (is_next ? 1 : 0);
+    ends_[crystal].ring = layer != last_layer ? 0 : ends_[last].ring + (is_next ? 1 : 0);
   }
 }
 
@@ -145,7 +148,7 @@ void PairLines::find_mirrors() {
       if (image < 0) break;
       images.push_back(image);
     }
-    if (images.size() < all.size() || !keeps_modules(table_, modules_, images) ||
+    if (images.size() < all.size() || !keeps_modules(table_, rule_.modules, images) ||
         !keeps_angles(table_, images))
       continue;
     if (std::ranges::all_of(mirrored_[0], [&](Index i) { return images[images[i]] == i; }))
@@ -171,25 +174,10 @@ void PairLines::find_mirrors() {
 }
 
 double PairLines::cosine_around(Index a, Index b) const {
-  const End& p = ends_[a];
-  const End& q = ends_[b];
+  const LineEnd& p = ends_[a];
+  const LineEnd& q = ends_[b];
   return (p.heading[0] * q.heading[0] + p.heading[1] * q.heading[1]) /
          std::max(1e-30, p.radius * q.radius);
-}
-
-Index PairLines::modules_apart(Index a, Index b) const {
-  const auto [low, high] = std::minmax(ends_[a].module, ends_[b].module);
-  return low >= 0 ? cyclic_distance(low, high, modules_) : 0;
-}
-
-bool PairLines::far_enough_around(Index a, Index b) const {
-  const End& p = ends_[a];
-  const End& q = ends_[b];
-  if (p.module >= 0 && q.module >= 0 &&
-      cyclic_distance(p.module, q.module, modules_) < table_.min_module_distance)
-    return false;
-  return p.heading[0] * q.heading[0] + p.heading[1] * q.heading[1] <=
-         largest_cosine_ * p.radius * q.radius;
 }
 
 std::optional<Line> PairLines::line(Index row) const {

@@ -89,6 +89,8 @@ CrystalTable completed(CrystalTable table) {
     crystal.axis = inward ? mirrored(axis, 7) : axis;
     crystal.turned = crystal.turned != inward;
   }
+  const auto lacks_size = [](const Crystal& c) { return c.width_mm == 0 || c.height_mm == 0; };
+  if (std::ranges::none_of(table.crystals, lacks_size)) return table;
   const auto [across, along] = pitches(table.crystals);
   for (Crystal& crystal : table.crystals) {
     if (crystal.width_mm == 0) crystal.width_mm = across;
@@ -106,6 +108,7 @@ std::array<double, 2> pitches(const std::vector<Crystal>& crystals) {
     const Point up = frame_of(crystals[i])[1];
     for (const Crystal& other : crystals) {
       const Point way = difference(other.centre, crystals[i].centre);
+      if (dot(way, way) > std::pow(std::max(nearest[0], nearest[1]), 2)) continue;
       const double length = norm(way);
       if (length < 1e-3 || std::abs(dot(way, crystals[i].axis)) > 0.8 * length) continue;
       double& best = nearest[std::abs(dot(way, up)) > 0.7 * length ? 1 : 0];

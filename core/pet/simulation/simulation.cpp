@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/base/error.hpp"
+#include "core/base/progress.hpp"
 #include "core/device/array.hpp"
 #include "core/device/random.hpp"
 #include "core/pet/corrections/tables.hpp"
@@ -47,11 +48,12 @@ std::vector<double> project(const Communicator& world, const Projection& project
 
   std::vector<double> sums(matrix.rows());
   constexpr Index run = 512;
-  std::atomic<Index> next = world.rank() * run;
-  for_each_thread("pet::simulation::project", [&](int) {
+  std::atomic<Index> next = 0;
+  Index stop = 0;
+  const auto take_runs = [&](int) {
     RowBuffer buffer;
     std::vector<Index> rows;
-    for (Index first = 0; (first = next.fetch_add(world.size() * run)) < matrix.rows();) {
+    for (Index first = 0; (first = next.fetch_add(world.size() * run)) < stop;) {
       rows.clear();
       for (Index row = first; row < std::min(first + run, matrix.rows()); ++row) {
         if (matrix.expected_entries(row) > 0 && orbits.lowest(row) == row) rows.push_back(row);
@@ -68,7 +70,14 @@ std::vector<double> project(const Communicator& world, const Projection& project
         }
       });
     }
-  });
+  };
+  for (const Index round = round_up(matrix.rows() / 64 + 1, 16 * run * world.size());
+       stop < matrix.rows();) {
+    next = stop + world.rank() * run;
+    stop = std::min(stop + round, matrix.rows());
+    for_each_thread("pet::simulation::project", take_runs);
+    Progress::note("projecting the phantom", stop, matrix.rows());
+  }
   world.sum(sums);
   return sums;
 }

@@ -66,9 +66,6 @@ class Objective {
   const Prior& prior() const { return options_.prior; }
   std::span<const float> kappa() const { return kappa_.span(); }
 
-  /// Between passes, takes the additive terms of `data`, in which nothing else may have changed.
-  void set_additive(const Measurement& data);
-
   /// Projects each image to a subset and back. `consume` may change the image of its stack.
   void back_project_ratios(const Images& images, int subset, Probe& probe, const Consumer& consume);
 
@@ -90,7 +87,12 @@ class Objective {
                      std::vector<double>& totals) const;
 
  private:
-  /// The image that the first part projects. Any second part's is then in host_image_.
+  double threshold(Index frame) const;
+  bool is_supported(std::size_t voxel, float sensitivity, double least) const {
+    return sensitivity > least && (options_.mask.empty() || options_.mask[voxel] > 0);
+  }
+
+  /// The image that the system projects.
   std::span<const float> prepare(const Array<float>& image);
   void project(const Images& images, int stack, int subset, Probe& probe);
   void blur(FoldKind kind, std::span<const float> from, std::span<float> to) const;
@@ -112,10 +114,7 @@ class Objective {
   Array<std::uint8_t> fixed_by_;
   std::vector<Array<double>> tallies_;  // [stack]
   std::vector<Array<float>> backs_;
-  Array<float> message_;     // For MPI, if the images are on a GPU.
-  Array<float> host_image_;  // These three serve rows on the host beside a GPU.
-  Array<float> host_back_;
-  Array<float> other_back_;
+  Array<float> message_;  // For MPI, if the images are on a GPU.
 };
 
 }  // namespace recko::pet

@@ -10,7 +10,7 @@ namespace {
 class StoringLoader final : public RowLoader {
  public:
   StoringLoader(const Projection& projection, const Plan& plan, int sets,
-                Assembler::Weights weights, System::LayoutMaker make)
+                Assembler::Weights weights, RowSystem::LayoutMaker make)
       : shape_(plan.shape()),
         make_(std::move(make)),
         assembler_(projection.matrix, plan.space(), shape_.coding,
@@ -31,7 +31,7 @@ class StoringLoader final : public RowLoader {
 
  private:
   LayoutShape shape_;
-  System::LayoutMaker make_;
+  RowSystem::LayoutMaker make_;
   Assembler assembler_;
 };
 
@@ -96,7 +96,8 @@ class MatrixFreeLoader final : public RowLoader {
 }  // namespace
 
 std::unique_ptr<RowLoader> make_row_loader(const Projection& projection, const Plan& plan, int sets,
-                                           Assembler::Weights weights, System::LayoutMaker make) {
+                                           Assembler::Weights weights,
+                                           RowSystem::LayoutMaker make) {
   if (plan.matrix_free())
     return std::make_unique<MatrixFreeLoader>(projection, plan, sets, std::move(weights));
   return std::make_unique<StoringLoader>(projection, plan, sets, std::move(weights),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/pet/system/system.hpp"
+#include "core/pet/system/row_system.hpp"
 
 namespace recko::pet {
 
@@ -24,6 +24,6 @@ class RowLoader {
 
 /// With no `sets` it sums nothing. A projector that is a Layout still needs its finish().
 std::unique_ptr<RowLoader> make_row_loader(const Projection& projection, const Plan& plan, int sets,
-                                           Assembler::Weights weights, System::LayoutMaker make);
+                                           Assembler::Weights weights, RowSystem::LayoutMaker make);
 
 }  // namespace recko::pet

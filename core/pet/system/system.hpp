@@ -1,39 +1,34 @@
 #pragma once
 
-#include <functional>
-
 #include "core/parallel/communicator.hpp"
-#include "core/pet/system/placement.hpp"
+#include "core/pet/data/measurement.hpp"
 #include "core/pet/system/poisson.hpp"
+#include "core/sparse/rows/column_space.hpp"
 
 namespace recko::pet {
 
-/// One rank's rows of the matrix, with their measurements, and the sensitivities of all ranks.
+/// One rank's share of the data, as what an objective asks of them, and the sensitivities of all
+/// ranks. A stack is the frames that share the lanes of an image, and so are projected together.
 class System {
  public:
-  using LayoutMaker = std::function<std::unique_ptr<Layout>(LayoutKind, const LayoutShape&, Place)>;
+  virtual ~System() = default;
 
-  /// Ranks take rows in proportion to `weights`. The plan and the matrix must outlive the system.
-  System(const Communicator& world, const Projection& projection, const Measurement& data,
-         const Plan& plan, const Placement& placement, std::span<const double> weights,
-         PhaseTimes& times, const LayoutMaker& make = make_layout);
+  const ColumnSpace& space() const { return *space_; }
+  const Grid& grid() const { return grid_; }
+  Place place() const { return place_; }
+  Index frames() const { return std::ssize(totals_); }
+  int stacks() const { return static_cast<int>(divide_up(frames(), space_->frames())); }
+  int subsets() const { return subsets_; }
 
-  /// Takes new additive terms, and leaves the matrix and the sensitivity as they are. Nothing else
-  /// in `data` may have changed. All ranks call it.
-  void set_additive(const Communicator& world, const Measurement& data);
+  /// back = A^T (multiplicative * counts / mean) times back_gain, over this rank's rows.
+  virtual void round_trip(int stack, int subset, std::span<const float> image,
+                          std::span<float> back, Probe& probe) = 0;
 
-  /// The rows in one place.
-  struct Part {
-    std::unique_ptr<Projector> projector;
-    std::vector<Index> first_bin;  ///< [stack * subsets + subset], and the total at the end.
-    Array<float> counts;           ///< These four are [stack][row][lane].
-    Array<float> additive;
-    Array<double> factors;
-    Array<double> log_terms;
-  };
+  /// Only the means.
+  virtual void forward(int stack, int subset, std::span<const float> image) = 0;
 
-  PoissonRule rule(const Part& part, int stack, int subset) const;
-  std::span<const double> log_terms(const Part& part, int stack) const;
+  /// The sum of counts * log(mean), with the means that each subset last had.
+  virtual OctetSums log_terms(int stack) const = 0;
 
   /// Sums over all rows of a frame.
   struct Totals {
@@ -42,13 +37,10 @@ class System {
     double fixed_likelihood = 0;    ///< The part that does not depend on the image.
     double scale = 1;               ///< The measurement's, for this frame.
   };
-
-  const Plan& plan() const { return plan_; }
-  const Grid& grid() const { return grid_; }
-  const std::vector<Part>& parts() const { return parts_; }
-  Place place() const { return parts_.front().projector->place(); }
-  Index entries_held() const { return entries_held_; }
   const Totals& totals(Index frame) const { return totals_[frame]; }
+
+  virtual Index entries_held() const { return 0; }
+  virtual Index bytes_held() const = 0;
 
   /// Folded images of A^T multiplicative, times back_gain, where the solver's images live.
   const std::vector<Array<float>>& folded_sensitivities() const { return folded_; }
@@ -59,29 +51,31 @@ class System {
     OctetSums shares{};
   };
   const SensitivityShare& share(int stack, int subset) const {
-    return shares_[stack * plan_.subsets() + subset];
+    return shares_[stack * subsets_ + subset];
   }
 
   /// A^T multiplicative for all subsets together, as a plain image, without the gain and the scale.
   std::span<const float> sensitivity(Index frame) const;
-  Index sensitivity_frames() const { return std::ssize(sensitivity_) / plan_.space().columns(); }
+  Index sensitivity_frames() const { return std::ssize(sensitivity_) / space_->columns(); }
 
- private:
-  void keep_sensitivity(int group, const std::vector<double>& sums, const Measurement& data);
-  void share_out_sensitivity(const Measurement& data);
-  void load_bins(const Measurement& data, Part& part);
-  void add_up_totals(const Communicator& world, const Measurement& data);
+ protected:
+  System(const Grid& grid, Index frames, int subsets)
+      : grid_(grid), subsets_(subsets), totals_(frames) {}
 
-  const Plan& plan_;
+  /// For one that all subsets and frames share.
+  void take_sensitivity(std::vector<float> plain);
+
+  /// Fails if it is 0 everywhere.
+  void require_sensitivity() const;
+
   Grid grid_;
-  Index rows_;
-  std::vector<Part> parts_;
+  int subsets_;
+  const ColumnSpace* space_ = nullptr;
+  Place place_ = Place::host;
   std::vector<Array<float>> folded_;
   std::vector<SensitivityShare> shares_;
   std::vector<float> sensitivity_;
-  std::vector<double> running_total_;  // Of the sensitivity, folded, while the subsets are built.
   std::vector<Totals> totals_;
-  Index entries_held_ = 0;
 };
 
 }  // namespace recko::pet

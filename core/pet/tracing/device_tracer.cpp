@@ -122,8 +122,8 @@ class DeviceTracer final : public MatrixFree {
   Array<float> seen_;
   Array<float> tof_values_;
   TofTable tof_;
-  Array<unsigned long long> whole_;
-  Array<unsigned long long> whole_on_host_;
+  Array<std::uint64_t> whole_;
+  Array<std::uint64_t> whole_on_host_;
 };
 
 }  // namespace

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "core/pet/models/ray_matrix.hpp"
-#include "core/pet/tracing/slabs.hpp"
+#include "core/pet/tracing/slab_window.hpp"
 #include "core/sparse/rows/column_space.hpp"
 
 namespace recko::pet {
@@ -26,7 +25,7 @@ class SlabCutter {
 
  private:
   const RayMatrix& matrix_;
-  Grid grid_;
+  SlabWindow window_;
   FoldedAxes axes_{};
   std::vector<std::uint8_t> in_view_;
 };

@@ -1,13 +1,10 @@
 #include "core/pet/tracing/slab_kernels.hpp"
 
 #include "core/device/warp.hpp"
+#include "core/pet/tracing/slab_window.hpp"
 
 namespace recko::pet {
 namespace {
-
-struct ToFloat {
-  KOKKOS_INLINE_FUNCTION float operator()(int whole) const { return static_cast<float>(whole); }
-};
 
 struct Tracer {
   Vector<const SlabRay> rays;
@@ -23,11 +20,6 @@ struct Tracer {
         lane_bits(count_bits(rows.lanes - 1)),
         tof(rows.tof) {}
 
-  KOKKOS_INLINE_FUNCTION static SlabEntry<int, float> entry(std::int64_t at, float rate) {
-    return {static_cast<int>(at >> 32),
-            (static_cast<float>(~static_cast<std::uint32_t>(at) >> 1U) + 0.5F) * rate};
-  }
-
   /// Calls visit(element, value) for the entries of element i of a row vector.
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void operator()(Index i, const Visit& visit) const {
@@ -35,19 +27,7 @@ struct Tracer {
     const auto lane = static_cast<int>(i - (row << lane_bits));
     for (Index r = first_ray(row); r < first_ray(row + 1); ++r) {
       const SlabRay ray = rays(r);
-      const FoldedAxes turned = axes.from(ray.axis);
-      const float a_rate = crossing_rate(ray.minor[0]);
-      const float b_rate = crossing_rate(ray.minor[1]);
-      std::int64_t a = ray.minor[0].start;
-      std::int64_t b = ray.minor[1].start;
-      for (int slab = 0; slab < ray.slabs; ++slab, a += ray.minor[0].step, b += ray.minor[1].step) {
-        visit_pieces(ray, turned, slab, entry(a, a_rate), entry(b, b_rate), ToFloat(),
-                     [&](int element, float part, float distance) {
-                       if (part <= least_slab_part) return;
-                       visit(element ^ lane,
-                             part * ray.length * (tof.values != nullptr ? tof(distance) : 1.0F));
-                     });
-      }
+      follow_slabs(ray, axes, tof, [&](int element, float value) { visit(element ^ lane, value); });
     }
   }
 };
@@ -98,9 +78,9 @@ void trace_back(const SlabRows& rows, std::span<const float> weights, std::span<
 }
 
 void trace_back(const SlabRows& rows, std::span<const float> weights, float scale,
-                std::span<unsigned long long> image) {
+                std::span<std::uint64_t> image) {
   launch("pet::matrix_free::sensitivity", weights.size(),
-         Back<unsigned long long>{Tracer(rows), view(weights), scale, view(image)});
+         Back<std::uint64_t>{Tracer(rows), view(weights), scale, view(image)});
 }
 
 }  // namespace recko::pet

@@ -23,6 +23,6 @@ void trace_back(const SlabRows& rows, std::span<const float> weights, std::span<
 
 /// The same times `scale`, in whole numbers, whose sum does not depend on the order.
 void trace_back(const SlabRows& rows, std::span<const float> weights, float scale,
-                std::span<unsigned long long> image);
+                std::span<std::uint64_t> image);
 
 }  // namespace recko::pet

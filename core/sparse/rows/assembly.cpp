@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/progress.hpp"
 #include "core/parallel/partition.hpp"
 #include "core/sparse/rows/row_kernels.hpp"
 #include "core/sparse/rows/row_order.hpp"
@@ -102,6 +103,7 @@ void Assembler::stream(const RowList& list, Index begin, Index end, int subset, 
     for (Worker& worker : workers_) sample += std::exchange(worker.times, {});
     times.add_shares(sample, watch.seconds());
     layout.add_piece(subset, std::move(piece), times);
+    Progress::note("building the matrix", last - begin, end - begin);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/progress.hpp"
 #include "core/parallel/partition.hpp"
 
 namespace recko {
@@ -37,11 +38,15 @@ SortedRows::SortedRows(const RowSource& source)
       sizes_(source.rows()) {
   std::iota(identity_.begin(), identity_.end(), 0);
   for (auto& sorter : sorters_) sorter = std::make_unique<RowSorter>(identity_, source.columns());
-  std::vector<Index> all(source.rows());
-  std::iota(all.begin(), all.end(), 0);
-  sort_rows(all, [&](Index row, const RowSorter& sorter) {
-    sizes_[row] = static_cast<std::uint32_t>(sorter.values().size());
-  });
+  const Index step = source.rows() / 64 + 4096;
+  for (Index first = 0; first < source.rows(); first += step) {
+    std::vector<Index> some(std::min(step, source.rows() - first));
+    std::iota(some.begin(), some.end(), first);
+    sort_rows(some, [&](Index i, const RowSorter& sorter) {
+      sizes_[first + i] = static_cast<std::uint32_t>(sorter.values().size());
+    });
+    Progress::note("counting the matrix's entries", first + std::ssize(some), source.rows());
+  }
 }
 
 void SortedRows::read(std::span<const Index> rows, RowBuffer& out) const {

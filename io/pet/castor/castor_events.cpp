@@ -220,7 +220,7 @@ double axial_limit(const CastorHeader& header, DataKind kind) {
   return mm < 0 ? 0 : std::max(mm, 1e-6);
 }
 
-pet::Events read_castor_events(const Path& path) {
+pet::Events read_castor_events(const Path& path, EventChunks& chunks) {
   const CastorHeader header(path);
   const RecordLayout fields(header);
   const auto amount = [&](const char* key) { return std::max(0.0, header.real(key, 0.0)); };
@@ -250,9 +250,14 @@ pet::Events read_castor_events(const Path& path) {
   const InputFile file(header.existing_path("Data filename"));
   const auto count = static_cast<double>(header.integer("Number of events"));
   file.require_size(count * static_cast<double>(fields.bytes()), header.name(), true);
-  require_memory(60 * count * static_cast<double>(fields.tof_bins), file.name());
+  require_memory(
+      60 * std::min(count * static_cast<double>(fields.tof_bins), static_cast<double>(chunks.size)),
+      file.name());
   RecordReader reader(fields, file, events);
-  for_each_record(file, 0, fields.bytes(), [&](const std::byte* at) { reader.read(at); });
+  for_each_record(file, 0, fields.bytes(), [&](const std::byte* at) {
+    chunks.make_room(events);
+    reader.read(at);
+  });
   return events;
 }
 
@@ -262,7 +267,8 @@ extern const Format castor_events_format{
     .name = "CASToR data",
     .content = Content::events,
     .recognises = [](auto& start) { return has_key(start, {"data filename", "data mode"}); },
-    .read_events = [](auto& in, auto*) { return read_castor_events(in.path); },
+    .read_events = [](auto& in, auto*,
+                      auto& chunks) { return read_castor_events(in.path, chunks); },
     .read_geometry = read_scanner_of_castor_events,
     .note_parts = [](auto& path) { note_castor_files(path, true); }};
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/grid.hpp"
+#include "core/base/progress.hpp"
 #include "core/pet/scanner/geometry.hpp"
 #include "core/sparse/rows/row_source.hpp"
 
@@ -67,6 +68,7 @@ void for_each_stretch(const RowSource& source, const Write& write) {
     buffer.clear();
     source.read(rows, buffer);
     write(first, buffer);
+    Progress::note("writing the matrix", next, source.rows());
   }
 }
 

@@ -3,6 +3,7 @@
 #include "core/pet/data/events.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "io/pet/common/contents.hpp"
+#include "io/pet/common/event_chunks.hpp"
 #include "io/pet/common/interfile_header.hpp"
 
 namespace recko::io {
@@ -28,7 +29,7 @@ struct Format {
   Grid (*read_grid)(const Path&) = nullptr;  ///< If the header is enough.
   Bins (*read_bins)(const Location&, const std::string& usual) = nullptr;
   Matrix (*read_matrix)(const Location&) = nullptr;
-  pet::Events (*read_events)(const Location&, const pet::CrystalFinder*) = nullptr;
+  pet::Events (*read_events)(const Location&, const pet::CrystalFinder*, EventChunks&) = nullptr;
   pet::Geometry (*read_geometry)(const Path&) = nullptr;
   ScanNotes (*read_notes)(const Path&) = nullptr;
   std::string (*summary)(const Path&) = nullptr;  ///< For a format that is only written.

@@ -12,7 +12,7 @@ namespace recko::io {
 bool is_event_table(const Path& path);
 pet::Events read_event_table(const Path& path);
 
-pet::Events read_hdf5_events(const Hdf5File& file, const std::string& group);
+pet::Events read_hdf5_events(const Hdf5File& file, const std::string& group, EventChunks& chunks);
 void write_hdf5_events(Hdf5File& file, const std::string& group, const pet::Events& events);
 
 /// Calls visit(bytes) for each record of a file from `offset` to its end.

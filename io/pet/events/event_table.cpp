@@ -60,6 +60,6 @@ extern const Format event_table_format{
     .name = "table of events",
     .content = Content::events,
     .recognises = [](auto& start) { return is_event_table(start.path); },
-    .read_events = [](auto& in, auto*) { return read_event_table(in.path); }};
+    .read_events = [](auto& in, auto*, auto&) { return read_event_table(in.path); }};
 
 }  // namespace recko::io

@@ -1,20 +1,12 @@
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
 #include "io/pet/events/event_formats.hpp"
+#include "io/pet/events/hdf5_lists.hpp"
 
 namespace recko::io {
 namespace {
 
 using pet::Events;
-
-// Each list names its items once, for both writing and reading.
-constexpr std::array crystal_lists{std::pair{"crystal1", &Events::first},
-                                   std::pair{"crystal2", &Events::second}};
-
-constexpr std::array real_lists{
-    std::pair{"tof_ps", &Events::tof_ps}, std::pair{"counts", &Events::counts},
-    std::pair{"factor", &Events::factors}, std::pair{"randoms_per_s", &Events::randoms_per_s},
-    std::pair{"scatter_per_s", &Events::scatter_per_s}};
 
 constexpr std::array settings{std::pair{"start_s", &Events::start_s},
                               std::pair{"duration_s", &Events::duration_s},
@@ -32,12 +24,6 @@ constexpr std::array flags{std::pair{"factor_has_efficiency", &Events::has_effic
 constexpr std::array kinds{"list", "histogram", "normalisation"};
 
 constexpr const char* per_mm_flag = "scatter_is_per_mm";
-
-std::vector<std::string> list_names() {
-  std::vector<std::string> names{"crystal1", "crystal2", "time_s", "delayed"};
-  for (const auto& list : real_lists) names.emplace_back(list.first);
-  return names;
-}
 
 std::vector<std::string> attribute_names() {
   std::vector<std::string> names{"kind", per_mm_flag};
@@ -58,7 +44,7 @@ std::string attribute_stem(const std::string& name) {
 
 /// Any list could change what the events mean.
 void check_list_names(const Hdf5File& file, const std::string& group) {
-  const auto lists = list_names();
+  const auto lists = event_list_names();
   for (const std::string& dataset : file.datasets()) {
     const std::string name = Path(dataset).filename();
     if (dataset != (Path("/") / group / name).lexically_normal().string() ||
@@ -78,7 +64,7 @@ void check_list_names(const Hdf5File& file, const std::string& group) {
 void check_attribute_names(const Hdf5File& file, const std::string& group) {
   const auto known = attribute_names();
   for (const std::string& name : file.attributes(group)) {
-    if (std::ranges::count(list_names(), name) > 0)
+    if (std::ranges::count(event_list_names(), name) > 0)
       fail(Status::data,
            "{}: {} is an attribute of {}; store it as a list, with a value for each event",
            file.name(), name, group);
@@ -104,31 +90,12 @@ void check_attribute_names(const Hdf5File& file, const std::string& group) {
 
 }  // namespace
 
-Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
+Events read_hdf5_events(const Hdf5File& file, const std::string& group, EventChunks& chunks) {
   Events events;
   const auto in_group = [&](std::string_view name) { return fmt::format("{}/{}", group, name); };
-  for (const auto& [name, list] : crystal_lists) {
-    const auto numbers = file.read<double>(in_group(name));
-    const auto bad = std::ranges::find_if(
-        numbers, [](double n) { return !(n >= 0 && n < pet::max_crystals && n == std::floor(n)); });
-    if (bad != numbers.end())
-      fail(Status::data, "{}: event {} has the impossible {} {}", file.name(),
-           bad - numbers.begin(), name, *bad);
-    (events.*list).assign(numbers.begin(), numbers.end());
-  }
+  const EventLists lists(file, group);
   check_list_names(file, group);
   check_attribute_names(file, group);
-  const auto read = [&]<class T>(const char* name, std::vector<T>& list) {
-    if (list.empty() && !file.has(in_group(name))) return;
-    if (list.empty()) list = file.read<T>(in_group(name));
-    if (std::ssize(list) != events.size())
-      fail(Status::data, "{}: {}/{} has {} values, but crystal1 has {}", file.name(), group, name,
-           list.size(), events.size());
-  };
-  read("crystal2", events.second);
-  read("time_s", events.time_s);
-  read("delayed", events.delayed);
-  for (const auto& [name, list] : real_lists) read(name, events.*list);
   for (const auto& [name, symbol, word] :
        {std::array{"time_s", "s", "sec"}, std::array{"tof_ps", "ps", "picosec"}}) {
     const auto units = file.has(in_group(name)) ? file.text(in_group(name), "units") : std::nullopt;
@@ -147,7 +114,7 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
   };
   for (const auto& [name, setting] : settings) events.*setting = number(name, 0);
   for (const auto& [name, flag] : flags)
-    events.*flag = !events.factors.empty() && number(name, 1) != 0;
+    events.*flag = lists.has("factor") && lists.size() > 0 && number(name, 1) != 0;
   events.scatter_is_per_mm = number(per_mm_flag, 0) != 0;
   if (events.branching_ratio > 1)
     fail(Status::data, "{}: the branching_ratio of {} must be at most 1", file.name(), group);
@@ -156,6 +123,14 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group) {
     fail(Status::data, "{}: the kind of {} must be list, histogram or normalisation", file.name(),
          group);
   events.kind = *kind;
+  while (lists.are_vectors() && lists.size() - chunks.first_event > chunks.size) {
+    if (chunks.wants(chunks.number)) {
+      lists.read(chunks.first_event, chunks.size, events);
+      chunks.take(events, chunks.number, chunks.first_event);
+    }
+    chunks.skip(chunks.size);
+  }
+  lists.read(chunks.first_event, lists.size() - chunks.first_event, events);
   return events;
 }
 
@@ -165,13 +140,13 @@ void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& e
   if (events.has_positions)
     fail(Status::data, "{}: HDF5 has no place for the positions of the \"POI correction flag\"",
          file.name());
-  for (const auto& [name, list] : crystal_lists) file.write(group + '/' + name, events.*list);
+  for (const auto& [name, list] : event_crystal_lists) file.write(group + '/' + name, events.*list);
   const auto write = [&](const char* name, const auto& list) {
     if (!list.empty()) file.write(fmt::format("{}/{}", group, name), list);
   };
   write("time_s", events.time_s);
   write("delayed", events.delayed);
-  for (const auto& [name, list] : real_lists) write(name, events.*list);
+  for (const auto& [name, list] : event_real_lists) write(name, events.*list);
   for (const auto& [name, setting] : settings) file.set(group, name, events.*setting);
   for (const auto& [name, flag] : flags) file.set(group, name, Index{events.*flag ? 1 : 0});
   file.set(group, per_mm_flag, Index{events.scatter_is_per_mm ? 1 : 0});

@@ -12,8 +12,9 @@ using Name = std::array<Index, 3>;  // Ring, number and layer.
 /// With no `finder`, every crystal is 0.
 class Stream {
  public:
-  Stream(const InputFile& file, Index offset, Index word_bytes, const pet::CrystalFinder* finder)
-      : file_(file), finder_(finder) {
+  Stream(const InputFile& file, Index offset, Index word_bytes, const pet::CrystalFinder* finder,
+         EventChunks& chunks)
+      : file_(file), finder_(finder), chunks_(chunks) {
     if (file.size() < offset || (file.size() - offset) % word_bytes != 0) {
       fail(Status::data,
            "{}: the file is cut off: {} bytes are not {}a whole number of {}-byte words",
@@ -29,7 +30,7 @@ class Stream {
            "{}: crystals {} and {} of the scanner have the same ring, crystal and layer",
            file.name(), finder->twins()[0], finder->twins()[1]);
     }
-    const Index words = (file.size() - offset) / word_bytes;
+    const Index words = chunks.held((file.size() - offset) / word_bytes);
     require_memory(17 * static_cast<double>(words), file.name());
     events_.first.reserve(words);
     events_.second.reserve(words);
@@ -46,6 +47,7 @@ class Stream {
   }
 
   void add_event(const Name& first, const Name& second, bool delayed) {
+    if (events_.time_tags > 0) chunks_.make_room(events_);
     const std::array crystals{find(first), find(second)};
     events_.first.push_back(crystals[0]);
     events_.second.push_back(crystals[1]);
@@ -53,7 +55,7 @@ class Stream {
     events_.delayed.push_back(delayed ? 1 : 0);
   }
 
-  Index count() const { return events_.size(); }
+  Index count() const { return chunks_.first_event + events_.size(); }
 
   pet::Events finish() {
     events_.duration_s = end_ - events_.start_s;
@@ -73,6 +75,7 @@ class Stream {
 
   const InputFile& file_;
   const pet::CrystalFinder* finder_;
+  EventChunks& chunks_;
   pet::Events events_;
   double now_ = 0;
   double end_ = 0;
@@ -142,9 +145,9 @@ double limit_along_axis(const Addresses& sizes, const pet::CrystalFinder& finder
   return std::max(1e-6, length(sizes.max_difference));
 }
 
-pet::Events read_safir(const Path& path, const pet::CrystalFinder* finder) {
+pet::Events read_safir(const Path& path, const pet::CrystalFinder* finder, EventChunks& chunks) {
   const InputFile file(path);
-  Stream stream(file, 32, 8, finder);
+  Stream stream(file, 32, 8, finder, chunks);
   for_each_record(file, 32, 8, [&](const std::byte* at) {
     const auto word = take<std::uint64_t>(at);
     if (bits(word, 63, 1) == 1) return stream.add_tag(bits(word, 0, 48));
@@ -160,7 +163,8 @@ bool is_siemens_list_mode(const InterfileHeader& header) {
          header.has("%LM event and tag words format (bits)");
 }
 
-pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFinder* finder) {
+pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFinder* finder,
+                         EventChunks& chunks) {
   Addresses sizes;
   Path data = path;
   Index offset = 0;
@@ -174,7 +178,7 @@ pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFi
   const InputFile file(data);
   const auto rings = sizes.ring_pairs();
   const Index around = 2 * sizes.views;
-  Stream stream(file, offset, 4, finder);
+  Stream stream(file, offset, 4, finder, chunks);
   if (finder != nullptr && finder->find(0, around, 0) >= 0)
     fail(Status::data,
          "{}: its \"%number of views\" of {} is for rings of {} crystals, but the scanner's have "
@@ -210,7 +214,8 @@ extern const Format safir_format{
           return start.bytes.starts_with("SAFIR CListModeData") ||
                  start.bytes.starts_with("MUPET CListModeData");
         },
-    .read_events = [](auto& in, auto* finder) { return read_safir(in.path, finder); },
+    .read_events = [](auto& in, auto* finder,
+                      auto& chunks) { return read_safir(in.path, finder, chunks); },
     .names_by_ring = true};
 
 extern const Format siemens_format{
@@ -218,7 +223,8 @@ extern const Format siemens_format{
     .content = Content::events,
     .recognises =
         [](auto& start) { return start.interfile && is_siemens_list_mode(*start.interfile); },
-    .read_events = [](auto& in, auto* finder) { return read_siemens(in.path, true, finder); },
+    .read_events = [](auto& in, auto* finder,
+                      auto& chunks) { return read_siemens(in.path, true, finder, chunks); },
     .read_notes = [](auto& path) { return InterfileHeader(path).notes(); },
     .data_file = [](auto& path) { return InterfileHeader(path).data_path(); },
     .is_from_mmr = [](auto& path) { return is_from_mmr(InterfileHeader(path)); },
@@ -228,7 +234,8 @@ extern const Format bare_siemens_format{
     .name = "Siemens 32-bit list mode, taken to be from an mMR",
     .content = Content::events,
     .endings = ".l .bf",
-    .read_events = [](auto& in, auto* finder) { return read_siemens(in.path, false, finder); },
+    .read_events = [](auto& in, auto* finder,
+                      auto& chunks) { return read_siemens(in.path, false, finder, chunks); },
     .is_from_mmr = [](auto&) { return true; },
     .names_by_ring = true};
 

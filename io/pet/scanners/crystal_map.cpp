@@ -204,7 +204,7 @@ extern const Format crystal_map_format{
     .name = "table of crystals",
     .content = Content::scanner,
     .endings = ".txt .csv .tsv",
-    .read_events = [](auto& in, auto*) { return read_event_table(in.path); },
+    .read_events = [](auto& in, auto*, auto&) { return read_event_table(in.path); },
     .read_geometry = [](auto& path) { return pet::Geometry(read_crystal_map(path)); }};
 
 }  // namespace recko::io

@@ -3,7 +3,7 @@ import h5py
 import numpy as np
 import pytest
 from rings import Rings, save_events
-from support import expect_refusal, read, recko, run, save
+from support import expect_refusal, full_speed, read, recko, run, save
 
 CALIBRATED = "calibration.factor=100"
 
@@ -24,6 +24,7 @@ def save_water(shape, voxel_mm, centre_mm=(0, 0, 0)):
     return "data.attenuation=mu.h5"
 
 
+@full_speed
 @pytest.mark.parametrize("as_bins", [False, True])
 def test_a_mu_map_must_hold_the_activity(ring, as_bins):
     def check(*settings, **options):
@@ -65,6 +66,7 @@ def check_tight_map(deck, centre, status=0):
                  status=status)
 
 
+@full_speed
 @pytest.mark.parametrize("background", [{}, {"scatter": 0.4}, {"randoms": 0.4}])
 @pytest.mark.parametrize("centre", [[0, 0, 0], [14, -9, 5]])
 def test_a_tight_mu_map_passes_only_where_it_belongs(centre, background):

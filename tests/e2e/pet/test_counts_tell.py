@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from photons import Modules, row
 from rings import Rings, save_events
-from support import distance, read, run, write_deck
+from support import distance, full_speed, read, run, write_deck
 
 
 def cylinder(decays, rng, radius=24, length=24):
@@ -34,6 +34,7 @@ def test_a_dead_block(scan):
     expect_as_declared(ring, "(104-107, 152-155)", f"scanner.dead_crystals={dead.tolist()}")
 
 
+@full_speed
 @pytest.mark.parametrize("most", [0, 2])
 def test_a_ring_difference(scan, most):
     ring, first, second = scan
@@ -55,6 +56,7 @@ SCANNERS = {"ring": Modules(48, row(1, 0), row(6, 4), 3.9, [(32, 10)]),
             "five blocks": Modules(5, row(8, 3), row(8, 3), 2.9, [(32, 4)])}
 
 
+@full_speed
 @pytest.mark.parametrize("name", SCANNERS)
 @pytest.mark.parametrize("centre, sigma", [((0, 0, 0), 0.1), ((9, 5, 4), 0.1), ((9, -6, 7), 1.5)])
 def test_the_shadows_of_a_small_source_are_no_faults(name, centre, sigma):
@@ -66,6 +68,7 @@ def test_the_shadows_of_a_small_source_are_no_faults(name, centre, sigma):
     assert "taken" not in done.stderr
 
 
+@full_speed
 def test_activity_outside_the_image_does_not_pile_up_in_it(scan):
     ring, first, second = scan
     save_events(first, second)
@@ -80,6 +83,7 @@ def test_activity_outside_the_image_does_not_pile_up_in_it(scan):
     assert read().mean() > 2 * truth.mean()
 
 
+@full_speed
 @pytest.mark.parametrize("settings", [[], ["solver.subsets=24"], ["solver.algorithm=svrg"],
                                       ["solver.algorithm=svrg", "solver.subsets=25"]])
 def test_short_frames_have_the_rate_of_a_long_one(scan, settings):
@@ -91,3 +95,10 @@ def test_short_frames_have_the_rate_of_a_long_one(scan, settings):
     assert counted[:2] == pytest.approx([counted[2]] * 2, rel=0.05)
     inside = read()[:, 1:-1, 6:15, 6:15].mean(axis=(1, 2, 3))
     assert inside[:2] == pytest.approx([inside[2]] * 2, rel=0.15)
+
+
+@pytest.mark.parametrize("counts, words", [(2, "and solid angles"), (2.5, "no solid angles")])
+def test_a_histogram_with_fractions_has_been_normalised(ring, counts, words):
+    first, second = np.triu_indices(ring.count, 1)
+    save_events(first, second, counts=np.full(len(first), counts), attributes={"kind": "histogram"})
+    assert words in run(ring.deck(), "image.outside=false").stdout

@@ -17,6 +17,13 @@ def test_every_case_runs_and_matches_the_plain_path():
 
 
 @full_speed
+def test_streamed_events_match_the_plain_reference():
+    recko("bench", "list-mode", "--json", "bench.json", "--cases", "recko")
+    case = json.loads(Path("bench.json").read_text())["cases"]["recko"]
+    assert case["ms"] > 0 and case["error"] < 3e-4 and case["bytes_held"] == 12e6
+
+
+@full_speed
 def test_the_matrix_free_projector_matches_the_stored_rows():
     names = ["sinogram-recko-forward", "sinogram-recko-back", "events-recko-tof-pass"]
     recko("bench", "matrix-free", "--json", "bench.json", "--cases", ",".join(names))

@@ -102,7 +102,9 @@ TEST(Corrections, EachFrameHasTheRandomsOfItsOwnDelayedEvents) {
     }
   }
   const std::array<Frame, 2> frames{{{0, 1}, {1, 1}}};
-  const FittedRandoms randoms(lines, events, {events, frames});
+  DelayedFans fans;
+  fans.add(lines, events, {events, frames});
+  const FittedRandoms randoms(lines, fans);
   for (const Index frame : {0, 1}) {
     EXPECT_EQ(randoms.total(frame), 12 - 6 * frame);
     // The fit stops at a change of 1e-4.

@@ -4,7 +4,6 @@
 
 #include <numeric>
 
-#include "core/pet/corrections/pair_sensitivity.hpp"
 #include "core/pet/corrections/randoms.hpp"
 #include "core/pet/corrections/tables.hpp"
 #include "core/pet/image/prior.hpp"
@@ -12,6 +11,7 @@
 #include "core/pet/models/models.hpp"
 #include "core/pet/scanner/scanners.hpp"
 #include "core/pet/scanner/sinogram_pairs.hpp"
+#include "core/pet/sensitivity/pair_sensitivity.hpp"
 #include "tests/unit/support.hpp"
 
 namespace recko::pet {
@@ -172,10 +172,11 @@ TEST(MatrixFree, TheSumOverPairsIsTheStoredSensitivity) {
     for (const auto& matrix : {ray_model(lines, grid, 10), detector_model(lines, grid, 10, 2)}) {
       const auto expected = TestMatrix(*matrix).transposed_times(factors);
       for (const bool mirrors : {false, true}) {
-        EXPECT_LT(distance(sensitivity_of_pairs(world(), {*matrix, &lines, grid, mirrors}, lines,
-                                                PairEfficiencies(efficiency), &map),
-                           expected),
-                  1e-5);
+        const PairModel model{.projection = {*matrix, &lines, grid, mirrors},
+                              .lines = lines,
+                              .efficiencies = efficiency,
+                              .map = &map};
+        EXPECT_LT(distance(PairSensitivity(world(), model).finish(), expected), 1e-5);
       }
     }
   }

@@ -7,7 +7,7 @@
 #include "core/pet/models/models.hpp"
 #include "core/pet/scanner/scanners.hpp"
 #include "core/pet/solvers/estimate.hpp"
-#include "core/pet/system/system.hpp"
+#include "core/pet/system/row_system.hpp"
 #include "tests/unit/support.hpp"
 
 namespace recko::pet {
@@ -37,7 +37,7 @@ struct Solving {
   Communicator alone;
   PhaseTimes times;
   Plan plan;
-  System system;
+  RowSystem system;
   Objective objective{alone, system, {}};
   Estimate estimate{objective, {}};
   Osem osem{objective};
@@ -154,7 +154,7 @@ TEST_F(OsemScanner, ReplacedAdditiveTermsGiveWhatANewSystemWould) {
   Solving solver(projection(true), measurement(2, false), options);
   const Projector* matrix = solver.system.parts()[0].projector.get();
   const std::vector<float> without = solver.after(3);
-  solver.objective.set_additive(with);
+  solver.system.set_additive({}, with);
   for (const Index frame : {0, 1})
     solver.estimate.set_image(frame, std::vector<float>(grid_.voxels(), 1));
   expect_reference(solver, with, options);

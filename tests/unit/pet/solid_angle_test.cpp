@@ -27,22 +27,25 @@ TEST(SolidAngle, ThinCrystalsFaceTheirPanelAndHaveTheCosinesOverTheSquaredLength
   const PairLines lines(panels(0));
   EXPECT_NEAR(lines.table().crystals[0].axis[1], -1, 1e-9);
   const SolidAngle solid_angle(lines);
-  EXPECT_NEAR(solid_angle(middle, opposite + middle), 1, 1e-9);
-  EXPECT_NEAR(solid_angle(middle - 10, opposite + middle + 10), std::pow(1 + 0.8 * 0.8, -2), 1e-9);
+  EXPECT_NEAR(solid_angle(middle, opposite + middle), 1, 1e-6);
+  EXPECT_NEAR(solid_angle(middle - 10, opposite + middle + 10), std::pow(1 + 0.8 * 0.8, -2), 1e-6);
 }
 
 TEST(SolidAngle, DeepCrystalsStopPhotonsAsASlabDoesAndMoreAtItsEdge) {
   const PairLines lines(ending_at_mean_depth(panels(10)));
   EXPECT_NEAR(lines.end(opposite + middle)[1], 45 + 4.284, 1e-3);
   const SolidAngle solid_angle(lines);
+  const auto area = [&](Index crystal, const Point& way) {
+    return solid_angle.view().area(solid_angle.faces()[crystal],
+                                   {static_cast<float>(way[0]), static_cast<float>(way[1]), 0});
+  };
   for (const double tangent : {0.0, 0.3, 0.8}) {
     const Point way = unit({tangent, 1, 0});
     const double slab = 16 * way[1] * -std::expm1(-0.87 / way[1]);
-    EXPECT_NEAR(solid_angle.area(opposite + middle, way), slab, 0.01 * slab) << tangent;
+    EXPECT_NEAR(area(opposite + middle, way), slab, 0.01 * slab) << tangent;
   }
   const Point way = unit({0.8, 1, 0});
-  EXPECT_GT(solid_angle.area(opposite + middle - 10, way),
-            1.2 * solid_angle.area(opposite + middle, way));
+  EXPECT_GT(area(opposite + middle - 10, way), 1.2 * area(opposite + middle, way));
 }
 
 }  // namespace

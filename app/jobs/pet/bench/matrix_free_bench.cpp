@@ -58,7 +58,8 @@ class LineSet {
   void run_peer(const std::string& name, const std::function<pet::Line(Index)>& line_of,
                 const std::vector<std::vector<Index>>& orders, Table& table) const {
     const bool forward_wanted = table.wants(name + "-forward");
-    if ((!table.wants(name + "-back") && !forward_wanted) || !Parallelproj::available()) return;
+    if ((!table.wants(name + "-back") && !forward_wanted) || !Parallelproj::available(Place::host))
+      return;
     Result forward{name + "-forward", 1e30, 0, 0, 0, 0.05, ""};
     Result back{name + "-back", 1e30, 0, 0, 0, 1e-3, ""};
     for (const std::vector<Index>& order : orders) {
@@ -67,7 +68,8 @@ class LineSet {
       std::vector<float> weights(order.size());
       std::ranges::transform(order, weights.begin(), [&](Index i) { return weights_[i]; });
       for (const bool z_fastest : {false, true}) {
-        Parallelproj peer(lines, grid_, image_, z_fastest);
+        Parallelproj peer(Place::host, grid_, image_, z_fastest);
+        peer.set_lines(lines);
         std::vector<float> sums(order.size());
         std::vector<float> in_order(order.size());
         Stopwatch watch;
@@ -270,7 +272,7 @@ void run_events(bool full_size, const Grid& grid, Table& table) {
 
 void run_matrix_free_bench(const Setting& setting, Table& table) {
   const bool full_size = setting.full;
-  if (!Parallelproj::available())
+  if (!Parallelproj::available(Place::host))
     fmt::print("parallelproj is not here; RECKO_PARALLELPROJ may name its libparallelproj_c.so\n");
   const Grid grid = Grid::centred({344, 344, 127}, {2.08626, 2.08626, 2.03125});
   run_sinogram(full_size, grid, table);

@@ -9,5 +9,6 @@ void run_pet_bench(const Setting& setting, Table& table);
 
 /// The matrix-free projector, on lines and a grid of the Siemens mMR.
 void run_matrix_free_bench(const Setting& setting, Table& table);
+void run_list_mode_bench(const Setting& setting, Table& table);
 
 }  // namespace recko::bench

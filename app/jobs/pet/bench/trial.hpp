@@ -5,7 +5,7 @@
 #include "app/bench/benchmark.hpp"
 #include "core/pet/solvers/estimate.hpp"
 #include "core/pet/solvers/osem.hpp"
-#include "core/pet/system/system.hpp"
+#include "core/pet/system/row_system.hpp"
 
 namespace recko::bench {
 
@@ -34,7 +34,7 @@ class Trial {
   Communicator alone_;
   PhaseTimes times_;
   pet::Plan plan_;
-  pet::System system_;
+  pet::RowSystem system_;
   pet::Objective objective_{alone_, system_, {}};
   pet::Estimate estimate_{objective_, {}};
   pet::Osem osem_{objective_};

@@ -1,70 +1,93 @@
 #include <numeric>
 
-#include "app/jobs/pet/inputs/scan.hpp"
-#include "core/pet/corrections/pair_sensitivity.hpp"
-#include "core/pet/corrections/randoms.hpp"
-#include "core/pet/data/event_rows.hpp"
+#include "app/jobs/pet/inputs/event_stream.hpp"
 #include "core/pet/models/derived_rows.hpp"
 #include "io/files/memory.hpp"
 
 namespace recko::pet {
 namespace {
 
+/// Why the events cannot be streamed, or null.
+const char* obstacle_to_streaming(const Run& run, const Scan& scan, const Events& events) {
+  const MatrixSettings& keys = run.settings.matrix;
+  if (events.kind != Events::Kind::list || !events.counts.empty() || !events.clusters.empty())
+    return "single events of one line each";
+  if (!scan.pair_model().has_one_ray) return R"(the "aperture" or "ray" model with one ray)";
+  if ((!keys.layout.is("auto") && !keys.layout.is("matrix-free")) || keys.values.changed())
+    return "the default layout and values of the matrix";
+  return nullptr;
+}
+
+/// Stored rows take as long to build as many passes take, and pay only where like events are many.
+bool streams(const Run& run, const Scan& scan, const EventFile& file) {
+  const Setting<bool>& key = run.settings.data.stream;
+  const char* obstacle = obstacle_to_streaming(run, scan, file.held());
+  if (obstacle != nullptr && key.is(true)) key.refuse(fmt::format("needs {}", obstacle));
+  const bool is_timed = !file.held().tof_ps.empty() && *run.settings.tof.use;
+  const bool are_few_alike = is_timed || 8 * scan.lines->rows() > file.size();
+  return run.resolved.get_or(key, obstacle == nullptr && file.size() > 1 << 20 && are_few_alike);
+}
+
+/// If the events are streamed, its measurement and its rows are those of a sample.
 class EventData final : public Data {
  public:
-  EventData(const Run& run, const Scan& scan, Events events,
+  EventData(const Run& run, const Scan& scan, EventFile file,
             const std::optional<Events>& normalisation)
-      : scan_(scan),
-        lines_(dynamic_cast<const PairLines&>(*scan.lines)),
-        name_(*run.settings.data.events),
-        listed_(events.kind == Events::Kind::list),
-        own_attenuation_(events.has_attenuation),
-        clusters_(events.clusters) {
-    if (events.kind == Events::Kind::normalisation)
-      fail(Status::data, "{}: it holds a normalisation, and no counts", name_);
-    check_counts(run, name_, events.counts,
-                 [](Index i) { return fmt::format("the count of event {}", i); });
-    io::require_memory(90 * static_cast<double>(events.size()), "sorting " + name_);
-    if (events.has_positions && !*run.settings.data.ignore_positions)
-      fail(Status::data,
-           "{}: its \"POI correction flag\" gives each event places within the crystals, which "
-           "recko cannot follow; data.ignore_positions = true takes the mean depth of interaction",
-           name_);
+      : scan_(scan), lines_(dynamic_cast<const PairLines&>(*scan.lines)), file_(std::move(file)) {
+    const std::string& name = *run.settings.data.events;
+    const bool is_streamed = streams(run, scan, file_);
+    if (!is_streamed) {
+      io::require_memory(110 * static_cast<double>(file_.size()), "sorting " + name);
+      file_.read_whole();
+    }
+    Events& events = file_.held();
+    check(run, name, events);
+    listed_ = events.kind == Events::Kind::list;
+    own_attenuation_ = events.has_attenuation;
     has_own_factors = events.has_efficiency || events.has_attenuation;
-    const EventTimes times = times_of(run, events, scan.calibration);
+    const EventTimes times = times_of(run, events, file_.stride(), scan.calibration);
     frames = times.frames;
     framed = frames.size() > 1;
+    if (is_streamed) identity = file_.content();
     auto kernel = kernel_from(run, events);
+    EventTally tally = tally_of(run, file_, lines_, times.cuts,
+                                EventCorrections::fits_randoms(run, events, file_.delayed_count()));
     const FrameCutter cutter(events, times.cuts);
-    plan_iterations(run, events, cutter, kernel);
-    rows_ = make_event_rows(events, lines_, cutter, static_cast<int>(schedule.subsets));
-    if (rows_.pairs.empty())
-      fail(Status::data, "{}: it has no prompts{}", name_,
+    std::vector<double> totals(tally.before.back().begin(), tally.before.back().end());
+    if (std::ranges::max(totals) == 0)
+      fail(Status::data, "{}: it has no prompts{}", name,
            times.cuts.empty() ? "" : " in the frames");
-    matrix_ = std::make_unique<DerivedRows>(
-        *scan.matrix.rows, lines_, scan.grid, std::ssize(rows_.pairs),
-        [this](Index row) {
-          return DerivedRows::Origin{rows_.pairs[row],
-                                     rows_.tof_mm.empty() ? 0 : rows_.tof_mm[row]};
-        },
-        std::move(kernel));
-    measurement.counts = {std::move(rows_.counts), 1};
-    if (listed_) rows_.groups.backgrounds.resize(frames.size());
-    read_factors(run, events, normalisation);
-    if (surroundings && listed_ && has_own_factors && efficiency_.empty() && !scan.mu)
+    if (!events.counts.empty()) totals = counts_of_frames(events, cutter);
+    plan_iterations(run, events, totals, kernel);
+    corrections_ = std::make_unique<EventCorrections>(run, scan, events, normalisation, frames,
+                                                      tof_, std::move(tally.fans), factors);
+    const bool knows_pairs =
+        !listed_ || !has_own_factors || corrections_->has_efficiencies() || scan.mu;
+    // Their own randoms and scatter may be all that passes the image by.
+    if (!knows_pairs && corrections_->has_terms()) surroundings.reset();
+    if (surroundings && !knows_pairs)
       run.settings.image.outside.refuse(
           "needs the factors of all pairs, and the deck has only a sensitivity; name them, or "
           "take an image that holds all the activity");
-    read_terms(run, events, cutter);
-    measurement.groups = rows_.groups;
-    rows_.events = {};
-    const Index delayed = events.delayed_count();
+    make_rows(events, cutter, kernel);
     run.console.say(
-        "events: {} prompts and {} delayed in the file; {:.10g} counts in {} frame{} and {} rows{}",
-        format_count(events.size() - delayed), format_count(delayed),
-        std::accumulate(measurement.counts.values.begin(), measurement.counts.values.end(), 0.0),
-        frames.size(), framed ? "s" : "", format_count(matrix_->rows()),
-        rows_.tof_mm.empty() ? "" : ", with time of flight");
+        "events: {} prompts and {} delayed in the file; {:.10g} counts in {} frame{}{}{}",
+        format_count(file_.size() - file_.delayed_count()), format_count(file_.delayed_count()),
+        std::accumulate(totals.begin(), totals.end(), 0.0), frames.size(), framed ? "s" : "",
+        is_streamed ? "" : fmt::format(" and {} rows", format_count(matrix_->rows())),
+        kernel ? ", with time of flight" : "");
+    if (is_streamed) {
+      identity.add(corrections_->terms_hash().value());
+      for (const Frame& cut : times.cuts) identity.add(cut.start_s).add(cut.duration_s);
+      stream_ = std::make_unique<EventStream>(
+          EventStream::Parts{scan, file_, *corrections_, times.cuts, std::move(tally.before),
+                             static_cast<int>(schedule.subsets), std::move(kernel), surroundings});
+      return;
+    }
+    measurement.multiplicative = corrections_->factors_of(events, rows_);
+    measurement.additive = corrections_->terms_of(events, rows_);
+    rows_.events = std::vector<std::uint32_t>();
+    Events::for_each_list(events, []<class List>(List& list) { list = List(); });
     identity.add(rows_.pairs).add(rows_.tof_mm).add(rows_.groups.starts);
   }
 
@@ -73,33 +96,60 @@ class EventData final : public Data {
   std::span<const Index> bins() const override { return rows_.pairs; }
 
   void complete(const Run& run) override {
-    if (scan_.mu && !own_attenuation_)
-      measured().attenuate(run.world, measurement.multiplicative, *scan_.mu);
+    if (scan_.mu && !own_attenuation_ && !stream_)
+      MeasuredRows(lines_, rows_, file_.held().clusters, tof_)
+          .attenuate(run.world, measurement.multiplicative, *scan_.mu);
   }
 
   bool needs_sensitivity() const override { return listed_; }
-
-  std::vector<float> sensitivity_of(const Run& run, const Projection& model) const override {
-    if (!listed_) return {};
-    return sensitivity_of_pairs(run.world, model, lines_, efficiency_,
-                                scan_.mu ? &*scan_.mu : nullptr);
-  }
+  PairModel corrected(const PairModel& model) const override { return corrections_->with(model); }
+  EventStream* stream() const override { return stream_.get(); }
 
  private:
-  MeasuredRows measured() const { return {lines_, rows_, clusters_, tof_}; }
+  static void check(const Run& run, const std::string& name, Events& events) {
+    if (events.kind == Events::Kind::normalisation)
+      fail(Status::data, "{}: it holds a normalisation, and no counts", name);
+    check_counts(run, name, events.counts,
+                 [](Index i) { return fmt::format("the count of event {}", i); });
+    if (events.has_positions && !*run.settings.data.ignore_positions)
+      fail(Status::data,
+           "{}: its \"POI correction flag\" gives each event places within the crystals, which "
+           "recko cannot follow; data.ignore_positions = true takes the mean depth of interaction",
+           name);
+  }
 
-  void plan_iterations(const Run& run, const Events& events, const FrameCutter& cutter,
+  static std::vector<double> counts_of_frames(const Events& events, const FrameCutter& cutter) {
+    std::vector<double> totals(cutter.frames());
+    for (Index i = 0; i < events.size(); ++i) {
+      if (const Index frame = cutter.frame_of_prompt(i); frame >= 0)
+        totals[frame] += events.count(i);
+    }
+    return totals;
+  }
+
+  void make_rows(const Events& events, const FrameCutter& cutter,
+                 const std::optional<TofKernel>& kernel) {
+    rows_ = make_event_rows(events, lines_, cutter, static_cast<int>(schedule.subsets));
+    matrix_ = std::make_unique<DerivedRows>(
+        *scan_.matrix.rows, lines_, scan_.grid, std::ssize(rows_.pairs),
+        [this](Index row) {
+          return DerivedRows::Origin{rows_.pairs[row],
+                                     rows_.tof_mm.empty() ? 0 : rows_.tof_mm[row]};
+        },
+        kernel);
+    measurement.counts = {std::move(rows_.counts), 1};
+    if (listed_) rows_.groups.backgrounds = corrections_->backgrounds();
+    for (double& background : rows_.groups.backgrounds) background /= file_.stride();
+    measurement.groups = rows_.groups;
+  }
+
+  void plan_iterations(const Run& run, const Events& events, std::span<const double> totals,
                        const std::optional<TofKernel>& kernel) {
     const auto pair_of = [&](Index i) { return lines_.row(events.first[i], events.second[i]); };
     const auto origin = [&](Index i) {
       const double sign = events.first[i] < events.second[i] ? 1 : -1;
       return DerivedRows::Origin{pair_of(i), kernel ? sign * mm_per_ps * events.tof_ps[i] : 0};
     };
-    std::vector<double> totals(cutter.frames());
-    for (Index i = 0; i < events.size(); ++i) {
-      const Index frame = events.is_delayed(i) ? -1 : cutter.frame_of(i);
-      if (frame >= 0) totals[frame] += events.count(i);
-    }
     schedule = schedule_from(
         run, DerivedRows(*scan_.matrix.rows, lines_, scan_.grid, events.size(), origin, kernel),
         [&](Index i) { return events.is_delayed(i) ? 0 : events.count(i); }, totals);
@@ -133,120 +183,23 @@ class EventData final : public Data {
     return kernel;
   }
 
-  /// An event's own factors serve its row. The sensitivity needs them for all pairs, from the deck.
-  void check_own_factors(const DataSettings& keys, const Events& events,
-                         const std::optional<Events>& normalisation) {
-    const bool has_efficiency = !efficiency_.empty();
-    const bool has_attenuation = scan_.mu || (normalisation && normalisation->has_attenuation);
-    if (scan_.mu && normalisation && normalisation->has_attenuation)
-      keys.attenuation.refuse(
-          "would be applied twice: the normalisation holds attenuation factors");
-    if (!listed_ && events.has_attenuation && has_attenuation)
-      keys.attenuation.refuse("would be applied twice: the histogram holds attenuation factors");
-    if (!listed_ && events.has_efficiency && has_efficiency)
-      keys.events.refuse("holds its own normalisation, and the deck's would be applied twice");
-    if (!listed_ || events.factors.empty() || keys.sensitivity) return;
-    if (!has_efficiency && !has_attenuation &&
-        std::ranges::count(events.factors, events.factors[0]) == events.size()) {
-      efficiency_.include(std::make_unique<ConstantFactor>(events.factors[0]));
-    } else if ((events.has_attenuation && !has_attenuation) ||
-               (events.has_efficiency && !has_efficiency)) {
-      const bool attenuation = events.has_attenuation && !has_attenuation;
-      keys.events.refuse(
-          fmt::format("has {0} factors for its events, but the sensitivity needs them for "
-                      "all pairs; give data.{1}, data.normalisation or data.sensitivity, "
-                      "or in HDF5 set factor_has_{0} to 0",
-                      attenuation ? "attenuation" : "efficiency",
-                      attenuation ? "attenuation" : "efficiencies"));
-    }
-  }
-
-  void read_factors(const Run& run, const Events& events,
-                    const std::optional<Events>& normalisation) {
-    const DataSettings& keys = run.settings.data;
-    if (!scan_.efficiencies.empty())
-      efficiency_.include(std::make_unique<PairEfficiencies>(scan_.efficiencies));
-    for (const File* key : keys.factors()) {
-      if (normalisation && key == &keys.normalisation) {
-        auto listed = std::make_unique<ListedFactors>(*normalisation, lines_);
-        factors.add(listed->values());
-        efficiency_.include(std::move(listed));
-        continue;
-      }
-      io::Bins bins = table_from(run, *key);
-      factors.add(bins.values);
-      auto table = table_for_pairs(*key, std::move(bins), lines_, 1);
-      if (table->timed())
-        fail(Status::data, "{}: the factors of events cannot depend on the time of flight", **key);
-      efficiency_.include(std::move(table));
-    }
-    measured().multiply(measurement.multiplicative, efficiency_);
-    check_own_factors(keys, events, normalisation);
-    // A normalisation file with attenuation already has all that the events' own factors do.
-    const bool all_in_table =
-        normalisation && normalisation->has_attenuation && !events.has_efficiency;
-    apply_own_factors(lines_, rows_, all_in_table ? std::span<const float>() : events.factors,
-                      events.has_efficiency, measurement.multiplicative.values);
-  }
-
-  void read_terms(const Run& run, const Events& events, const FrameCutter& cutter) {
-    const DataSettings& keys = run.settings.data;
-    if (keys.additive_convention.is(DataSettings::Additive::stir))
-      keys.additive_convention.refuse(R"(must be "counts" for events)");
-    std::vector<double>& totals = rows_.groups.backgrounds;
-    const bool has_delayed = events.delayed_count() > 0;
-    const bool by_default = has_delayed && events.randoms_per_s.empty() && !keys.additive;
-    if ((by_default ? run.resolved.get_or(keys.randoms, "delayed") : keys.randoms.value_or("")) ==
-        "delayed") {
-      if (!has_delayed)
-        fail(Status::data, "{}: it has no delayed events to estimate the randoms from", name_);
-      const FittedRandoms randoms(lines_, events, cutter);
-      for (Index frame = 0; frame < std::ssize(totals); ++frame)
-        totals[frame] += randoms.total(frame);
-      measured().add(measurement.additive, randoms);
-    }
-    for (const File* key : keys.terms()) {
-      io::Bins bins = table_from(run, *key);
-      const Index size = std::ssize(bins.values) / std::ssize(frames);
-      for (Index frame = 0; frame < std::ssize(totals); ++frame) {
-        const auto first = bins.values.begin() + frame * size;
-        totals[frame] += std::accumulate(first, first + size, 0.0);
-      }
-      const auto table = table_for_pairs(*key, std::move(bins), lines_, std::ssize(frames));
-      if (table->timed() && rows_.tof_mm.empty())
-        key->refuse("has time-of-flight bins, but the events are used without");
-      measured().add(measurement.additive, *table);
-    }
-    // The deck's randoms and scatter replace the events' own.
-    using enum EventRates::Extent;
-    for (const auto& [key, rates, extent] :
-         {std::tuple{&keys.randoms, &events.randoms_per_s, line},
-          {&keys.scatter, &events.scatter_per_s, events.scatter_is_per_mm ? mm : bin}}) {
-      if (rates->empty() || key->given()) continue;
-      if (frames[0].duration_s <= 0)
-        run.settings.frames.duration_s.refuse(
-            "is needed, because the events have rates and their file has no duration");
-      measured().add(measurement.additive, EventRates(*rates, extent, rows_, frames));
-    }
-  }
-
   const Scan& scan_;
   const PairLines& lines_;
-  std::string name_;
+  EventFile file_;
   bool listed_;  // Whether pairs that are not there had no counts.
   bool own_attenuation_;
-  Clusters clusters_;
   EventRows rows_;
   TofShare tof_;
   std::unique_ptr<DerivedRows> matrix_;
-  Product efficiency_;  // Of any pair, as the deck gives it.
+  std::unique_ptr<EventCorrections> corrections_;
+  std::unique_ptr<EventStream> stream_;
 };
 
 }  // namespace
 
-std::unique_ptr<Data> event_data(const Run& run, const Scan& scan, Events events,
+std::unique_ptr<Data> event_data(const Run& run, const Scan& scan, EventFile file,
                                  const std::optional<Events>& normalisation) {
-  return std::make_unique<EventData>(run, scan, std::move(events), normalisation);
+  return std::make_unique<EventData>(run, scan, std::move(file), normalisation);
 }
 
 }  // namespace recko::pet

@@ -77,8 +77,8 @@ double events_missed(std::span<const double> times, const Frame& scan, const Fra
 /// Judges the times of listed events, their file's scan and the deck's frames by each other.
 class EventClock {
  public:
-  EventClock(const Run& run, const Events& events, const Calibration& calibration)
-      : run_(run), events_(events), name_(*run.settings.data.events) {
+  EventClock(const Run& run, const Events& events, double stride, const Calibration& calibration)
+      : run_(run), events_(events), stride_(stride), name_(*run.settings.data.events) {
     const bool has_rates = !events.randoms_per_s.empty() || !events.scatter_per_s.empty();
     durations_count_ = has_rates || calibration.gives_rates();
     if (!has_rates) half_life_s_ = calibration.half_life_s;
@@ -181,10 +181,10 @@ class EventClock {
     const bool shortened = stated_ && scanned > 0;
     if (scanned < 0.99 * frame.duration_s) {
       // With few events, the last may well come some time before the end.
-      const bool is_cut_off = durations_count_ && !stated_ &&
-                              !stands_for({start, scanned}, frame) &&
-                              events_missed(events_.time_s, scan_, frame,
-                                            frame.duration_s - scanned) > most_events_missed;
+      const bool is_cut_off =
+          durations_count_ && !stated_ && !stands_for({start, scanned}, frame) &&
+          stride_ * events_missed(events_.time_s, scan_, frame, frame.duration_s - scanned) >
+              most_events_missed;
       object(stated_ ? !shortened : is_cut_off,
              fmt::format("the frame from {:g} to {:g} s has only {:g} s of the scan, which runs "
                          "from {:g} to {:g} s",
@@ -196,6 +196,7 @@ class EventClock {
 
   const Run& run_;
   const Events& events_;
+  double stride_;
   std::string name_;
   bool durations_count_ = false;
   std::optional<double> half_life_s_;  // If the decay alone sets the rate.
@@ -206,8 +207,10 @@ class EventClock {
 
 }  // namespace
 
-EventTimes times_of(const Run& run, const Events& events, const Calibration& calibration) {
-  if (events.kind == Events::Kind::list) return EventClock(run, events, calibration).times();
+EventTimes times_of(const Run& run, const Events& events, double stride,
+                    const Calibration& calibration) {
+  if (events.kind == Events::Kind::list)
+    return EventClock(run, events, stride, calibration).times();
   refuse_any({run.settings.frames}, "cannot be used with a histogram, whose file gives its frames");
   const std::vector<Frame> cuts = frames_of_histogram(events, *run.settings.data.events);
   return {cuts, cuts.empty() ? std::vector{Frame{events.start_s, events.duration_s}} : cuts};

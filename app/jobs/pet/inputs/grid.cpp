@@ -85,9 +85,7 @@ std::optional<Field> surroundings_for(const Run& run, const Scan& scan, Index si
   if (!*run.settings.image.outside || run.settings.solver.is_fbp() || !scan.model || !scan.lines ||
       (sinogram != nullptr && !sinogram->has_lengths()))
     return std::nullopt;
-  Geometry unlimited = scan.matrix.geometry;
   Field inner{scan.grid, scan.field_mm};
-  if (auto* table = std::get_if<CrystalTable>(&unlimited)) table->min_angle_deg = 0;
   const auto* pairs = dynamic_cast<const PairLines*>(scan.lines.get());
   if (pairs != nullptr && pairs->table().min_angle_deg > 0) {
     // No line passes activity that is beyond the limit, but it gives the last lines counts.
@@ -95,11 +93,20 @@ std::optional<Field> surroundings_for(const Run& run, const Scan& scan, Index si
         std::min(inner.radius_mm,
                  furthest_line_mm(*pairs) - pairs->line_spacing_mm() - scan.grid.voxel_mm[0] / 2);
   }
+  const auto are_few = [](const CountsOutside& counts) {
+    return counts.outside <= 0.002 * counts.all || counts.outside <= 4 * std::sqrt(counts.variance);
+  };
+  // This spares most runs the scanner's own grid, which takes a while for many crystals.
+  Field whole{Grid::centred({1, 1, 1}, {1e7, 1e7, 1e7}), usual_field_mm(*scan.lines)};
+  if (pairs != nullptr && are_few(counts_outside(inner, whole, *scan.lines, size, item)))
+    return std::nullopt;
+  Geometry unlimited = scan.matrix.geometry;
+  if (auto* table = std::get_if<CrystalTable>(&unlimited)) table->min_angle_deg = 0;
   const auto usual = usual_grid(unlimited);
   if (!usual) return std::nullopt;
-  Field whole{*usual, usual_field_mm(*scan.lines)};
-  const auto [outside, variance, all] = counts_outside(inner, whole, *scan.lines, size, item);
-  if (outside <= 0.002 * all || outside <= 4 * std::sqrt(variance)) return std::nullopt;
+  whole.grid = *usual;
+  const CountsOutside counts = counts_outside(inner, whole, *scan.lines, size, item);
+  if (are_few(counts)) return std::nullopt;
   whole.grid = grid_around(scan.grid, *usual);
   if (whole.grid.shape == scan.grid.shape && scan.field_mm >= whole.radius_mm) return std::nullopt;
   if (!whole.grid.valid())
@@ -108,7 +115,7 @@ std::optional<Field> surroundings_for(const Run& run, const Scan& scan, Index si
   run.console.say(
       "outside: {:.1f}% of the counts pass the image by, so the activity around it is estimated "
       "first, on {}",
-      100 * outside / std::max(all, outside), format_grid(whole.grid));
+      100 * counts.outside / std::max(counts.all, counts.outside), format_grid(whole.grid));
   return whole;
 }
 

@@ -150,8 +150,8 @@ Inputs::Inputs(const Run& run, Needs needs) {
                   settings.matrix.file ? "from " + *settings.matrix.file : scan_.description);
   if (needs != Needs::geometry) {
     scan_.mu = mu_map_from(run, scan_.grid, scan_.model);
-    scan_.calibration =
-        calibration_from(run, counts.events ? &*counts.events : nullptr, scan_.model, scan_.grid);
+    scan_.calibration = calibration_from(run, counts.events ? &counts.events->held() : nullptr,
+                                         scan_.model, scan_.grid);
     data_ = counts.events ? event_data(run, scan_, std::move(*counts.events), counts.normalisation)
                           : bin_data(run, scan_, std::move(counts.bins), counts.order);
     data_->measurement.scales = scales_from(run, scan_.calibration, data_->frames);
@@ -242,9 +242,8 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
 /// Returns the geometry, with what the events add to it.
 Geometry Inputs::read_events(const Run& run, Geometry geometry, Counts& counts) {
   const Settings& settings = run.settings;
-  const std::string& name = *settings.data.events;
   CrystalTable table = crystals_of(geometry);
-  Events& events = counts.events.emplace(io::read_events(name, &table));
+  Events& events = counts.events.emplace(run, table).held();
   if (const File& other = settings.data.normalisation;
       other && io::content_of(*other) == io::Content::events) {
     refuse_any({settings.data.normalisation_convention},
@@ -271,14 +270,20 @@ void Inputs::place_lines(const Run& run, const Counts& counts) {
   scan_.lines = make_lines(is_aperture ? ending_at_mean_depth(detectors_of(geometry)) : geometry);
   const auto pairs = [&] { return dynamic_cast<const PairLines*>(scan_.lines.get()); };
   if (pairs() == nullptr) return;
-  const bool normalised = is_normalised(settings, counts.events ? &*counts.events : nullptr);
+  const bool normalised = is_normalised(settings, counts.events ? &counts.events->held() : nullptr);
   const bool is_stored = scan_.matrix.rows != nullptr;
   if (*settings.scanner.from_data && !normalised && pairs()->table().clusters == 0) {
-    if (counts.events) follow_counts(run, *counts.events, true, scan_.lines, scan_.efficiencies);
+    if (const auto& file = counts.events)
+      follow_counts(run, file->held(),
+                    file->may_have_unlit(scan_.efficiencies) ? file->loop() : nullptr, true,
+                    scan_.lines, scan_.efficiencies);
     // The rows of a stored matrix say which pairs there are.
-    if (counts.bins && scan_.model)
-      follow_counts(run, pairs_with_counts(*counts.bins, *pairs()), !is_stored, scan_.lines,
-                    scan_.efficiencies);
+    if (counts.bins && scan_.model) {
+      const Events listed = pairs_with_counts(*counts.bins, *pairs());
+      follow_counts(
+          run, listed, [&](const auto& visit) { visit(listed); }, !is_stored, scan_.lines,
+          scan_.efficiencies);
+    }
   }
   if (!is_aperture) return;
   const Setting<bool>& key = settings.matrix.solid_angle;
@@ -343,7 +348,7 @@ void Inputs::identify() {
   identity_["factors"] = exact_mark(data_->factors, scan_);
   const Measurement& data = data_->measurement;
   Hash hash = data_->identity;
-  if (data_->surroundings) hash.add(data_->surroundings->grid.shape);
+  if (const auto& whole = data_->surroundings) hash.add(whole->grid.shape);
   // Terms that were fitted, and scales, can differ between CPUs in their last digits.
   hash.add(data.counts.values).add(fmt::format("{:.6g}", fmt::join(data.scales, " ")));
   data.groups ? hash.add(fmt::format("{:.4g}", std::accumulate(data.additive.values.begin(),
@@ -352,20 +357,23 @@ void Inputs::identify() {
   identity_["data"] = to_text(hash);
 }
 
-std::vector<std::string> Inputs::factor_marks(const Settings& settings) const {
-  // Without tables, bins hash an empty list, and events nothing.
-  std::vector tables{data_->factors};
-  if (settings.data.factors().empty()) tables = {Hash(), Hash().add(std::vector<float>())};
-  Hash rounded = tables[0];
+std::string Inputs::factor_mark(const Settings& settings) const {
+  Hash rounded = settings.data.factors().empty() ? Hash() : data_->factors;
   if (scan_.mu) {
     rounded.add(scan_.mu->values);
     for (const Point& point : {scan_.mu->grid.voxel_mm, scan_.mu->grid.origin_mm}) {
       for (const double mm : point) rounded.add(std::llround(1e3 * mm + 0.123));
     }
   }
-  std::vector marks{to_text(rounded.add(scan_.efficiencies))};
-  for (const Hash& hash : tables) marks.push_back(exact_mark(hash, scan_));
-  return marks;
+  return to_text(rounded.add(scan_.efficiencies));
+}
+
+bool Inputs::has_factors(const Settings& settings, const std::string& mark) const {
+  if (mark == factor_mark(settings)) return true;
+  if (!settings.data.factors().empty()) return mark == exact_mark(data_->factors, scan_);
+  // Without tables, bins hash an empty list, and events nothing.
+  return mark == exact_mark({}, scan_) ||
+         mark == exact_mark(Hash().add(std::vector<float>()), scan_);
 }
 
 std::map<std::string, std::string> Inputs::identity() const {

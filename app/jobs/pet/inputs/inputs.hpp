@@ -27,15 +27,17 @@ class Inputs {
   /// For a checkpoint: the geometry, the matrix as far as is cheap to tell, and the data.
   std::map<std::string, std::string> identity() const;
 
-  /// Those by which a stored sensitivity is of the same factors. The first is the one to write: it
-  /// is the same for events and bins, and for a mu map in any format. Older results have the
-  /// others.
-  std::vector<std::string> factor_marks(const Settings& settings) const;
+  /// By which a stored sensitivity is of the same factors. It is the same for events and bins, and
+  /// for a mu map in any format.
+  std::string factor_mark(const Settings& settings) const;
+
+  /// Whether a mark is that, or one that an older result would have for the same factors.
+  bool has_factors(const Settings& settings, const std::string& mark) const;
 
  private:
   struct Counts {
     std::optional<io::Bins> bins;
-    std::optional<Events> events;
+    std::optional<EventFile> events;
     std::optional<Events> normalisation;
     Geometry order;  ///< That the file of the bins gives.
   };

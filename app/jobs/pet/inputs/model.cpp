@@ -62,6 +62,11 @@ bool is_normalised(const Settings& settings, const Events* events) {
   if (events != nullptr && events->has_efficiency &&
       (events->kind != Events::Kind::list || (keys.sensitivity && !keys.efficiencies)))
     return true;
+  // No scanner counts in fractions, so such a histogram has been corrected.
+  const auto is_fraction = [](float counts) { return counts != std::floor(counts); };
+  if (events != nullptr && events->kind == Events::Kind::histogram &&
+      std::ranges::any_of(events->counts, is_fraction))
+    return true;
   if (!keys.multiplicative) return false;
   const io::Location location(*keys.multiplicative);
   return !io::is_hdf5(location.path) || !io::Hdf5File(location.path, io::Hdf5File::Mode::read)

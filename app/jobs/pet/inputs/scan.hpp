@@ -1,13 +1,16 @@
 #pragma once
 
+#include "app/jobs/pet/inputs/event_file.hpp"
 #include "app/jobs/pet/inputs/tables.hpp"
 #include "core/base/format.hpp"
 #include "core/base/hash.hpp"
 #include "core/pet/corrections/outside.hpp"
-#include "core/pet/models/solid_angle.hpp"
 #include "core/pet/scanner/tof.hpp"
+#include "core/pet/sensitivity/pair_sensitivity.hpp"
 
 namespace recko::pet {
+
+class EventStream;
 
 /// What a deck says of the scanner and the image, whatever form the counts have.
 struct Scan {
@@ -23,6 +26,14 @@ struct Scan {
   std::vector<float> efficiencies;
   std::optional<MuMap> mu;
   Calibration calibration;
+
+  /// Only for pairs of crystals.
+  PairModel pair_model() const {
+    const RayMatrix* rays = rays_of(*matrix.rows);
+    const bool is_plain = model == ModelKind::ray || model == ModelKind::aperture;
+    return {projection(), dynamic_cast<const PairLines&>(*lines), solid_angle.get(),
+            is_plain && rays != nullptr && rays->rays_in_row() == 1};
+  }
 
   Projection projection() const { return {*matrix.rows, lines.get(), grid, use_mirrors}; }
 };
@@ -43,10 +54,11 @@ class Data {
   /// Whether the rows are only some of the bins, so that the sensitivity must be computed apart.
   virtual bool needs_sensitivity() const { return false; }
 
-  /// That of a model of all the scanner's bins; empty unless it is needed.
-  virtual std::vector<float> sensitivity_of(const Run& /*run*/, const Projection& /*model*/) const {
-    return {};
-  }
+  /// For that: a model of all pairs, with their factors.
+  virtual PairModel corrected(const PairModel& model) const { return model; }
+
+  /// Null unless the data are events that are traced as they come.
+  virtual EventStream* stream() const { return nullptr; }
 
   Measurement measurement;
   Schedule schedule;
@@ -63,7 +75,7 @@ std::unique_ptr<Data> bin_data(const Run& run, const Scan& scan, std::optional<i
                                const Geometry& usual_order);
 
 /// `normalisation` holds CASToR's normalisation data, if the deck names such.
-std::unique_ptr<Data> event_data(const Run& run, const Scan& scan, Events events,
+std::unique_ptr<Data> event_data(const Run& run, const Scan& scan, EventFile file,
                                  const std::optional<Events>& normalisation);
 
 /// The field of the whole scanner, if the `size` items show activity in it that the image misses.

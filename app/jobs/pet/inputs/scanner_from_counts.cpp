@@ -20,11 +20,12 @@ std::string as_runs(std::span<const Index> numbers) {
 
 }  // namespace
 
-void follow_counts(const Run& run, const Events& counts, bool narrows,
+void follow_counts(const Run& run, const Events& counts, const EventLoop& all, bool narrows,
                    std::unique_ptr<Lines>& lines, std::vector<float>& efficiencies) {
   const auto& pairs = dynamic_cast<const PairLines&>(*lines);
   if (counts.size() == 0) return;
-  if (const auto silent = silent_crystals(counts, pairs, efficiencies); !silent.empty()) {
+  if (const auto silent = all ? silent_crystals(all, pairs, efficiencies) : std::vector<Index>();
+      !silent.empty()) {
     efficiencies.resize(pairs.crystals(), 1);
     for (const Index crystal : silent) efficiencies[crystal] = 0;
     run.console.warn(

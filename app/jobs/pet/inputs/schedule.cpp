@@ -21,7 +21,10 @@ Schedule schedule_from(const Run& run, const RowSource& matrix,
   Schedule schedule{};
   Index fewest = subsets;
   if (subsets > 1 && !frame_counts.empty()) {
-    SubsetNeeds needs = subset_needs(matrix, counts_of_row);
+    SubsetNeeds needs = subset_needs(
+        matrix, counts_of_row,
+        run.settings.data.events ? std::ranges::min(frame_counts) / static_cast<double>(subsets)
+                                 : 0);
     needs.counts = run.resolved.get_or(keys.subset_counts, needs.counts);
     schedule.filled_subsets = needs.filled(frame_counts, subsets);
     fewest = std::ranges::min(schedule.filled_subsets);

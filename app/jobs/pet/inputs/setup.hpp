@@ -16,7 +16,8 @@ Geometry scanner_from(const ScannerSettings& keys);
 void adjust_scanner(const ScannerSettings& keys, Geometry& geometry);
 
 /// Narrows the pairs of `lines`, and zeroes efficiencies, as far as the counts leave no doubt.
-void follow_counts(const Run& run, const Events& counts, bool narrows,
+/// `counts` may be a sample of `all`, which is null if no crystal is without counts.
+void follow_counts(const Run& run, const Events& counts, const EventLoop& all, bool narrows,
                    std::unique_ptr<Lines>& lines, std::vector<float>& efficiencies);
 
 /// From [image], with whatever it leaves out taken from the matrix, other images or the scanner.
@@ -78,7 +79,10 @@ struct EventTimes {
   std::vector<Frame> cuts;    ///< None if all events are in one frame.
   std::vector<Frame> frames;  ///< The part of each during which the scanner ran.
 };
-EventTimes times_of(const Run& run, const Events& events, const Calibration& calibration);
+
+/// Each of `events` stands for `stride` of the scan's.
+EventTimes times_of(const Run& run, const Events& events, double stride,
+                    const Calibration& calibration);
 
 /// From the deck, and where that is silent, from the events, which may be null.
 Calibration calibration_from(const Run& run, const Events* events, std::optional<ModelKind> model,

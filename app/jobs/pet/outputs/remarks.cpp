@@ -9,7 +9,7 @@ namespace {
 
 double total_of(const System& system, double System::Totals::* field) {
   double sum = 0;
-  for (Index frame = 0; frame < system.plan().frames(); ++frame) sum += system.totals(frame).*field;
+  for (Index frame = 0; frame < system.frames(); ++frame) sum += system.totals(frame).*field;
   return sum;
 }
 
@@ -58,14 +58,14 @@ void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
 
 void report_system(const Run& run, const Inputs& inputs, const System& system) {
   Console& console = run.console;
-  std::vector<double> held{static_cast<double>(system.entries_held()), 0};
-  for (const System::Part& part : system.parts())
-    held[1] += static_cast<double>(part.projector->bytes_held());
+  std::vector<double> held{static_cast<double>(system.entries_held()),
+                           static_cast<double>(system.bytes_held())};
   run.world.sum(held);
   const double counts = total_counts(system);
   const double unexplained = total_of(system, &System::Totals::unexplained_counts);
   console.say("holding {}; {:.10g} counts; the image is in {}",
-              system.plan().matrix_free()
+              inputs.data().stream() != nullptr ? "the events in " + format_bytes(held[1])
+              : held[0] == 0
                   ? "no entries"
                   : fmt::format("{} entries in {}", format_count(static_cast<Index>(held[0])),
                                 format_bytes(held[1])),

@@ -57,7 +57,7 @@ void write_results(const Run& run, const Inputs& inputs, const Results& results,
   io::write_image(file, "/image", results.image);
   io::write_image(file, "/sensitivity", results.sensitivity);
   auto identity = inputs.identity();
-  identity["factors"] = inputs.factor_marks(run.settings).front();
+  identity["factors"] = inputs.factor_mark(run.settings);
   for (const char* part : sensitivity_parts) file.set("/sensitivity", part, identity.at(part));
   file.set("/", "iterations", results.iterations);
   write_history(results, file);
@@ -80,7 +80,7 @@ std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs) {
     const auto stored = file.text(location.object_or("/sensitivity"), part);
     if (!stored || *stored == identity.at(part)) continue;
     const bool factors = part == sensitivity_parts.back();
-    if (factors && std::ranges::count(inputs.factor_marks(run.settings), *stored) > 0) continue;
+    if (factors && inputs.has_factors(run.settings, *stored)) continue;
     // The factors that events bring need not be in the deck, so there may be nothing to compare.
     if (factors && inputs.data().has_own_factors && !inputs.scan().mu &&
         inputs.scan().efficiencies.empty() && run.settings.data.factors().empty())

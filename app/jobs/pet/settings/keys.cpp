@@ -60,6 +60,9 @@ io::Schema data_keys() {
       {"data.sensitivity", input, "",
        "An earlier result, or its sensitivity as an image, to spare computing it again. For "
        "events, or for one subset."},
+      {"data.stream", boolean, "",
+       "Whether events are read in chunks and traced whenever they are used, with no rows stored. "
+       "By default true for over a million events, if few are alike and the model has one ray."},
       {"data.ignore_positions", boolean, "false",
        "Accept CASToR events that have places within their crystals, and do not use those."},
       {"frames.duration_s", reals, "",
@@ -324,6 +327,10 @@ io::Schema placement_keys() {
        "Give GPU memory to MPI directly, not through pinned host memory."},
       {"devices.max_nnz_per_device", integer, "",
        "The most matrix entries that a rank keeps on its GPU; its CPU threads take the rest.", 0},
+      {"devices.max_events_per_device", integer, "",
+       "The most streamed events that a rank keeps on its GPU; it reads the rest from the host in "
+       "each pass. By default as many as fit.",
+       0},
   };
 }
 

@@ -40,6 +40,7 @@ Settings settings_of(const io::Deck& deck) {
           at("parallel.gpu_aware_mpi"),
           at("devices.max_devices_to_use"),
           at("devices.max_nnz_per_device"),
+          at("devices.max_events_per_device"),
           notes_of_counts(deck),
           deck.job() == "pet"};
 }

@@ -40,6 +40,7 @@ struct DataSettings : io::Mention {
   File randoms = at("randoms");
   File scatter = at("scatter");
   File sensitivity = at("sensitivity");
+  Setting<bool> stream = at("stream");
   Setting<bool> ignore_positions = at("ignore_positions");
 
   bool clips() const { return negative_counts.is(Negatives::clip); }
@@ -218,6 +219,7 @@ struct Settings {
   Setting<bool> gpu_aware_mpi;
   Setting<Index> max_gpus;
   Setting<Index> max_gpu_entries;
+  Setting<Index> max_gpu_events;
   io::ScanNotes header;  ///< Of the counts or the events.
   bool reconstructs;
 };

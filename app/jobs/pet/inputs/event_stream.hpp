@@ -1,0 +1,57 @@
+#pragma once
+
+#include "app/jobs/pet/inputs/event_corrections.hpp"
+#include "app/jobs/pet/inputs/event_file.hpp"
+#include "core/pet/system/event_system.hpp"
+
+namespace recko::pet {
+
+/// The prompts of each frame, and the delayed events' fans, from a reading that ranks share.
+struct EventTally {
+  std::vector<std::vector<Index>> before;  ///< [chunk][frame], and the totals at the end.
+  std::optional<DelayedFans> fans;
+};
+EventTally tally_of(const Run& run, const EventFile& file, const PairLines& lines,
+                    std::span<const Frame> cuts, bool with_fans);
+
+/// Takes a file's events, chunk by chunk, to where they are traced.
+class EventStream {
+ public:
+  struct Parts {
+    const Scan& scan;
+    const EventFile& file;
+    const EventCorrections& corrections;
+    std::vector<Frame> cuts;
+    std::vector<std::vector<Index>> before;  ///< As in EventTally.
+    int subsets;
+    std::optional<TofKernel> kernel;
+    std::optional<Field> surroundings;
+  };
+
+  /// What it is given must outlive it.
+  explicit EventStream(Parts parts);
+
+  /// This rank's.
+  Index own_events() const;
+  double bytes_for_event() const { return options_.has_terms ? 16 : 12; }
+  double bytes_to_sort(Place place) const { return EventStore::bytes_to_sort(place, options_); }
+
+  void load(const Run& run, std::span<const double> scales, double most_on_device);
+
+  /// These are for after load().
+  EventStore& store() const { return *store_; }
+  EventTotals& totals() { return totals_; }
+
+ private:
+  void add_chunk(const Events& chunk, Index number);
+
+  Parts parts_;
+  const PairLines& lines_;
+  EventStore::Options options_;
+  EventTotals totals_;
+  std::unique_ptr<EventStore> store_;
+  Array<PackedEvent> packed_;
+  Array<float> terms_;
+};
+
+}  // namespace recko::pet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+
+#include "core/pet/data/events.hpp"
+
+namespace recko::io {
+
+/// Lets a reader hand on its events as it goes, so that a file of any size takes little memory.
+/// What the reader returns has the last chunk, and what the file says of the scan. By default all
+/// events are in that.
+struct EventChunks {
+  Index size = std::numeric_limits<Index>::max();
+
+  /// Chunks are numbered from 0. A reader need not even read one that is not wanted.
+  std::function<bool(Index number)> wants{};
+  std::function<void(const pet::Events& chunk, Index number, Index first_event)> take{};
+
+  Index number = 0;  ///< Of the chunk that is being read, and its first event.
+  Index first_event = 0;
+
+  /// The most events of `all` that a reader holds at a time.
+  Index held(Index all) const { return std::min(all, size); }
+
+  void skip(Index events) {
+    ++number;
+    first_event += events;
+  }
+
+  /// Before another event is added: hands on and clears the lists, if they are full.
+  void make_room(pet::Events& events) {
+    if (events.size() < size) return;
+    if (wants(number)) take(events, number, first_event);
+    skip(events.size());
+    pet::Events::for_each_list(events, [](auto& list) { list.clear(); });
+  }
+};
+
+}  // namespace recko::io
