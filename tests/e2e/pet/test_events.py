@@ -6,8 +6,8 @@ import h5py
 import numpy as np
 import pytest
 from rings import MM_PER_PS, Rings, centroid, save_events
-from support import (SMALL_SCANNER, distance, expect_refusal, full_speed, load_matrix, mlem, read,
-                     recko, run, save, write_deck)
+from support import (SANITIZED, SMALL_SCANNER, distance, expect_refusal, full_speed, load_matrix,
+                     mlem, read, recko, run, save, write_deck)
 
 
 def as_histogram(deck, counts, *settings):
@@ -27,7 +27,8 @@ def save_map(file="mu.h5"):
 @pytest.mark.parametrize("settings", [
     [], ["matrix.layout=matrix-free"], ["matrix.layout=sliced"], ["matrix.model=tube"],
     ["matrix.rays=2", "matrix.symmetry=false"], ["image.resolution_fwhm_mm=4"],
-    ["matrix.model=detector", "scanner.crystal_depth_mm=6", "matrix.rays=2"]])
+    ["matrix.model=detector", "scanner.crystal_depth_mm=6", "matrix.rays=2"]
+][::3 if SANITIZED else 1])
 def test_list_mode_equals_the_histogram(ring, settings):
     first, second, _ = ring.blob()
     save_events(first, second)

@@ -39,6 +39,7 @@ def test_mlem(deck):
     assert np.all(np.diff(read("history/log_likelihood")) > 0)
 
 
+@full_speed
 @pytest.mark.parametrize("setting", ["matrix.symmetry=true", "matrix.symmetry=false",
                                      "matrix.layout=plain", "matrix.layout=matrix-free"])
 def test_osem(deck, setting):
@@ -47,6 +48,7 @@ def test_osem(deck, setting):
     assert ("fewer are used (xy, z)" in done.stdout) == (setting == "matrix.symmetry=true")
 
 
+@full_speed
 def test_five_rays_in_a_bin(deck):
     run(deck, "solver.algorithm=mlem", "solver.iterations=20", "matrix.rays=5")
     assert distance(read(), stir("mlem_5ray_20.v")) < 1e-4
@@ -58,6 +60,7 @@ def test_attenuation_factors(deck):
     assert np.allclose(read("multiplicative"), stir("attenuation_factors.s"), rtol=1e-4, atol=0)
 
 
+@full_speed
 def test_twelve_subsets_need_not_divide_the_views(deck):
     assert "OSEM with 12 subsets" in run(deck, "solver.subsets=12", "solver.iterations=2").stdout
     assert len(read("history/image_sum")) == 2 and distance(read(), stir("mlem_20.v")) < 0.1

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from rings import Rings, flags, save_castor_data, save_events
-from support import (BINARY, distance, environment, expect_refusal, full_speed, overrides, read,
-                     recko, run, save)
+from support import (BINARY, SANITIZED, distance, environment, expect_refusal, full_speed,
+                     overrides, read, recko, run, save)
 
 ONE_RAY, STREAMED = "matrix.rays=1", "data.stream=true"
 
@@ -62,7 +62,7 @@ def corrected(ring):
     ["data.multiplicative=tables.h5", "data.scatter=tables.h5"],
     ["solver.algorithm=svrg", "solver.iterations=4", "prior.beta=0.1"],
     ["image.resolution_fwhm_mm=4", "solver.likelihood=exact"], ["solver.initial=1e-6"],
-    ["devices.max_events_per_device=3000"]])
+    ["devices.max_events_per_device=3000"]][::4 if SANITIZED else 1])
 def test_every_correction_and_solver(ring, corrected, settings):
     save_events(**scan(ring, 20000))
     expect_as_stored(*corrected, *settings)
