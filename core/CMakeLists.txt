@@ -12,6 +12,7 @@ set(kernels
   pet/image/image_kernels.cpp
   pet/image/prior.cpp
   pet/sensitivity/device_columns.cpp
+  pet/solvers/fbp_kernels.cpp
   pet/solvers/svrg_kernels.cpp
   pet/system/poisson.cpp
   pet/streams/device_events.cpp

@@ -40,6 +40,9 @@ class Array {
     assign(values);
   }
 
+  /// Takes over host memory from elsewhere.
+  Array(std::shared_ptr<void> storage, Index size) : size_(size), storage_(std::move(storage)) {}
+
   Array(Array&&) noexcept = default;
   Array& operator=(Array&&) noexcept = default;
   Array(const Array&) = delete;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -106,6 +107,16 @@ ScratchFile::ScratchFile()
 
 void ScratchFile::write(Index offset, std::span<const std::byte> bytes) const {
   write_all(descriptor_, name_, offset, bytes);
+}
+
+std::shared_ptr<void> ScratchFile::map_more(Index bytes) {
+  if (bytes == 0) return {};
+  const Index start = round_up(size_, sysconf(_SC_PAGESIZE));
+  if (const int error = posix_fallocate(descriptor_, start, bytes)) fail_on(name_, "write", error);
+  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, start);
+  if (block == MAP_FAILED) fail_on(name_, "map", errno);
+  size_ = start + bytes;
+  return {block, [bytes](void* mapped) { munmap(mapped, bytes); }};
 }
 
 OutputFile::OutputFile(const Path& path)

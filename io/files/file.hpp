@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -69,6 +70,9 @@ class ScratchFile final : public InputFile {
  public:
   ScratchFile();
   void write(Index offset, std::span<const std::byte> bytes) const;
+
+  /// Adds to the file, and returns the new part as memory, which the system pages in and out.
+  std::shared_ptr<void> map_more(Index bytes);
 };
 
 /// A file that is written from start to end. Its errors name it as the user knows it.

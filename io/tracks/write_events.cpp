@@ -2,9 +2,9 @@
 
 #include "core/base/error.hpp"
 #include "io/hdf5/recko_file.hpp"
+#include "io/hdf5/row_file.hpp"
 #include "io/tracks/event_files.hpp"
 #include "io/tracks/particle_columns.hpp"
-#include "io/tracks/rows.hpp"
 
 namespace recko::io {
 namespace {

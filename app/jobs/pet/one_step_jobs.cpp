@@ -3,23 +3,24 @@
 #include "app/jobs/pet/inputs/simulation.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
+#include "app/run/on_root.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
+#include "core/base/progress.hpp"
 #include "core/sparse/rows/sorted_rows.hpp"
 #include "io/pet/events/event_formats.hpp"
 #include "io/pet/matrices/matrix_hdf5.hpp"
+#include "io/pet/matrices/saved_rows.hpp"
 
 namespace recko::pet {
 namespace {
 
-/// A job of one step. It can stop only before that step, so its checkpoints hold no state.
+/// A job that prepares its result in portions, and finishes it in one step.
 class OneStepJob : public Job {
  public:
   explicit OneStepJob(const Context& context) : run_(context) {}
 
   std::map<std::string, std::string> identity() const final { return inputs_->identity(); }
-  void restore(io::State /*state*/) final {}
-  io::State save() const final { return {}; }
   void start() final {}
   std::string step_name() const final { return "step"; }
   Index steps() const final { return 1; }
@@ -45,6 +46,12 @@ class MatrixJob final : public OneStepJob {
 
   void read() override { inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::geometry); }
 
+  void restore(io::State state) override {
+    if (state.doubles.contains("rows"))
+      rows_done_ = static_cast<Index>(state.doubles["rows"].at(0));
+    on_root(run_.world, [&] { saved().resume(state); });
+  }
+
   void plan() override {
     const RowSource& source = *inputs_->scan().matrix.rows;
     double entries = 0;
@@ -56,18 +63,40 @@ class MatrixJob final : public OneStepJob {
   }
 
   /// The root writes the file, so it alone has work to do.
+  bool prepare() override {
+    const RowSource& source = *inputs_->scan().matrix.rows;
+    const Stopwatch watch;
+    const Index first = rows_done_;
+    for (Index entries = 0; rows_done_ < source.rows() && entries < 1 << 22; ++rows_done_)
+      entries += source.expected_entries(rows_done_) + 1;
+    on_root(run_.world, [&] {
+      if (!sorting_) sorting_.emplace(source);
+      for (const RowBuffer& piece : sorting_->read(first, rows_done_)) saved().append(piece);
+    });
+    Progress::note("building the matrix", rows_done_, source.rows());
+    run_.times[Phase::build] += watch.seconds();
+    return rows_done_ < source.rows();
+  }
+
   std::string step() override {
     done_ = true;
     if (!run_.world.is_root()) return "";
-    const Stopwatch watch;
-    sorted_ = {std::make_unique<SortedRows>(*inputs_->scan().matrix.rows),
-               inputs_->scan().matrix.geometry, inputs_->grid(), inputs_->scan().matrix.model};
-    const Index entries = io::row_starts(*sorted_.rows).back();
-    if (entries == 0)
+    const io::Matrix& matrix = inputs_->scan().matrix;
+    if (saved().entries() == 0)
       fail(Status::data, "the matrix has no entries: no line passes through the image");
-    run_.times[Phase::build] += watch.seconds();
-    return format_count(entries) + " entries";
+    sorting_.reset();
+    sorted_ = {saved().source(matrix.rows->columns()), matrix.geometry, inputs_->grid(),
+               matrix.model};
+    return format_count(saved().entries()) + " entries";
   }
+
+  io::State save() const override {
+    io::State state = saved_->state();
+    state.doubles["rows"] = {static_cast<double>(rows_done_)};
+    return state;
+  }
+
+  void secure_saved() override { saved_->keep(); }
 
   void write_results(io::Hdf5File& file) override {
     io::write_hdf5_matrix(file, "/matrix", sorted_);
@@ -78,6 +107,14 @@ class MatrixJob final : public OneStepJob {
   }
 
  private:
+  io::SavedRows& saved() {
+    if (!saved_) saved_.emplace(io::rows_beside(run_.checkpoint_file()));
+    return *saved_;
+  }
+
+  Index rows_done_ = 0;
+  std::optional<SortedRows> sorting_;  // These are on the root.
+  std::optional<io::SavedRows> saved_;
   io::Matrix sorted_;
 };
 
@@ -90,17 +127,40 @@ class SimulationJob final : public OneStepJob {
   void read() override {
     inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::corrections);
     simulation_ = std::make_unique<Simulation>(run_, *inputs_);
+    mark_ = {static_cast<double>(Hash().add(simulation_->phantom().values).value() >> 12U)};
     const bool has_pairs = dynamic_cast<const PairLines*>(inputs_->scan().lines.get()) != nullptr;
     if (as_events() && (!has_pairs || !*run_.settings.simulation.noise))
       run_.settings.simulation.events.refuse(
           "needs noise, and a scanner of modules or a table of crystals");
   }
 
+  /// Sums of another phantom are of no use, but a deck may change the noise.
+  void restore(io::State state) override {
+    if (state.doubles["phantom"] != mark_) return;
+    projection().resume(static_cast<Index>(state.doubles["rows"].at(0)),
+                        std::move(state.doubles["sums"]));
+  }
+
   void plan() override { plan_for(simulation_->bytes(*inputs_)); }
+
+  bool prepare() override {
+    const Stopwatch watch;
+    if (!projection().done()) projection().add_portion();
+    run_.times[Phase::simulate] += watch.seconds();
+    return !projection().done();
+  }
+
+  io::State save() const override {
+    return {{},
+            {},
+            {{"phantom", mark_},
+             {"rows", {static_cast<double>(projection_->rows_done())}},
+             {"sums", projection_->sums()}}};
+  }
 
   std::string step() override {
     inputs_->data().complete(run_);
-    simulation_->draw(run_, *inputs_);
+    simulation_->draw(run_, *inputs_, projection().sums());
     done_ = true;
     auto& counts = inputs_->data().measurement.counts.values;
     const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
@@ -133,7 +193,15 @@ class SimulationJob final : public OneStepJob {
   bool as_events() const { return *run_.settings.simulation.events; }
   const Geometry& geometry() const { return inputs_->scan().matrix.geometry; }
 
+  ExactProjection& projection() {
+    if (!projection_)
+      projection_.emplace(run_.world, inputs_->scan().projection(), simulation_->phantom().values);
+    return *projection_;
+  }
+
   std::unique_ptr<Simulation> simulation_;
+  std::vector<double> mark_;  // Of the phantom.
+  std::optional<ExactProjection> projection_;
   Events events_;
   io::Bins bins_;
 };

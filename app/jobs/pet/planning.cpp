@@ -98,13 +98,26 @@ double share_of(const Run& run, const std::vector<double>& weights) {
 /// Why the rows should not be stored, or nothing. Tracing rays on a GPU beats sharing with the
 /// host.
 std::string reason_not_to_store(const Run& run, const Plan& plan, const Placement& placement,
-                                const Resources& resources) {
+                                const Resources& resources, Index passes) {
   const bool spills = resources.gpu && plan.rays_in_row() > 0 &&
                       placement.parts.back().place == Place::host &&
                       std::isinf(resources.gpu_entries);
   const bool lacks =
       !run.hardware.lack_of_memory(placement.host_bytes, placement.gpu_bytes).empty();
-  if (run.world.max(spills ? 1 : 0) == 0 && !lacks) return "";
+  if (run.world.max(spills ? 1 : 0) == 0 && !lacks) {
+    const double storing = plan.seconds_to_store(host_threads());
+    const double tracing =
+        static_cast<double>(passes) * plan.seconds_to_trace(resources.gpu, host_threads());
+    // Below a few seconds, the estimates say little.
+    const bool is_quicker =
+        plan.rays_in_row() > 0 && storing > std::max(3.0 * run.world.size(), tracing) &&
+        std::isinf(resources.gpu_entries) && plan.options().values == ValueWidth::exact;
+    if (run.world.max(is_quicker ? 0 : 1) == 1) return "";
+    return fmt::format(
+        "storing the matrix would take longer than it saves in {} pass{}, so its rows are computed "
+        "each time that they are used",
+        passes, passes == 1 ? "" : "es");
+  }
   return fmt::format(
       "storing the matrix would take {} in all, which does not fit{}, so its rows are computed "
       "each time that they are used",
@@ -163,7 +176,9 @@ Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemO
     return placement;
   };
   const bool may_choose = !options.layout && !inputs.scan().description.empty();
-  const std::string reason = may_choose ? reason_not_to_store(run, *plan, place(), resources) : "";
+  const std::string reason = may_choose ? reason_not_to_store(run, *plan, place(), resources,
+                                                              inputs.data().schedule.iterations)
+                                        : "";
   if (!reason.empty()) {
     options.layout = LayoutKind::matrix_free;
     plan.reset();
@@ -202,21 +217,37 @@ Planning plan_stream(const Run& run, const Inputs& inputs, Index frames,
                         0.0, on_gpu);
   const double gpu_bytes =
       resources.gpu ? on_gpu * stream.bytes_for_event() + std::max(solver, to_sort) : 0;
-  const double host_bytes =
-      (events - on_gpu) * stream.bytes_for_event() + image +
-      (resources.gpu ? other.beside : std::max(to_sort, solver + other.beside));
+  const double fixed =
+      image + (resources.gpu ? other.beside : std::max(to_sort, solver + other.beside));
+  double on_host =
+      std::min(events - on_gpu,
+               static_cast<double>(run.settings.max_host_events.value_or(stream.own_events())));
+  // Ranks that share a node share its memory, so they give way together.
+  for (int round = 0;
+       round < 40 &&
+       !run.hardware.lack_of_memory(fixed + on_host * stream.bytes_for_event(), 0).empty();
+       ++round)
+    on_host *= 0.8;
+  const double host_bytes = fixed + on_host * stream.bytes_for_event();
+  const double in_file = std::round(events - on_gpu - on_host);
   report_solver(run, options.subsets, frames, 1);
   run.console.say("memory plan: streamed events of {} bytes each, and no matrix",
                   stream.bytes_for_event());
   const std::string line = fmt::format(
-      "  rank {}: {} events{}; {}", run.world.rank(), format_count(stream.own_events()),
+      "  rank {}: {} events{}{}; {}", run.world.rank(), format_count(stream.own_events()),
       resources.gpu
           ? fmt::format(", {:.1f}% of them on the GPU", 100 * on_gpu / std::max(1.0, events))
           : "",
+      in_file > 0 ? fmt::format(", {:.1f}% of them in a file in {} (TMPDIR)",
+                                100 * in_file / events, io::scratch_folder())
+                  : "",
       in_all(run, other, host_bytes, gpu_bytes));
   for (const std::string& any : run.world.gather(line)) run.console.say("{}", any);
   run.hardware.require_memory(host_bytes, gpu_bytes, "use more nodes, or a coarser image");
-  return {nullptr, {}, std::vector<double>(run.world.size(), 1), resources.gpu ? on_gpu : events};
+  return {nullptr,
+          {},
+          std::vector<double>(run.world.size(), 1),
+          {resources.gpu ? on_gpu : events, in_file > 0 ? on_gpu + on_host : events}};
 }
 
 }  // namespace recko::pet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/jobs/pet/inputs/event_stream.hpp"
 #include "app/jobs/pet/inputs/inputs.hpp"
 #include "core/pet/system/placement.hpp"
 
@@ -15,7 +16,7 @@ struct Planning {
   std::unique_ptr<Plan> plan;
   Placement placement;
   std::vector<double> weights;
-  double events_on_gpu = 0;  ///< For streamed events, which have no plan and no placement.
+  EventStream::Room events{};  ///< For streamed events, which have no plan and no placement.
 };
 
 /// What else this rank's host needs: beside the data, and before they are loaded.
@@ -28,7 +29,7 @@ struct OtherBytes {
 bool plans_for_gpu(const Run& run);
 
 /// Decides how the matrix is held and where, prints that, and refuses a job that cannot fit. A
-/// model whose matrix does not fit becomes matrix-free.
+/// model becomes matrix-free if its matrix does not fit, or takes longer to build than it saves.
 Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemOptions options,
                      std::vector<double> weights, const OtherBytes& other);
 

@@ -151,7 +151,7 @@ class Reconstruction final : public Job {
 
   void start() override {
     Stopwatch watch;
-    if (stream() != nullptr) stream()->load(run_, measurement().scales, planning_.events_on_gpu);
+    if (stream() != nullptr) stream()->load(run_, measurement().scales, planning_.events);
     run_.times[Phase::read] += watch.lap();
     if (const auto& whole = inputs_->data().surroundings)
       subtract_surroundings(run_, *inputs_, *whole);

@@ -133,7 +133,9 @@ void subtract_from_stream(const Run& run, const Inputs& inputs, const Field& who
         std::span<const float>(images).subspan(group / schedule.subsets * voxels, voxels);
     if (group % schedule.subsets == 0)
       tracer->load(Array<float>(memory_of(store.place()), "pet::outside::image", image).span());
-    store.add_to_terms(group, *tracer);
+    store.for_each_block(group, true, [&](const EventSpan& block) {
+      tracer->add_forward(block.events, block.terms);
+    });
   }
   fence(store.place());
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/run/console.hpp"
+#include "io/hdf5/row_file.hpp"
 #include "io/pictures/chart.hpp"
-#include "io/tracks/rows.hpp"
 
 namespace recko::tracks {
 

@@ -32,6 +32,7 @@ class DerivedRows final : public RowSource, public RayMatrix {
   void rays(Index row, std::vector<WeightedRay>& out) const override;
   double rays_in_row() const override { return rays_->rays_in_row(); }
   double fov_radius_mm() const override { return rays_->fov_radius_mm(); }
+  const TubeTracer* tube() const override { return rays_->tube(); }
   const TofKernel* tof() const override { return kernel_ ? &*kernel_ : nullptr; }
 
  private:

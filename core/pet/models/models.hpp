@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/pet/models/ray_matrix.hpp"
+#include "core/pet/models/tube.hpp"
 #include "core/pet/scanner/pair_lines.hpp"
 #include "core/pet/scanner/sinogram_lines.hpp"
 
@@ -37,12 +38,7 @@ int usual_rays(const PairLines& lines, const Grid& grid);
 std::unique_ptr<RowSource> detector_model(const PairLines& lines, const Grid& grid,
                                           double fov_radius_mm, int rays);
 
-/// A Gaussian in the distance from the line to the voxel's centre, cut off at `radius_mm`. Its
-/// cross-section is normalised, so a row adds up to the line's length in mm.
-struct Tube {
-  double fwhm_mm;
-  double radius_mm;
-};
+/// A row adds up to its line's length in mm.
 std::unique_ptr<RowSource> tube_model(const Lines& lines, const Grid& grid, double fov_radius_mm,
                                       const Tube& tube);
 
@@ -90,7 +86,7 @@ class BundleModel : public Model, public RayMatrix {
               double spread_mm)
       : Model(lines, grid, fov_radius_mm), rays_(rays), spread_mm_(spread_mm) {}
 
-  Index expected_entries(Index row) const final;
+  Index expected_entries(Index row) const override;
   double rays_in_row() const final { return rays_; }
   double fov_radius_mm() const final { return fov_radius_mm_; }
 

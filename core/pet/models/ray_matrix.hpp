@@ -14,7 +14,10 @@ struct WeightedRay {
   TofAxis tof{};
 };
 
-/// A matrix whose rows are weighted sums of the chords of rays. It can be traced where it is used.
+struct TubeTracer;
+
+/// A matrix whose rows are weighted sums of the chords of rays, or of tubes around them. It can be
+/// traced where it is used.
 class RayMatrix {
  public:
   virtual ~RayMatrix() = default;
@@ -32,6 +35,9 @@ class RayMatrix {
 
   /// Null without time of flight.
   virtual const TofKernel* tof() const { return nullptr; }
+
+  /// Null for chords.
+  virtual const TubeTracer* tube() const { return nullptr; }
 };
 
 /// Null unless the matrix is made of rays.
@@ -43,7 +49,7 @@ inline const RayMatrix* rays_of(const RowSource& matrix) {
 /// Cut-offs are a hair wider than asked, so that rounding cannot treat mirror images differently.
 inline constexpr double hair = 1 + 1e-9;
 
-inline bool within_radius(double x, double y, double radius) {
+constexpr bool within_radius(double x, double y, double radius) {
   return x * x + y * y <= hair * radius * radius;
 }
 

@@ -37,10 +37,19 @@ class RayModel final : public BundleModel {
   RayCounts counts_;
 };
 
-class StirModel final : public Model {
+/// The planes in the usual bin.
+int stir_copies(const SinogramLines& lines, const Grid& grid) {
+  const double step = lines.axial_step_mm(std::ssize(lines.sinogram().segments) - 1);
+  return static_cast<int>(std::clamp(std::round(step / grid.voxel_mm[2]), 1.0, 1e4));
+}
+
+/// Its rays end on the faces of voxels, so it needs no field of view beside them.
+class StirModel final : public BundleModel {
  public:
   StirModel(const SinogramLines& lines, const Grid& grid, int rays)
-      : Model(lines, grid, stir_radius(grid)), sinogram_(lines), rays_(rays) {
+      : BundleModel(lines, grid, 1e7, rays * stir_copies(lines, grid), 0),
+        sinogram_(lines),
+        across_(rays) {
     for (Index segment = 0; segment < std::ssize(lines.sinogram().segments); ++segment) {
       const double planes = lines.axial_step_mm(segment) / grid.voxel_mm[2];
       if (planes < 0.5 || std::abs(planes - std::round(planes)) > 1e-3) {
@@ -55,12 +64,22 @@ class StirModel final : public Model {
 
   Index expected_entries(Index row) const override {
     const auto bin = sinogram_.bin(row);
-    const auto ray =
-        sinogram_.ray(bin, spread(bin.tangential > 0 ? 0 : rays_ - 1, rays_));  // The innermost.
-    if (!ray || !in_view(ray->s, 0)) return 0;
+    const auto ray = sinogram_.ray(
+        bin, spread(bin.tangential > 0 ? 0 : across_ - 1, across_));  // The innermost.
+    if (!ray || !within_radius(ray->s, 0, radius_mm_)) return 0;
     const Path path = stretch(*ray, half_length(*ray), 0);
     const Index copies = planes(bin) + (ray->slope == 0 ? 1 - planes(bin) % 2 : 0);
-    return rays_ * copies * static_cast<Index>(1 + path.length() * path.voxels_per_mm(grid_));
+    return across_ * copies * static_cast<Index>(1 + path.length() * path.voxels_per_mm(grid_));
+  }
+
+  void rays(Index row, std::vector<WeightedRay>& out) const override {
+    const auto bin = sinogram_.bin(row);
+    for (int i = 0; i < across_; ++i) {
+      const auto ray = sinogram_.ray(bin, spread(i, across_));
+      if (!ray || !within_radius(ray->s, 0, radius_mm_)) continue;
+      ray->slope == 0 ? add_slab(*ray, sinogram_.axial_step_mm(bin.segment), out)
+                      : add_copies(*ray, static_cast<int>(planes(bin)), out);
+    }
   }
 
  private:
@@ -71,7 +90,7 @@ class StirModel final : public Model {
   }
 
   double half_length(const Ray& ray) const {
-    return std::sqrt(std::max(0.0, fov_radius_mm_ * fov_radius_mm_ - ray.s * ray.s));
+    return std::sqrt(std::max(0.0, radius_mm_ * radius_mm_ - ray.s * ray.s));
   }
 
   static Path stretch(const Ray& ray, double half, double dz) {
@@ -79,58 +98,50 @@ class StirModel final : public Model {
   }
 
   /// Every voxel that the line touches within the circle gets its whole chord.
-  template <class Add>
-  void follow(const Ray& ray, double dz, const Add& add) const {
+  void add(const Ray& ray, double dz, double weight, std::vector<WeightedRay>& out) const {
     const double half = half_length(ray);
-    const Path path = stretch(ray, half + margin_, dz);
-    const double slack = voxel_tolerance * margin_;
-    const double inside = path.end / 2 * half / (half + margin_) - slack;
-    trace(grid_, path, [&](const Shape& at, double in, double leaves, double share) {
-      if (in < path.end / 2 + inside && leaves > path.end / 2 - inside) {
-        add(at, share * (leaves - in) / (grid_.voxel_mm[0] * rays_));
+    const double margin = diagonal_mm();
+    const Path path = stretch(ray, half + margin, dz);
+    const double inside = path.end / 2 * half / (half + margin) - voxel_tolerance * margin;
+    const auto to_face = [&](double sign) {
+      const Point from = moved(path.from, path.end / 2 + sign * inside, path.direction);
+      double nearest = margin;
+      for (int axis = 0; axis < 3; ++axis) {
+        const double rate = sign * path.direction[axis] / grid_.voxel_mm[axis];
+        const double at = (from[axis] - grid_.low_edge(axis)) / grid_.voxel_mm[axis];
+        if (rate != 0)
+          nearest = std::min(nearest, ((rate > 0 ? std::ceil(at) : std::floor(at)) - at) / rate);
       }
-    });
+      return moved(from, sign * nearest, path.direction);
+    };
+    const Line line{to_face(-1), to_face(1)};
+    if (dot(difference(line.to, line.from), path.direction) > voxel_tolerance * margin)
+      out.push_back({line, weight / (grid_.voxel_mm[0] * across_)});
   }
 
   /// A direct bin is a slab, which weights each plane by their overlap.
-  void write_slab(const Ray& ray, double thickness, RowBuffer& out) const {
+  void add_slab(const Ray& ray, double thickness, std::vector<WeightedRay>& out) const {
     const double dz = grid_.voxel_mm[2];
     const double low = (ray.m - thickness / 2 - grid_.low_edge(2)) / dz;
     const double high = low + thickness / dz;
-    const auto first = static_cast<Index>(std::max(0.0, low + voxel_tolerance));
     const auto end =
         std::min(grid_.shape[2], static_cast<Index>(std::ceil(high - voxel_tolerance)));
-    follow(ray, grid_.origin_mm[2] - ray.m, [&](const Shape& at, double chord) {
-      for (Index z = first; z < end; ++z) {
-        const double overlap =
-            std::min(high, static_cast<double>(z + 1)) - std::max(low, static_cast<double>(z));
-        out.add(grid_.voxel(at[0], at[1], z), chord * overlap / (high - low));
-      }
-    });
-  }
-
-  void write_row(Index row, RowBuffer& out) const override {
-    const auto bin = sinogram_.bin(row);
-    for (int i = 0; i < rays_; ++i) {
-      const auto ray = sinogram_.ray(bin, spread(i, rays_));
-      if (ray && in_view(ray->s, 0)) write_ray(bin, *ray, out);
+    for (auto plane = static_cast<Index>(std::max(0.0, low + voxel_tolerance)); plane < end;
+         ++plane) {
+      const auto z = static_cast<double>(plane);
+      add(ray, grid_.centre(2, z) - ray.m,
+          (std::min(high, z + 1) - std::max(low, z)) / (high - low), out);
     }
   }
 
-  void write_ray(const SinogramLines::Bin& bin, const Ray& ray, RowBuffer& out) const {
-    if (ray.slope == 0) return write_slab(ray, sinogram_.axial_step_mm(bin.segment), out);
-    const auto copies = static_cast<double>(planes(bin));
-    for (Index i = 0; i < planes(bin); ++i) {
-      follow(ray, (static_cast<double>(i) - (copies - 1) / 2) * grid_.voxel_mm[2],
-             [&](const Shape& at, double chord) {
-               out.add(grid_.voxel(at[0], at[1], at[2]), chord / copies);
-             });
-    }
+  void add_copies(const Ray& ray, int copies, std::vector<WeightedRay>& out) const {
+    for (int i = 0; i < copies; ++i)
+      add(ray, spread(i, copies) * copies * grid_.voxel_mm[2], 1.0 / copies, out);
   }
 
   const SinogramLines& sinogram_;
-  int rays_;
-  double margin_ = diagonal_mm();
+  int across_;
+  double radius_mm_ = stir_radius(grid_);
 };
 
 }  // namespace

@@ -21,92 +21,56 @@ void to_powers_of_a_half(std::span<float> values, float height) {
   }
 }
 
-class TubeModel final : public Model {
+class TubeModel final : public Model, public RayMatrix {
  public:
   TubeModel(const Lines& lines, const Grid& grid, double fov_radius_mm, const Tube& tube)
       : Model(lines, grid, fov_radius_mm),
-        radius_(tube.radius_mm),
-        halvings_(4 / (tube.fwhm_mm * tube.fwhm_mm)) {
-    const double volume = grid.voxel_mm[0] * grid.voxel_mm[1] * grid.voxel_mm[2];
-    const double integral = std::numbers::pi / (halvings_ * std::numbers::ln2) *
-                            (1 - std::exp2(-halvings_ * radius_ * radius_));
-    height_ = static_cast<float>(volume / integral);
-    entries_per_mm_ = std::numbers::pi * radius_ * radius_ / volume;
-  }
+        tube_(grid, fov_radius_mm, tube),
+        entries_per_mm_(std::numbers::pi * tube.radius_mm * tube.radius_mm /
+                        (grid.voxel_mm[0] * grid.voxel_mm[1] * grid.voxel_mm[2])) {}
 
   Index expected_entries(Index row) const override {
     const auto line = lines_.line(row);
     if (!line) return 0;
-    if (Path(*line).clip(grid_, radius_).clip(fov_radius_mm_ + hair * radius_).length() == 0)
+    const double radius = tube_.radius_mm;
+    if (Path(*line).clip(grid_, radius).clip(fov_radius_mm_ + hair * radius).length() == 0)
       return 0;
     const double length = Path(*line).clip(grid_).clip(fov_radius_mm_).length();
-    return static_cast<Index>(1 + (length + radius_) * entries_per_mm_);
+    return static_cast<Index>(1 + (length + radius) * entries_per_mm_);
   }
+
+  void rays(Index row, std::vector<WeightedRay>& out) const override {
+    if (const auto line = lines_.line(row)) out.push_back({*line});
+  }
+  double rays_in_row() const override { return 1; }
+  double fov_radius_mm() const override { return fov_radius_mm_; }
+  const TubeTracer* tube() const override { return &tube_; }
 
  private:
-  /// The voxel indices along an axis whose centres are within `half` of `middle`.
-  std::pair<Index, Index> indices_near(int axis, double middle, double half) const {
-    const double index = (middle - grid_.origin_mm[axis]) * per_mm_[axis];
-    const double last = static_cast<double>(grid_.shape[axis] - 1);
-    return {
-        static_cast<Index>(std::clamp(std::ceil(index - half * per_mm_[axis]), 0.0, last + 1)),
-        static_cast<Index>(std::clamp(std::floor(index + half * per_mm_[axis]), -1.0, last)) + 1};
-  }
-
-  /// A voxel's squared distance from the line is p^2 + q^2: p across the line as seen from above,
-  /// and q within the line's vertical plane. So the tube cuts each column of voxels in one run.
   void write_row(Index row, RowBuffer& out) const override {
     const auto line = lines_.line(row);
     if (!line) return;
-    const Path path(*line);
-    const double level = std::hypot(path.direction[0], path.direction[1]);
-    if (level == 0) return;
-    const std::array along{path.direction[0] / level, path.direction[1] / level};
-    const double rise = path.direction[2] / level;
-    const int major = std::abs(along[0]) > std::abs(along[1]) ? 0 : 1;
-    const int minor = 1 - major;
-    const double width = hair * radius_ / std::abs(along[major]);
-    const double lean = along[minor] / along[major];
-    const double per_level = 1 / level;
-    const double reach = path.end * level;
     const auto plane = static_cast<std::uint32_t>(grid_.shape[0] * grid_.shape[1]);
-    const auto step = static_cast<float>(grid_.voxel_mm[2] * level);
-    const auto halvings = static_cast<float>(halvings_);
-
-    Shape at{};
-    for (at[major] = 0; at[major] < grid_.shape[major]; ++at[major]) {
-      const double ahead = grid_.centre(major, static_cast<double>(at[major])) - path.from[major];
-      const auto [first, end] = indices_near(minor, path.from[minor] + ahead * lean, width);
-      out.reserve(std::max<Index>(0, end - first) * grid_.shape[2] + 8);
-      for (at[minor] = first; at[minor] < end; ++at[minor]) {
-        const double aside = grid_.centre(minor, static_cast<double>(at[minor])) - path.from[minor];
-        const double p = aside * along[major] - ahead * along[minor];
-        const double u = ahead * along[major] + aside * along[minor];
-        const double room = hair * radius_ * radius_ - p * p;
-        if (room < 0 || !in_view(ahead + path.from[major], aside + path.from[minor])) continue;
-        if (std::abs(u - reach / 2) > hair * reach / 2) continue;
-        const double z = path.from[2] + u * rise;
-        const auto [low, high] = indices_near(2, z, std::sqrt(room) * per_level);
-        for (Index k = low; k < high; k += 8) {
-          const auto q0 = static_cast<float>((grid_.centre(2, static_cast<double>(k)) - z) * level);
-          const Octet q = q0 + step * Octet{0, 1, 2, 3, 4, 5, 6, 7};
-          store(out.values(), (static_cast<float>(p * p) + q * q) * halvings);
-          using Columns = std::uint32_t __attribute__((vector_size(32)));
-          const Columns columns = static_cast<std::uint32_t>(grid_.voxel(at[0], at[1], k)) +
-                                  plane * Columns{0, 1, 2, 3, 4, 5, 6, 7};
-          std::memcpy(out.columns(), &columns, sizeof(columns));
-          out.advance(std::min<Index>(8, high - k));
-        }
+    const float halvings = tube_.halvings;
+    tube_.for_each_run(*line, [&](const TubeTracer::Run& run) {
+      const auto [x, y, low] = run.first;
+      out.reserve(run.end - low + 8);
+      for (Index k = low; k < run.end; k += 8) {
+        const Octet q =
+            run.q + run.q_step * (static_cast<float>(k - low) + Octet{0, 1, 2, 3, 4, 5, 6, 7});
+        store(out.values(), (run.p_squared + q * q) * halvings);
+        using Numbers = std::uint32_t __attribute__((vector_size(32)));
+        const Numbers columns = static_cast<std::uint32_t>(grid_.voxel(x, y, k)) +
+                                plane * Numbers{0, 1, 2, 3, 4, 5, 6, 7};
+        std::memcpy(out.columns(), &columns, sizeof(columns));
+        out.advance(std::min<Index>(8, run.end - k));
       }
-    }
-    to_powers_of_a_half(out.open_values(), height_);
+    });
+    to_powers_of_a_half(out.open_values(), tube_.height);
   }
 
-  double radius_;
-  double halvings_;  // Of the Gaussian, for each mm^2 of squared distance.
-  float height_;
+  TubeTracer tube_;
   double entries_per_mm_;
-  Point per_mm_{1 / grid_.voxel_mm[0], 1 / grid_.voxel_mm[1], 1 / grid_.voxel_mm[2]};
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "core/device/runtime.hpp"
+#include "core/pet/solvers/fbp_kernels.hpp"
 
 namespace recko::pet {
 namespace {
@@ -16,28 +16,25 @@ struct Rebinned {
   Index width;
   double plane_mm;
   std::vector<float> values = std::vector<float>(planes * views * width);
-
-  std::span<float> line(Index plane, Index view) {
-    return std::span(values).subspan((plane * views + view) * width, width);
-  }
 };
 
 /// Interpolates linearly between the places that have a value. It is 0 beyond them.
 void resample(std::span<const double> places, std::span<const double> values, double first,
-              double step, std::span<double> out) {
+              double step, std::span<float> out) {
   std::size_t next = 1;
   for (std::size_t i = 0; i < out.size(); ++i) {
     const double at = first + static_cast<double>(i) * step;
     out[i] = 0;
     if (places.size() < 2 || at < places.front() - 1e-6 || at > places.back() + 1e-6) continue;
     while (next + 1 < places.size() && places[next] < at) ++next;
-    out[i] = std::lerp(values[next - 1], values[next],
-                       (at - places[next - 1]) / (places[next] - places[next - 1]));
+    out[i] =
+        static_cast<float>(std::lerp(values[next - 1], values[next],
+                                     (at - places[next - 1]) / (places[next] - places[next - 1])));
   }
 }
 
 /// The filter's response at each whole number of bins, times the width of a bin.
-std::vector<double> ramp_kernel(Index width, double bin_mm, const FbpFilter& filter) {
+std::vector<float> ramp_kernel(Index width, double bin_mm, const FbpFilter& filter) {
   // The integral of 2 f cos(2 pi f n) up to the cut-off.
   const double top = filter.cutoff / 2;
   const auto ramp = [&](double n) {
@@ -47,12 +44,12 @@ std::vector<double> ramp_kernel(Index width, double bin_mm, const FbpFilter& fil
                : 2 * top * top *
                      (std::sin(angle) / angle + (std::cos(angle) - 1) / (angle * angle));
   };
-  std::vector<double> kernel;
+  std::vector<float> kernel;
   for (Index i = 1 - width; i < width; ++i) {
     const auto n = static_cast<double>(i);
     const double side = 1 / filter.cutoff;
-    kernel.push_back((filter.hann ? ramp(n) / 2 + (ramp(n - side) + ramp(n + side)) / 4 : ramp(n)) /
-                     bin_mm);
+    kernel.push_back(static_cast<float>(
+        (filter.hann ? ramp(n) / 2 + (ramp(n - side) + ramp(n + side)) / 4 : ramp(n)) / bin_mm));
   }
   return kernel;
 }
@@ -115,27 +112,18 @@ class Rebinning {
   Index frame_;
 };
 
-/// The lines are wide enough for every voxel, and their middle is on the axis.
-Rebinned filtered_planes(const SinogramLines& lines, const Rebinning& rebinning, double reach_mm,
-                         const FbpFilter& filter) {
+/// The bins are evenly spaced, with the middle one on the axis.
+Rebinned even_planes(const SinogramLines& lines, const Rebinning& rebinning) {
   const double bin_mm = lines.line_spacing_mm();
-  const Index measured = lines.sinogram().tangential_positions / 2;
-  const Index half = std::max(
-      measured, static_cast<Index>(std::min(reach_mm, lines.bore_radius_mm()) / bin_mm) + 2);
+  const Index half = lines.sinogram().tangential_positions / 2;
   Rebinned rebinned{rebinning.planes, lines.sinogram().views, 2 * half + 1, rebinning.plane_mm};
-  const std::vector<double> kernel = ramp_kernel(rebinned.width, bin_mm, filter);
-  for_each_range("pet::fbp::filter", rebinned.planes * rebinned.views, [&](Index begin, Index end) {
+  for_each_range("pet::fbp::rebin", rebinned.planes * rebinned.views, [&](Index begin, Index end) {
     std::vector<double> places;
     std::vector<double> integrals;
-    std::vector<double> even(rebinned.width);
     for (Index i = begin; i < end; ++i) {
       rebinning.gather(i / rebinned.views, i % rebinned.views, places, integrals);
-      resample(places, integrals, -static_cast<double>(half) * bin_mm, bin_mm, even);
-      const std::span<float> out = rebinned.line(i / rebinned.views, i % rebinned.views);
-      for (Index from = half - measured; from <= half + measured; ++from) {
-        for (Index to = 0; to < rebinned.width; ++to)
-          out[to] += static_cast<float>(even[from] * kernel[to - from + rebinned.width - 1]);
-      }
+      resample(places, integrals, -static_cast<double>(half) * bin_mm, bin_mm,
+               std::span(rebinned.values).subspan(i * rebinned.width, rebinned.width));
     }
   });
   return rebinned;
@@ -168,35 +156,24 @@ std::vector<float> filtered_back_projection(const SinogramLines& lines, const Me
   const Profiled region("pet::fbp");
   const double reach = std::hypot(std::abs(grid.middle(0)) + grid.extent(0) / 2,
                                   std::abs(grid.middle(1)) + grid.extent(1) / 2);
-  const Rebinned rebinned = filtered_planes(lines, Rebinning(lines, data, frame), reach, filter);
-  const double per_mm = 1 / lines.line_spacing_mm();
-  const auto last = static_cast<double>(rebinned.width - 1);
-  const auto angle = static_cast<float>(pi / static_cast<double>(rebinned.views));
-  std::vector<float> image(grid.voxels());
-  for_each_range("pet::fbp::back", grid.shape[2], [&](Index begin, Index end) {
+  const Rebinned rebinned = even_planes(lines, Rebinning(lines, data, frame));
+  const double bin_mm = lines.line_spacing_mm();
+  const Index half = std::max(
+      rebinned.width / 2, static_cast<Index>(std::min(reach, lines.bore_radius_mm()) / bin_mm) + 2);
+  const Index size = rebinned.views * rebinned.width;
+  FbpSlices slices{
+      rebinned.width, bin_mm, {}, std::vector<float>(round_up(grid.shape[2], 8) * size)};
+  for (Index view = 0; view < rebinned.views; ++view)
+    slices.directions.push_back(lines.direction(view));
+  for_each_range("pet::fbp::slices", grid.shape[2], [&](Index begin, Index end) {
     for (Index z = begin; z < end; ++z) {
       const std::vector<float> slice =
           slice_of(rebinned, grid.centre(2, static_cast<double>(z)), grid.voxel_mm[2]);
-      for (Index i = 0; i < rebinned.views * grid.shape[1]; ++i) {
-        const Index view = i / grid.shape[1];
-        const Index y = i % grid.shape[1];
-        const auto [cos, sin] = lines.direction(view);
-        const double first =
-            last / 2 +
-            (grid.origin_mm[0] * cos + grid.centre(1, static_cast<double>(y)) * sin) * per_mm;
-        for (Index x = 0; x < grid.shape[0]; ++x) {
-          const double at = first + static_cast<double>(x) * grid.voxel_mm[0] * cos * per_mm;
-          if (at < 0 || at >= last) continue;
-          const auto bin = static_cast<Index>(at);
-          const float* pair = &slice[view * rebinned.width + bin];
-          image[grid.voxel(x, y, z)] +=
-              angle *
-              (pair[0] + static_cast<float>(at - static_cast<double>(bin)) * (pair[1] - pair[0]));
-        }
-      }
+      for (Index i = 0; i < size; ++i) slices.values[(z / 8 * size + i) * 8 + z % 8] = slice[i];
     }
   });
-  return image;
+  return filter_and_back_project(best_place(), slices, ramp_kernel(2 * half + 1, bin_mm, filter),
+                                 grid);
 }
 
 }  // namespace recko::pet

@@ -32,14 +32,7 @@ void EventStore::add(Index group, std::span<const PackedEvent> events,
   Index& left = options_.counts[group];
   if (std::ssize(events) > left) fail(Status::data, "the events have changed while they were read");
   while (!events.empty()) {
-    if (filled_[group] == 0) {
-      const Index size = block_size(place(), left);
-      const bool fits = static_cast<double>(size) <= options_.most_on_device;
-      if (fits) options_.most_on_device -= static_cast<double>(size);
-      const Memory memory = fits ? memory_of(place()) : Memory::pinned;
-      blocks_[group].push_back({{memory, "pet::events::block", size},
-                                {memory, "pet::events::terms", options_.has_terms ? size : 0}});
-    }
+    if (filled_[group] == 0) blocks_[group].push_back(new_block(block_size(place(), left)));
     const Block& block = blocks_[group].back();
     const Index count = std::min(std::ssize(events), block.events.size() - filled_[group]);
     const auto take = [&](auto& values, const auto& to) {
@@ -55,20 +48,35 @@ void EventStore::add(Index group, std::span<const PackedEvent> events,
   }
 }
 
+EventStore::Block EventStore::new_block(Index size) {
+  const Index terms = options_.has_terms ? size : 0;
+  const auto takes_from = [&](double& room) {
+    const bool fits = static_cast<double>(size) <= room;
+    room -= fits ? static_cast<double>(size) : 0;
+    return fits;
+  };
+  if (!takes_from(options_.most_in_memory))
+    return {{options_.in_file(size * Index{sizeof(PackedEvent)}), size},
+            {options_.in_file(4 * terms), terms},
+            true};
+  const Memory memory = takes_from(options_.most_on_device) ? memory_of(place()) : Memory::pinned;
+  return {{memory, "pet::events::block", size}, {memory, "pet::events::terms", terms}};
+}
+
 void EventStore::finish(Index group) {
   Block& block = blocks_[group].back();
   const Memory memory = memory_of(place());
   Block sorted{{memory, "pet::events::block", block.events.size()},
                {memory, "pet::events::terms", block.terms.size()}};
   const EventSpan span{sorted.events.span(), sorted.terms.span()};
-  sort_events(place(), rays_, {block.events.span(), block.terms.span()}, span);
+  reach(block, false, [&](const EventSpan& from) { sort_events(place(), rays_, from, span); });
   Array<float> integrals(memory, "pet::events::integrals", map_ ? block.events.size() : 0);
   integrals.zero();
   if (map_) map_->add_forward(span.events, integrals.span());
   sums_[group].add(divide_out_factors(
       place(), options_.field ? rays_in(options_.field->grid, options_.field->radius_mm) : rays_,
       weights_.view(), integrals.span(), span));
-  if (block.events.memory() == memory) {
+  if (block.events.memory() == memory && !block.is_in_file) {
     block = std::move(sorted);
   } else {
     block.events.assign(sorted.events);
@@ -80,9 +88,29 @@ void EventStore::finish(Index group) {
 
 void EventStore::close() { map_.reset(); }
 
-void EventStore::add_to_terms(Index group, EventTracer& tracer) {
-  for (const Block& block : blocks_[group])
-    tracer.add_forward(block.events.span(), block.terms.span());
+void EventStore::reach(const Block& block, bool changes,
+                       const std::function<void(const EventSpan&)>& visit) const {
+  if (!block.is_in_file || place() == Place::host)
+    return visit({block.events.span(), block.terms.span()});
+  const Array<PackedEvent> events(Memory::device, "pet::events::block", block.events.span());
+  const Array<float> terms(Memory::device, "pet::events::terms", block.terms.span());
+  visit({events.span(), terms.span()});
+  if (changes)
+    copy_bytes(Memory::host, block.terms.data(), Memory::device, terms.data(), terms.bytes());
+  fence(place());
+}
+
+void EventStore::for_each_block(Index group, bool changes,
+                                const std::function<void(const EventSpan&)>& visit) const {
+  for (const Block& block : blocks_[group]) reach(block, changes, visit);
+}
+
+Index EventStore::bytes() const {
+  Index bytes = 0;
+  for (const auto& blocks : blocks_) {
+    for (const Block& block : blocks) bytes += block.events.bytes() + block.terms.bytes();
+  }
+  return bytes;
 }
 
 double EventStore::bytes_to_sort(Place place, const Options& options) {

@@ -17,6 +17,9 @@ class EventStore {
 
     /// The others stay in pinned memory, from which kernels read them as they run.
     double most_on_device = 1e300;
+    /// Any beyond these go into memory that a file backs, and pass through a block of their own.
+    double most_in_memory = 1e300;
+    std::function<std::shared_ptr<void>(Index bytes)> in_file{};
   };
 
   /// It applies the model's solid angles, efficiencies and map, but not its tables.
@@ -28,14 +31,12 @@ class EventStore {
   /// Frees what only adding needs.
   void close();
 
-  /// Adds A image to the terms of a group, where `tracer` holds the image.
-  void add_to_terms(Index group, EventTracer& tracer);
+  /// Calls visit(EventSpan) for each block of a group, where kernels can reach it. With `changes`,
+  /// it may change the terms.
+  void for_each_block(Index group, bool changes,
+                      const std::function<void(const EventSpan&)>& visit) const;
+  Index bytes() const;
 
-  struct Block {
-    Array<PackedEvent> events;
-    Array<float> terms;
-  };
-  const std::vector<Block>& blocks(Index group) const { return blocks_[group]; }
   const EventSums& sums(Index group) const { return sums_[group]; }
   Index groups() const { return std::ssize(blocks_); }
   Place place() const { return options_.place; }
@@ -50,6 +51,15 @@ class EventStore {
   static double bytes_to_sort(Place place, const Options& options);
 
  private:
+  struct Block {
+    Array<PackedEvent> events;
+    Array<float> terms;
+    bool is_in_file = false;
+  };
+
+  Block new_block(Index size);
+  void reach(const Block& block, bool changes,
+             const std::function<void(const EventSpan&)>& visit) const;
   void finish(Index group);
 
   Options options_;

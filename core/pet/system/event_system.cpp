@@ -42,8 +42,9 @@ void EventSystem::trace(Index group, std::span<const float> image, bool goes_bac
   const EventSums& sums = store_.sums(group);
   tracer_->load(image, counts_[group], sums.terms > 0 ? std::exp(sums.term_logs / sums.terms) : 0);
   logs_[group] = 0;
-  for (const auto& [events, terms] : store_.blocks(group))
-    logs_[group] += tracer_->round_trip(events.span(), terms.span(), goes_back);
+  store_.for_each_block(group, false, [&](const EventSpan& block) {
+    logs_[group] += tracer_->round_trip(block.events, block.terms, goes_back);
+  });
 }
 
 /// Both products share the tracing, and are charged half of the time each.
@@ -63,15 +64,6 @@ void EventSystem::forward(int stack, int subset, std::span<const float> image) {
 OctetSums EventSystem::log_terms(int stack) const {
   const auto own = std::span(logs_).subspan(Index{stack} * subsets_, subsets_);
   return {std::accumulate(own.begin(), own.end(), 0.0)};
-}
-
-Index EventSystem::bytes_held() const {
-  Index bytes = 0;
-  for (Index group = 0; group < store_.groups(); ++group) {
-    for (const auto& [events, terms] : store_.blocks(group))
-      bytes += events.bytes() + terms.bytes();
-  }
-  return bytes;
 }
 
 }  // namespace recko::pet

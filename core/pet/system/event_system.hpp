@@ -25,7 +25,7 @@ class EventSystem final : public System {
                   Probe& probe) override;
   void forward(int stack, int subset, std::span<const float> image) override;
   OctetSums log_terms(int stack) const override;
-  Index bytes_held() const override;
+  Index bytes_held() const override { return store_.bytes(); }
 
  private:
   void trace(Index group, std::span<const float> image, bool goes_back);

@@ -88,7 +88,10 @@ Plan::Plan(const Projection& projection, const Measurement& data, Index frames,
       data.groups ? subsets_of(*data.groups)
                   : assign_subsets(matrix, projection.lines, options.subsets, options.subset_rule);
   subsets_ = data.groups ? data.groups->subsets : subsets.count;
-  if (const RayMatrix* rays = rays_of(matrix)) rays_in_row_ = rays->rays_in_row();
+  if (const RayMatrix* rays = rays_of(matrix)) {
+    rays_in_row_ = rays->rays_in_row();
+    has_tubes_ = rays->tube() != nullptr;
+  }
   if (subsets_ < options.subsets) {
     notes_.push_back(
         fmt::format("only {} of the {} subsets hold any rows", subsets_, options.subsets));
@@ -123,15 +126,28 @@ double Plan::bytes_for_rows(LayoutKind kind, Place place, double share) const {
   const double measurements = 24.0 * (own_rows_ ? 1 : stacks()) * shape_.coding.lanes;
   if (kind == LayoutKind::matrix_free) {
     // A ray along a face between voxels counts twice.
-    const double rays = place == Place::device ? 1.25 * sizeof(SlabRay) * rays_in_row_ : 0;
+    const double rays =
+        place == Place::device
+            ? 1.25 * (has_tubes_ ? sizeof(WeightedRay) : sizeof(SlabRay)) * rays_in_row_
+            : 0;
     return rows * (measurements + 4 * shape_.coding.lanes + sizeof(HeldRow) + rays);
   }
   return layout_bytes(kind, shape_, rates_, rows, share * kept_expected_) + rows * measurements;
 }
 
+// The times for an entry are those of the machines in docs/performance.md.
+double Plan::seconds_to_store(int threads) const {
+  return (has_tubes_ ? 8e-9 : 30e-9) * all_expected_ / threads;
+}
+
+double Plan::seconds_to_trace(bool gpu, int threads) const {
+  const double on_gpu = (has_tubes_ ? 2e-11 : 1e-11) * shape_.coding.lanes;
+  return (gpu ? on_gpu : 7e-9 / threads) * kept_expected_ * (own_rows_ ? 1 : stacks());
+}
+
 double Plan::bytes_for_images() const {
   const double images = 4.0 * stacks() + 3 + std::max(1.0, 1.0 * groups() * sensitivity_sets()) +
-                        (matrix_free() ? 4 : 0);
+                        (matrix_free() ? 6 : 0);
   return 4 * images * static_cast<double>(shape_.image_size()) +
          4 * options_.solver_images * static_cast<double>(space_->columns());
 }

@@ -62,6 +62,11 @@ class Plan {
   /// The bytes for a `share` of the kept rows, with their measurements.
   double bytes_for_rows(LayoutKind kind, Place place, double share) const;
 
+  /// Rough estimates, for one rank alone: of what storing the rows adds to the set-up, and of what
+  /// tracing them adds to each pass.
+  double seconds_to_store(int threads) const;
+  double seconds_to_trace(bool gpu, int threads) const;
+
   /// The bytes of the solver's images and sensitivities, and of each host thread's work space.
   double bytes_for_images() const;
   double bytes_for_thread(bool iterates) const;
@@ -81,6 +86,7 @@ class Plan {
   bool shares_sensitivity_;
   int subsets_ = 1;
   double rays_in_row_ = 0;
+  bool has_tubes_ = false;
   Orbits orbits_{nullptr, {0}};
   std::vector<RowList> lists_;
   std::unique_ptr<ColumnSpace> space_;

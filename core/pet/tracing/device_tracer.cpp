@@ -7,6 +7,7 @@
 namespace recko::pet {
 namespace {
 
+template <class Ray>
 class DeviceTracer final : public MatrixFree {
  public:
   DeviceTracer(SlabCutter cutter, const ColumnSpace& space, int subsets)
@@ -36,22 +37,18 @@ class DeviceTracer final : public MatrixFree {
   void set_rows(int subset, std::span<const Index> rows) override {
     MatrixFree::set_rows(subset, rows);
     const Index threads = host_threads();
-    std::vector<std::vector<SlabRay>> pieces(threads);
+    std::vector<std::vector<Ray>> pieces(threads);
     std::vector<Index> first_ray(rows.size() + 1);
     std::vector<double> lengths(threads);
     for_each_thread("pet::matrix_free::cut", [&](int thread) {
-      std::vector<SlabRay> rays;
+      std::vector<Ray> rays;
       rays.reserve(rows.size() / threads + 1);
       double longest = 0;
       for (Index i = std::ssize(rows) * thread / threads;
            i < std::ssize(rows) * (thread + 1) / threads; ++i) {
         const std::size_t before = rays.size();
-        cutter_.cut(rows[i], rays);
+        longest = std::max(longest, cut(rows[i], rays));
         first_ray[i + 1] = static_cast<Index>(rays.size() - before);
-        longest = std::max(longest, std::accumulate(rays.begin() + before, rays.end(), 0.0,
-                                                    [](double sum, const SlabRay& ray) {
-                                                      return sum + ray.length;
-                                                    }));
       }
       pieces[thread] = std::move(rays);
       lengths[thread] = longest;
@@ -62,7 +59,7 @@ class DeviceTracer final : public MatrixFree {
                          (cutter_.tof() != nullptr ? std::ranges::max(cutter_.tof()->values()) : 1);
     held.first_ray = {Memory::device, "pet::matrix_free::first_ray", first_ray};
     held.rays = {Memory::device, "pet::matrix_free::rays", first_ray.back()};
-    SlabRay* next = held.rays.data();
+    Ray* next = held.rays.data();
     for (const auto& piece : pieces) {
       copy_bytes(Memory::device, next, Memory::host, piece.data(), std::span(piece).size_bytes());
       next += piece.size();
@@ -71,48 +68,61 @@ class DeviceTracer final : public MatrixFree {
 
   void forward(int subset, std::span<const float> image, std::span<float> sums) override {
     keep_cells(place(), in_view_.span(), lanes_, image, seen_.span());
-    trace_forward(on_device(subset), seen_.span(), sums);
+    on_device(subset).forward(seen_.span(), sums);
   }
 
   void back(int subset, std::span<const float> weights, std::span<float> image) override {
     seen_.zero();
-    trace_back(on_device(subset), weights, seen_.span());
+    if (whole_.size() == 0) {
+      whole_ = {Memory::device, "pet::matrix_free::whole", seen_.size()};
+      whole_.zero();
+    }
+    on_device(subset).back(weights, whole_.span(), seen_.span());
     keep_cells(place(), in_view_.span(), lanes_, seen_.span(), image);
   }
 
   void add_back(int subset, std::span<const float> weights, std::span<double> sums) override {
-    const double most =
-        std::accumulate(weights.begin(), weights.end(), 0.0) * subsets_[subset].largest_entry;
-    if (most == 0) return;
-    const double scale = std::exp2(std::clamp(62 - std::ceil(std::log2(most)), -120.0, 120.0));
-    if (whole_.size() == 0) {
-      whole_ = {Memory::device, "pet::matrix_free::whole", std::ssize(sums)};
-      whole_on_host_ = {Memory::pinned, "pet::matrix_free::whole_on_host", std::ssize(sums)};
-    }
-    whole_.zero();
+    if (on_host_.size() == 0)
+      on_host_ = {Memory::pinned, "pet::matrix_free::on_host", seen_.size()};
     const Array<float> own(Memory::device, "pet::matrix_free::weights", weights);
-    trace_back(on_device(subset), own.span(), static_cast<float>(scale), whole_.span());
-    whole_on_host_.assign(whole_);
+    back(subset, own.span(), seen_.span());
+    on_host_.assign(seen_);
     fence(place());
-    for_each_range("pet::matrix_free::add", std::ssize(sums) / lanes_, [&](Index begin, Index end) {
-      for (Index cell = begin; cell < end; ++cell) {
-        const double unit = cutter_.in_view()[cell] / scale;
-        for (Index i = cell * lanes_; i < (cell + 1) * lanes_; ++i)
-          sums[i] += unit * static_cast<double>(whole_on_host_.data()[i]);
-      }
+    for_each_range("pet::matrix_free::add", std::ssize(sums), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) sums[i] += on_host_.data()[i];
     });
   }
 
  private:
   struct Subset {
-    Array<SlabRay> rays;
+    Array<Ray> rays;
     Array<Index> first_ray;
     double largest_entry = 0;
   };
 
-  SlabRows on_device(int subset) const {
-    return {subsets_[subset].rays.span(), subsets_[subset].first_ray.span(), cutter_.axes(), lanes_,
-            tof_};
+  /// These append the rays of a row, and return the most that it can give a voxel.
+  double cut(Index row, std::vector<SlabRay>& rays) const {
+    const Index before = std::ssize(rays);
+    cutter_.cut(row, rays);
+    return std::accumulate(rays.begin() + before, rays.end(), 0.0,
+                           [](double sum, const SlabRay& ray) { return sum + ray.length; });
+  }
+
+  double cut(Index row, std::vector<WeightedRay>& rays) const {
+    cutter_.matrix().rays(row, rays);
+    return cutter_.matrix().tube()->height;
+  }
+
+  TracedRows<Ray> on_device(int subset) const {
+    const Subset& held = subsets_[subset];
+    const TubeTracer* tube = cutter_.matrix().tube();
+    return {held.rays.span(),
+            held.first_ray.span(),
+            cutter_.axes(),
+            lanes_,
+            tof_,
+            tube != nullptr ? *tube : TubeTracer(),
+            held.largest_entry};
   }
 
   SlabCutter cutter_;
@@ -123,14 +133,16 @@ class DeviceTracer final : public MatrixFree {
   Array<float> tof_values_;
   TofTable tof_;
   Array<std::uint64_t> whole_;
-  Array<std::uint64_t> whole_on_host_;
+  Array<float> on_host_;
 };
 
 }  // namespace
 
 std::unique_ptr<MatrixFree> make_device_tracer(SlabCutter cutter, const ColumnSpace& space,
                                                int subsets) {
-  return std::make_unique<DeviceTracer>(std::move(cutter), space, subsets);
+  if (cutter.matrix().tube() != nullptr)
+    return std::make_unique<DeviceTracer<WeightedRay>>(std::move(cutter), space, subsets);
+  return std::make_unique<DeviceTracer<SlabRay>>(std::move(cutter), space, subsets);
 }
 
 }  // namespace recko::pet

@@ -32,7 +32,8 @@ Place matrix_free_place(const RowSource& matrix, bool gpu) {
 std::unique_ptr<MatrixFree> make_matrix_free(const Projection& projection, const ColumnSpace& space,
                                              const Mirrors& mirrors, int subsets, Place place) {
   std::optional<SlabCutter> cutter;
-  if (const RayMatrix* rays = rays_of(projection.matrix))
+  const RayMatrix* rays = rays_of(projection.matrix);
+  if (rays != nullptr && (place == Place::device || rays->tube() == nullptr))
     cutter.emplace(*rays, projection.grid, space, mirrors);
   if (place == Place::device && cutter)
     return make_device_tracer(std::move(*cutter), space, subsets);

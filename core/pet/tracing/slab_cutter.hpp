@@ -14,6 +14,7 @@ class SlabCutter {
   SlabCutter(const RayMatrix& matrix, const Grid& grid, const ColumnSpace& space,
              const Mirrors& mirrors);
 
+  const RayMatrix& matrix() const { return matrix_; }
   const FoldedAxes& axes() const { return axes_; }
   const TofKernel* tof() const { return matrix_.tof(); }
 

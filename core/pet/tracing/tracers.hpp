@@ -13,8 +13,8 @@ std::unique_ptr<MatrixFree> make_host_tracer(const RowSource& matrix,
                                              std::optional<SlabCutter> cutter,
                                              const ColumnSpace& space, int subsets);
 
-/// Keeps each ray on the device, where a thread follows it for each lane. Back products add
-/// atomically.
+/// Keeps each ray on the device, where a thread follows it for each lane. Back products add whole
+/// numbers, so their order does not matter.
 std::unique_ptr<MatrixFree> make_device_tracer(SlabCutter cutter, const ColumnSpace& space,
                                                int subsets);
 

@@ -6,26 +6,19 @@
 
 namespace recko {
 
-/// Another source with its columns sorted, duplicates added up and sizes exact, for writing to a
-/// file. It counts the entries in a first sweep. One thread calls read(), which then uses them all.
-class SortedRows final : public RowSource {
+/// Reads the rows of a source with their columns sorted and duplicates added up, for a file.
+class SortedRows {
  public:
   explicit SortedRows(const RowSource& source);
 
-  Index rows() const override { return source_.rows(); }
-  Index columns() const override { return source_.columns(); }
-  Index expected_entries(Index row) const override { return sizes_[row]; }
-  bool sizes_are_exact() const override { return true; }
-  void read(std::span<const Index> rows, RowBuffer& out) const override;
+  /// Rows [first, end), in a piece for each host thread.
+  const std::vector<RowBuffer>& read(Index first, Index end);
 
  private:
-  template <class Visit>
-  void sort_rows(std::span<const Index> rows, const Visit& visit) const;
-
   const RowSource& source_;
   std::vector<std::uint32_t> identity_;
-  std::vector<std::unique_ptr<RowSorter>> sorters_;  // [thread]
-  std::vector<std::uint32_t> sizes_;
+  std::vector<std::unique_ptr<RowSorter>> sorters_;  // These are [thread].
+  std::vector<RowBuffer> pieces_;
 };
 
 }  // namespace recko

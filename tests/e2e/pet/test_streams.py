@@ -62,7 +62,8 @@ def corrected(ring):
     ["data.multiplicative=tables.h5", "data.scatter=tables.h5"],
     ["solver.algorithm=svrg", "solver.iterations=4", "prior.beta=0.1"],
     ["image.resolution_fwhm_mm=4", "solver.likelihood=exact"], ["solver.initial=1e-6"],
-    ["devices.max_events_per_device=3000"]][::4 if SANITIZED else 1])
+    ["devices.max_events_per_device=3000"],
+    ["devices.max_events_per_device=3000", "devices.max_events_per_host=3000"]][::4 if SANITIZED else 1])
 def test_every_correction_and_solver(ring, corrected, settings):
     save_events(**scan(ring, 20000))
     expect_as_stored(*corrected, *settings)
@@ -189,11 +190,32 @@ def test_the_sensitivity_can_be_stopped_and_resumed(rings):
 
 
 @full_speed
-@pytest.mark.parametrize("job, words", [("pet-simulate", "projecting the phantom"),
-                                        ("pet-matrix", "counting the matrix's entries")])
-def test_a_signal_ends_long_work_at_once(job, words):
-    ring = Rings(around=96, rings=16, radius=60)
-    deck = ring.deck(data={}, phantom={"kind": "cylinder"},
-                     matrix={"model": "detector", "rays": 400})
-    text = signalled_after(words, deck, f"job={job}", "scanner.crystal_depth_mm=10")
-    assert f"stopped by SIGUSR1 while {words}" in text
+@pytest.mark.parametrize("job, datasets", [("pet-simulate", ["counts"]),
+                                           ("pet-matrix", ["matrix/data", "matrix/indptr"])])
+def test_long_work_can_be_stopped_and_resumed(job, datasets):
+    ring = Rings(around=48, rings=8)
+    deck = ring.deck(data={}, phantom={"kind": "cylinder"}, matrix={"model": "detector", "rays": 6})
+    settings = f"job={job}", "scanner.crystal_depth_mm=10"
+    assert "before the first step" in signalled_after("memory plan", deck, *settings)
+    assert 0 < read("state/rows", "result.checkpoint.h5")[0] < ring.count**2
+    assert "resuming" in run(deck, *settings, restart="auto", ranks=2).stdout
+    run(deck, *settings, "output.file=unbroken.h5")
+    for name in datasets:
+        assert np.array_equal(read(name), read(name, "unbroken.h5"))
+
+
+def test_events_beyond_the_memory_go_into_a_file(ring):
+    save_events(**scan(ring, 20000))
+    deck = ring.deck(solver={"iterations": 2, "subsets": 3})
+    run(deck, ONE_RAY, STREAMED, "output.file=held.h5")
+    done = run(deck, ONE_RAY, STREAMED, "devices.max_events_per_device=0",
+               "devices.max_events_per_host=0")
+    assert "100.0% of them in a file" in done.stdout
+    assert np.array_equal(read(), read(file="held.h5"))
+
+
+def test_the_plan_stores_a_matrix_only_if_that_pays():
+    deck = Rings(around=96, rings=12, radius=60).deck(data={}, phantom={"kind": "cylinder"})
+    for passes, is_stored in [(1, False), (10000, True)]:
+        plan = recko("check", deck, *overrides(["matrix.rays=400", f"solver.iterations={passes}"]))
+        assert ("longer than it saves" not in plan.stdout) == is_stored

@@ -98,13 +98,37 @@ TEST(MatrixFree, MirrorsAndFramesShareTheLanes) {
   const SinogramLines lines(timed_sinogram(1));
   for (const Grid& grid :
        {Grid::centred({12, 10, 6}, {1, 2, 1}), Grid::centred({11, 9, 5}, {2, 2, 1})}) {
-    for (const auto& matrix : {ray_model(lines, grid, 9), stir_model(lines, grid)}) {
+    for (const auto& matrix :
+         {ray_model(lines, grid, 9), stir_model(lines, grid), tube_model(lines, grid, 9, {2, 2})}) {
       expect_stored_products(*matrix, grid, {0, 1, 2, 3, 4, 5, 6, 7});
       expect_stored_products(*matrix, grid, {0, 1, 4, 5}, 2);
       expect_stored_products(*matrix, grid, {0, 2});
       expect_stored_products(*matrix, grid, {0}, 4);
     }
   }
+}
+
+TEST(MatrixFree, WeightsOfAnySizeKeepTheirDigits) {
+  const SinogramLines lines(timed_sinogram(1));
+  const Grid grid = Grid::centred({12, 10, 6}, {1, 2, 1});
+  const auto source = ray_model(lines, grid, 9);
+  const ColumnSpace space = matrix_free_space(grid.shape, {0}, 1);
+  const auto projector =
+      make_matrix_free({*source, nullptr, grid, false}, space, {0}, 1, Place::device);
+  projector->set_rows(0, all_rows(*source));
+  std::vector<float> weights = random_vector<float>(source->rows(), 2);
+  std::vector<double> plain(space.size());
+  projector->add_back(0, weights, plain);
+  Index row = 0;
+  while (source->expected_entries(row) == 0) ++row;
+  weights[row] = 1e25F;
+  std::vector<double> sums(space.size());
+  projector->add_back(0, weights, sums);
+  for (std::size_t j = 0; j < sums.size(); ++j) {
+    if (sums[j] > 1e10) plain[j] = sums[j] = 0;
+  }
+  EXPECT_GT(std::ranges::max(plain), 0);
+  EXPECT_LT(distance(sums, plain), 1e-6);
 }
 
 TEST(MatrixFree, LongLinesDoNotDrift) {

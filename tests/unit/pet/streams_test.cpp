@@ -109,9 +109,10 @@ TEST_P(Streams, APassIsThatOfTheEventsRows) {
   tracer->load(own.span(), 3000);
   double found = 0;
   for (const Index group : {0, 1}) {
-    const EventStore::Block& block = store.blocks(group).at(0);
-    found +=
-        store.sums(group).logs + tracer->round_trip(block.events.span(), block.terms.span(), true);
+    found += store.sums(group).logs;
+    store.for_each_block(group, false, [&](const EventSpan& block) {
+      found += tracer->round_trip(block.events, block.terms, true);
+    });
   }
   tracer->take_back(1, own.span());
   EXPECT_LT(distance(own.to_vector(), rows.transposed_times(weights)), 1e-5);

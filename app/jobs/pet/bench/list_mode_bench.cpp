@@ -62,8 +62,10 @@ void run_peer_pass(const ClinicalScan& scan, const pet::EventStore& store, Table
   std::array peers{Parallelproj(best_place(), scan.grid, scan.image, false),
                    Parallelproj(best_place(), scan.grid, scan.image, true)};
   for (Index group = 0; group < store.groups(); ++group) {
-    for (const auto& block : store.blocks(group)) {
-      const std::vector<pet::PackedEvent> events = block.events.to_vector();
+    store.for_each_block(group, false, [&](const pet::EventSpan& block) {
+      std::vector<pet::PackedEvent> events(block.events.size());
+      copy_bytes(Memory::host, events.data(), memory_of(store.place()), block.events.data(),
+                 block.events.size_bytes());
       std::vector<pet::Line> lines;
       std::vector<short> places;
       for (const auto& [first, second, tof_mm] : events) {
@@ -78,7 +80,7 @@ void run_peer_pass(const ClinicalScan& scan, const pet::EventStore& store, Table
         totals[k].ms += own.ms;
         totals[k].error = std::max(totals[k].error, own.error);
       }
-    }
+    });
   }
   const Result best = std::ranges::min(totals, {}, &Result::ms);
   table.add({"parallelproj", best.ms, 0, 0, best.error, peer_tolerance});
@@ -104,7 +106,8 @@ double pass_error(const ClinicalScan& scan) {
   const auto tracer = pet::make_event_tracer(best_place(), store->rays());
   const Array<float> image(memory_of(best_place()), "bench::image", scan.image);
   tracer->load(image.span(), count);
-  tracer->round_trip(store->blocks(0)[0].events.span(), {}, true);
+  store->for_each_block(
+      0, false, [&](const pet::EventSpan& block) { tracer->round_trip(block.events, {}, true); });
   tracer->take_back(1, image.span());
   return distance(image.to_vector(), expected);
 }

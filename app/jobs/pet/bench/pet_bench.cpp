@@ -149,8 +149,11 @@ void run_madpet(bool full_size, Table& table) {
   const auto matrix = pet::tube_model(lines, grid, lines.bore_radius_mm(), {2, 1.7});
   const pet::Phantom phantom{pet::Phantom::Kind::cylinder, {5, -3, 1}, 20, 6, {}};
   Measurement data;
-  pet::simulate({}, {*matrix, &lines, grid, true}, draw_phantom(phantom, grid),
-                {.true_counts = 1e7}, data);
+  const Communicator alone;
+  pet::simulate(
+      pet::ExactProjection(alone, {*matrix, &lines, grid, true}, draw_phantom(phantom, grid))
+          .finish(),
+      {.true_counts = 1e7}, data);
   for (float& counts : data.counts.values) counts += 1;  // So that no row is left out.
 
   const Projection projection{*matrix, &lines, grid, false};

@@ -59,13 +59,18 @@ Index EventStream::own_events() const {
   return std::accumulate(options_.counts.begin(), options_.counts.end(), Index{0});
 }
 
-void EventStream::load(const Run& run, std::span<const double> scales, double most_on_device) {
+void EventStream::load(const Run& run, std::span<const double> scales, const Room& room) {
   const Profiled region("pet::events::load");
   totals_.scales.assign(scales.begin(), scales.end());
   totals_.scales.resize(totals_.backgrounds.size(), 1);
   totals_.logs.resize(totals_.scales.size());
   options_.place = best_place();
-  options_.most_on_device = most_on_device;
+  options_.most_on_device = room.on_device;
+  options_.most_in_memory = room.in_memory;
+  options_.in_file = [this](Index bytes) {
+    if (!scratch_) scratch_.emplace();
+    return scratch_->map_more(bytes);
+  };
   PairModel model = parts_.corrections.with(parts_.scan.pair_model());
   if (parts_.corrections.has_other_factors()) model.efficiencies = {};
   if (parts_.file.held().has_attenuation) model.map = nullptr;

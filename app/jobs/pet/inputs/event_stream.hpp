@@ -36,7 +36,12 @@ class EventStream {
   double bytes_for_event() const { return options_.has_terms ? 16 : 12; }
   double bytes_to_sort(Place place) const { return EventStore::bytes_to_sort(place, options_); }
 
-  void load(const Run& run, std::span<const double> scales, double most_on_device);
+  /// How many events may be on the GPU, and there or in the host's memory.
+  struct Room {
+    double on_device = 0;
+    double in_memory = 0;
+  };
+  void load(const Run& run, std::span<const double> scales, const Room& room);
 
   /// These are for after load().
   EventStore& store() const { return *store_; }
@@ -49,6 +54,7 @@ class EventStream {
   const PairLines& lines_;
   EventStore::Options options_;
   EventTotals totals_;
+  std::optional<io::ScratchFile> scratch_;
   std::unique_ptr<EventStore> store_;
   Array<PackedEvent> packed_;
   Array<float> terms_;

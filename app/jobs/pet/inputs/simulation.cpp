@@ -80,13 +80,20 @@ Events Simulation::events(const Inputs& inputs) const {
 }
 
 void Simulation::draw(const Run& run, Inputs& inputs) {
-  const Profiled region("pet::simulate");
   io::require_memory(bytes(inputs), "the simulation");
+  const Stopwatch watch;
+  ExactProjection projection(run.world, inputs.scan().projection(), phantom_.values);
+  projection.finish();
+  run.times[Phase::simulate] += watch.seconds();
+  draw(run, inputs, projection.sums());
+}
+
+void Simulation::draw(const Run& run, Inputs& inputs, std::span<const double> sums) {
+  const Profiled region("pet::simulate");
   const Stopwatch watch;
   Measurement& data = inputs.data().measurement;
   if (randoms_ > 0) even_randoms_ = add_even_randoms(inputs.scan().projection(), randoms_, data);
-  const double scale =
-      simulate(run.world, inputs.scan().projection(), phantom_.values, options_, data);
+  const double scale = simulate(sums, options_, data);
   for (float& value : phantom_.values) value = static_cast<float>(value * scale);
   run.times[Phase::simulate] += watch.seconds();
 }

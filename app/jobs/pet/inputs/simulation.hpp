@@ -18,6 +18,8 @@ class Simulation {
 
   /// Fills in the counts, and scales the phantom to match them.
   void draw(const Run& run, Inputs& inputs);
+  /// The same, given the projection of the phantom.
+  void draw(const Run& run, Inputs& inputs, std::span<const double> sums);
 
   /// The counts as events, once they are filled in. The scanner's bins must be pairs of crystals.
   Events events(const Inputs& inputs) const;

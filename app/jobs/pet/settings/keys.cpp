@@ -331,6 +331,8 @@ io::Schema placement_keys() {
        "The most streamed events that a rank keeps on its GPU; it reads the rest from the host in "
        "each pass. By default as many as fit.",
        0},
+      {"devices.max_events_per_host", integer, "",
+       "The same for the host's memory; the rest go into a scratch file.", 0},
   };
 }
 

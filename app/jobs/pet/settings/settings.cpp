@@ -1,5 +1,6 @@
 #include "app/jobs/pet/settings/settings.hpp"
 
+#include "app/run/checkpoints.hpp"
 #include "io/pet/formats.hpp"
 
 namespace recko::pet {
@@ -41,6 +42,7 @@ Settings settings_of(const io::Deck& deck) {
           at("devices.max_devices_to_use"),
           at("devices.max_nnz_per_device"),
           at("devices.max_events_per_device"),
+          at("devices.max_events_per_host"),
           notes_of_counts(deck),
           deck.job() == "pet"};
 }
@@ -71,6 +73,8 @@ std::vector<const File*> DataSettings::terms() const {
 }
 
 Run::Run(const Context& context) : Context(context), settings(settings_of(deck)) {}
+
+io::Path Run::checkpoint_file() const { return checkpoint_path(deck); }
 
 void refuse_any(std::initializer_list<io::Mention> keys, const std::string& cause) {
   for (const io::Mention& key : keys) {

@@ -220,6 +220,7 @@ struct Settings {
   Setting<Index> max_gpus;
   Setting<Index> max_gpu_entries;
   Setting<Index> max_gpu_events;
+  Setting<Index> max_host_events;
   io::ScanNotes header;  ///< Of the counts or the events.
   bool reconstructs;
 };
@@ -227,6 +228,7 @@ struct Settings {
 /// What every part of a PET job gets.
 struct Run : Context {
   explicit Run(const Context& context);
+  io::Path checkpoint_file() const;
   const Settings settings;
 };
 

@@ -66,6 +66,9 @@ class RowFile {
   /// that.
   bool resume(const Path& earlier, const Mark& mark);
 
+  /// The name that it has now.
+  const Path& present_path() const { return present_; }
+
   /// A dataset for each column. `visit` sees each block on the way.
   using Visit = std::function<void(const RowBlock&)>;
   void write_hdf5(Hdf5File& file, const Visit& visit = {}) const;
@@ -73,12 +76,12 @@ class RowFile {
   /// The columns whose names start with `table`. NaN is an empty field.
   void write_csv(const Path& path, const std::string& table) const;
 
- private:
   void for_each_block(const Visit& visit) const;
 
+ private:
   Path path_;
   Outputs outputs_;
-  Path present_;  // The name that it has now.
+  Path present_;
   OutputFile file_;
   Index bytes_ = 0;
   Hash hash_;

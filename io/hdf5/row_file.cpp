@@ -1,4 +1,4 @@
-#include "io/tracks/rows.hpp"
+#include "io/hdf5/row_file.hpp"
 
 #include <fmt/compile.h>
 #include <fmt/ranges.h>
