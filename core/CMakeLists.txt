@@ -11,6 +11,9 @@ set(kernels
   device/scan.cpp
   pet/image/image_kernels.cpp
   pet/image/prior.cpp
+  pet/photons/tracker_kernel.cpp
+  pet/scatter/point_kernels.cpp
+  pet/scatter/scatter_table.cpp
   pet/sensitivity/device_columns.cpp
   pet/solvers/fbp_kernels.cpp
   pet/solvers/svrg_kernels.cpp

@@ -22,6 +22,7 @@ const std::vector<JobKind>& job_kinds() {
       pet::reconstruction_kind(),
       pet::matrix_kind(),
       pet::simulation_kind(),
+      pet::normalisation_kind(),
 #if defined(RECKO_WITH_SOLVE)
       solve::kind(),
       microwave::kind(),

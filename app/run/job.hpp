@@ -113,6 +113,7 @@ struct JobKind {
   const char* summary;
   const char* content = "result";  ///< What output.file holds.
   bool uses_gpu = true;
+  const char* gpu_key = nullptr;  ///< A deck that gives this key uses one all the same.
   io::Schema (*keys)();
   std::vector<io::Exclusion> exclusions{};
   std::unique_ptr<Job> (*make)(const Context& context);

@@ -14,7 +14,9 @@ namespace {
 
 HardwareOptions options_for(const io::Deck& deck, bool with_gpu) {
   HardwareOptions options = hardware_options(deck);
-  if (!with_gpu || !kind_of(deck).uses_gpu) options.max_gpus = 0;
+  const JobKind& kind = kind_of(deck);
+  const bool uses_gpu = kind.uses_gpu || (kind.gpu_key != nullptr && deck.given(kind.gpu_key));
+  if (!with_gpu || !uses_gpu) options.max_gpus = 0;
   return options;
 }
 
@@ -56,7 +58,8 @@ std::optional<std::string> take_steps(const Context& context, Job& job, Checkpoi
 void print_times(const Context& context, double whole) {
   context.console.say("time of each phase");
   for (const Phase phase : kind_of(context.deck).phases) {
-    if (phase == Phase::simulate && context.times[phase] == 0) continue;
+    if ((phase == Phase::simulate || phase == Phase::scatter) && context.times[phase] == 0)
+      continue;
     context.console.say("  {:<12}{:>10}", name_of(phase), format_seconds(context.times[phase]));
   }
   context.console.say("  {:<12}{:>10}", "other",

@@ -26,8 +26,10 @@ struct Grid {
   }
 
   Index voxels() const { return shape[0] * shape[1] * shape[2]; }
-  Index voxel(Index x, Index y, Index z) const { return x + shape[0] * (y + shape[1] * z); }
-  Shape indices(Index voxel) const {
+  constexpr Index voxel(Index x, Index y, Index z) const {
+    return x + shape[0] * (y + shape[1] * z);
+  }
+  constexpr Shape indices(Index voxel) const {
     return {voxel % shape[0], voxel / shape[0] % shape[1], voxel / (shape[0] * shape[1])};
   }
   constexpr Point centre(const Shape& at) const {

@@ -25,6 +25,7 @@ class Stopwatch {
 enum class Phase {
   read,
   simulate,
+  scatter,
   build,
   copy,
   sensitivity,
@@ -43,9 +44,9 @@ enum class Phase {
 };
 
 inline constexpr std::array phase_names{
-    "read",  "simulate", "build",  "copy",        "sensitivity", "forward",
-    "back",  "reduce",   "update", "write",       "analyse",     "factorise",
-    "solve", "find",     "fit",    "diagonalise", "verify"};
+    "read",      "simulate", "scatter", "build",  "copy",        "sensitivity",
+    "forward",   "back",     "reduce",  "update", "write",       "analyse",
+    "factorise", "solve",    "find",    "fit",    "diagonalise", "verify"};
 
 constexpr const char* name_of(Phase phase) { return phase_names[static_cast<int>(phase)]; }
 

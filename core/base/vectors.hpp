@@ -19,7 +19,7 @@ constexpr Point difference(const Point& a, const Point& b) { return moved(a, -1,
 /// Of length 1, or 0 if it has no direction.
 inline Point unit(const Point& a) { return norm(a) > 0 ? moved({}, 1 / norm(a), a) : a; }
 
-inline Point cross(const Point& a, const Point& b) {
+constexpr Point cross(const Point& a, const Point& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
 

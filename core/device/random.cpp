@@ -5,13 +5,16 @@
 
 namespace recko {
 
+double Random::normal() {
+  const double radius = std::sqrt(-2 * std::log(uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
 double Random::poisson(double mean) {
   if (!(mean > 0)) return 0;
   if (mean > 1e5) {
     // A normal variate with the Cornish-Fisher term for skewness; the rest is below 0.001 counts.
-    // z comes from the Box-Muller transform.
-    const double radius = std::sqrt(-2 * std::log(uniform()));
-    const double z = radius * std::cos(2 * std::numbers::pi * uniform());
+    const double z = normal();
     return std::round(mean + std::sqrt(mean) * z + (z * z - 1) / 6);
   }
   double k = std::floor(mean);

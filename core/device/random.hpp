@@ -10,16 +10,19 @@ namespace recko {
 /// rank or thread makes them.
 class Random {
  public:
-  Random(std::uint64_t seed, std::uint64_t index)
+  constexpr Random(std::uint64_t seed, std::uint64_t index)
       : state_(scramble(scramble(seed + step) ^ index)) {}
 
-  std::uint64_t bits() { return scramble(state_ += step); }
+  constexpr std::uint64_t bits() { return scramble(state_ += step); }
 
   /// Uniform in (0, 1): the middle of one of 2^52 cells, which a double holds exactly.
-  double uniform() { return (static_cast<double>(bits() >> 12U) + 0.5) * 0x1p-52; }
+  constexpr double uniform() { return (static_cast<double>(bits() >> 12U) + 0.5) * 0x1p-52; }
 
   /// Uniform in [0, n), for n far below 2^64.
   std::uint64_t below(std::uint64_t n) { return bits() % n; }
+
+  /// A standard normal variate, by the Box-Muller transform.
+  double normal();
 
   /// A Poisson variate, by inverting the distribution from its mode. A tiny change of the mean
   /// therefore changes few draws, and those by little.

@@ -94,7 +94,7 @@ void HtmlPage::add_plot(const std::string& title, const std::string& across,
   Chart chart{"", across, ""};
   std::string legend;
   bool any_finite = false;
-  for (const auto& [name, values] : curves) {
+  for (const auto& [name, values, places] : curves) {
     if (!name.empty())
       legend += fmt::format(R"(<span style="color:#{:02x}">&#9632;</span>&nbsp;{} )",
                             fmt::join(series_colour(chart.series.size()), ""), escaped(name));
@@ -102,7 +102,7 @@ void HtmlPage::add_plot(const std::string& title, const std::string& across,
     if (values.size() <= 40) series.style = Series::Style::line_and_points;
     const std::size_t stride = values.size() / 1000 + 1;
     for (std::size_t i = (values.size() - 1) % stride; i < values.size(); i += stride) {
-      series.x.push_back(static_cast<double>(i + 1));
+      series.x.push_back(places.empty() ? static_cast<double>(i + 1) : places[i]);
       series.y.push_back(values[i]);
       any_finite |= std::isfinite(values[i]);
     }

@@ -12,7 +12,8 @@ class HtmlPage {
  public:
   struct Curve {
     std::string name;
-    std::vector<double> values;  ///< At 1, 2, 3 and so on; NaN for a gap.
+    std::vector<double> values;    ///< At 1, 2, 3 and so on; NaN for a gap.
+    std::vector<double> places{};  ///< In place of those numbers.
   };
 
   explicit HtmlPage(const std::string& title);

@@ -11,7 +11,7 @@ namespace {
 
 std::vector<Phase> pet_phases() {
   using enum Phase;
-  return {read, simulate, build, copy, sensitivity, forward, back, reduce, update, write};
+  return {read, simulate, scatter, build, copy, sensitivity, forward, back, reduce, update, write};
 }
 
 /// Noise-free counts determine the image, so MLEM approaches the phantom.
@@ -96,12 +96,24 @@ JobKind simulation_kind() {
           .summary = "Projects a phantom and draws counts.",
           .content = "simulation",
           .uses_gpu = false,
+          .gpu_key = "scanner.energy_window_kev",
           .keys = keys,
           .exclusions = exclusions(true, false),
           .make = make_simulation_job,
           .phases = pet_phases(),
           .known_answer = uniform_counts,
           .names_other_format = io::names_other_format};
+}
+
+JobKind normalisation_kind() {
+  using enum Phase;
+  return {.name = "pet-normalise",
+          .summary = "Finds a scanner's efficiencies from a scan of a known source.",
+          .content = "normalisation",
+          .keys = keys,
+          .exclusions = exclusions(true, false),
+          .make = make_normalisation_job,
+          .phases = {read, scatter, forward, fit, write}};
 }
 
 }  // namespace recko::pet

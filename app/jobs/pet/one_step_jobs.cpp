@@ -212,6 +212,7 @@ std::unique_ptr<Job> make_matrix_job(const Context& context) {
   return std::make_unique<MatrixJob>(context);
 }
 std::unique_ptr<Job> make_simulation_job(const Context& context) {
+  if (*Run(context).settings.simulation.photons) return make_photon_job(context);
   return std::make_unique<SimulationJob>(context);
 }
 

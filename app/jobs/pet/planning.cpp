@@ -218,7 +218,7 @@ Planning plan_stream(const Run& run, const Inputs& inputs, Index frames,
   const double gpu_bytes =
       resources.gpu ? on_gpu * stream.bytes_for_event() + std::max(solver, to_sort) : 0;
   const double fixed =
-      image + (resources.gpu ? other.beside : std::max(to_sort, solver + other.beside));
+      2 * image + (resources.gpu ? other.beside : std::max(to_sort, solver + other.beside));
   double on_host =
       std::min(events - on_gpu,
                static_cast<double>(run.settings.max_host_events.value_or(stream.own_events())));

@@ -8,6 +8,7 @@
 #include "app/jobs/pet/outputs/remarks.hpp"
 #include "app/jobs/pet/outputs/results.hpp"
 #include "app/jobs/pet/planning.hpp"
+#include "app/jobs/pet/scatter_estimate.hpp"
 #include "app/jobs/pet/solver_setup.hpp"
 #include "app/jobs/pet/surroundings.hpp"
 #include "core/pet/image/post_filter.hpp"
@@ -61,6 +62,7 @@ class Reconstruction final : public Job {
       run_.console.say(
           "patient: {}, by the header, so NIfTI files are in the patient's coordinates",
           settings.header.position);
+    if (inputs_->scan().estimates_scatter) scatter_.emplace(run_, *inputs_, frames_);
     warn_of_idle_keys(run_, *inputs_);
     if (!settings.data.sensitivity) return;
     if (!inputs_->data().needs_sensitivity() &&
@@ -78,6 +80,7 @@ class Reconstruction final : public Job {
     const std::string factors = take(parts, "factors");
     parts["data"] += fmt::format(" {} {:x} {}", factors, given_sensitivity_,
                                  simulation_ ? simulation_->identity() : "");
+    if (scatter_) parts["data"] += scatter_->identity();
     parts["solver settings"] = setup_->identity();
     const Projection projection = inputs_->data().projection();
     Hash subsets;
@@ -91,6 +94,7 @@ class Reconstruction final : public Job {
 
   void restore(io::State state) override {
     done_ = done_before_ = state.steps;
+    if (scatter_) scatter_->restore(state);
     iterates_ = take(state.floats, "iterates");
     iterate_numbers_ = take(state.doubles, "iterate_numbers");
     change_ = take(state.doubles, "change");
@@ -135,7 +139,7 @@ class Reconstruction final : public Job {
   bool prepare() override {
     if (lacks_sensitivity() && restored_.contains("sensitivity"))
       measurement().sensitivity = restored_["sensitivity"];
-    if (!lacks_sensitivity()) return false;
+    if (!lacks_sensitivity()) return scatter_ && scatter_->take_round();
     const Stopwatch watch;
     if (sum_ == nullptr) {
       sum_ = std::make_unique<PairSensitivity>(run_.world, pair_model());
@@ -146,12 +150,16 @@ class Reconstruction final : public Job {
     if (sum_->portions_done() == sum_->portions())
       measurement().sensitivity = std::exchange(sum_, nullptr)->finish();
     run_.times[Phase::sensitivity] += watch.seconds();
-    return sum_ != nullptr;
+    return sum_ != nullptr || scatter_;
   }
 
   void start() override {
+    if (scatter_ && stream() == nullptr) scatter_->add_to_rows();
     Stopwatch watch;
-    if (stream() != nullptr) stream()->load(run_, measurement().scales, planning_.events);
+    if (stream() != nullptr)
+      stream()->load(run_, measurement().scales, planning_.events,
+                     scatter_ ? scatter_->for_stream() : EventStream::Scatter{});
+    if (scatter_) scatter_->close();
     run_.times[Phase::read] += watch.lap();
     if (const auto& whole = inputs_->data().surroundings)
       subtract_surroundings(run_, *inputs_, *whole);
@@ -169,7 +177,7 @@ class Reconstruction final : public Job {
     objective_ = setup_->make_objective(*system_);
     estimate_ = std::make_unique<Estimate>(*objective_, setup_->measures());
     solver_ = setup_->make_solver(*objective_);
-    restored_.empty() ? setup_->start(*objective_, *estimate_) : resume();
+    restored_.contains("image") ? resume() : setup_->start(*objective_, *estimate_);
     if (filters() && run_.world.is_root()) make_post_filter();
     run_.times[Phase::copy] += watch.lap();
     report_system(run_, *inputs_, *system_);
@@ -198,20 +206,8 @@ class Reconstruction final : public Job {
   }
 
   io::State save() const override {
-    if (sum_ != nullptr)
-      return {{},
-              {{"partial sensitivity", sum_->partial()}},
-              {{"portions", {static_cast<double>(sum_->portions_done())}}}};
-    io::State state{{},
-                    {{"image", estimate_->images()},
-                     {"sensitivity", sensitivity().values},
-                     {"iterates", iterates_},
-                     {"solver", solver_ ? solver_->memory() : std::vector<float>()}},
-                    history_};
-    state.doubles.insert({{"weights", planning_.weights},
-                          {"change", change_},
-                          {"analysis", analysis_identity()},
-                          {"iterate_numbers", iterate_numbers_}});
+    io::State state = estimate_ ? iterated_state() : prepared_state();
+    if (scatter_) scatter_->save(state);
     return state;
   }
 
@@ -226,9 +222,10 @@ class Reconstruction final : public Job {
     };
     if (!data.frames.empty() && std::ranges::all_of(data.frames, is_even))
       image.frame_s = data.frames[0].duration_s;
-    results_ = std::make_unique<Results>(
-        Results{std::move(image), sensitivity(), done_, options_.subsets, history_,
-                analysis_->table(history_), iterates_, iterate_numbers_, total_counts(*system_)});
+    results_ = std::make_unique<Results>(Results{
+        std::move(image), sensitivity(), done_, options_.subsets, history_,
+        analysis_->table(history_), iterates_, iterate_numbers_, total_counts(*system_),
+        scatter_ ? ScatterResults{scatter_->frames(), scatter_->profile_mm()} : ScatterResults{}});
     pet::write_results(run_, *inputs_, *results_, file);
     if (simulation_) io::write_image(file, "/phantom", simulation_->phantom());
     file.set("/", "rank_weights", planning_.weights);
@@ -257,6 +254,27 @@ class Reconstruction final : public Job {
   bool converged() const { return !change_.empty() && change_[0] < tolerance_; }
   std::span<const float> phantom() const {
     return simulation_ ? simulation_->phantom().values : std::span<const float>();
+  }
+
+  io::State prepared_state() const {
+    if (sum_ == nullptr) return {{}, {{"sensitivity", measurement().sensitivity}}, {}};
+    return {{},
+            {{"partial sensitivity", sum_->partial()}},
+            {{"portions", {static_cast<double>(sum_->portions_done())}}}};
+  }
+
+  io::State iterated_state() const {
+    io::State state{{},
+                    {{"image", estimate_->images()},
+                     {"sensitivity", sensitivity().values},
+                     {"iterates", iterates_},
+                     {"solver", solver_ ? solver_->memory() : std::vector<float>()}},
+                    history_};
+    state.doubles.insert({{"weights", planning_.weights},
+                          {"change", change_},
+                          {"analysis", analysis_identity()},
+                          {"iterate_numbers", iterate_numbers_}});
+    return state;
   }
 
   std::vector<double> analysis_identity() const {
@@ -343,6 +361,7 @@ class Reconstruction final : public Job {
   std::unique_ptr<Analysis> analysis_;
   std::map<std::string, std::vector<float>> restored_;
   Planning planning_;
+  std::optional<ScatterEstimate> scatter_;
   std::unique_ptr<PairSensitivity> sum_;  // While it is being made.
   std::unique_ptr<System> system_;
   std::unique_ptr<Objective> objective_;

@@ -15,6 +15,7 @@ struct Calibration {
   double reference_s = 0;
   double branching_ratio = 1;  ///< Unless the factor includes it.
   double mm_per_entry = 1;     ///< The unit of the matrix.
+  double unit_bq_per_ml = 1;   ///< That of the image, which is other than 1 for SUV.
 
   /// Whether the image is a rate. Otherwise it is in counts.
   bool gives_rates() const { return factor || half_life_s; }
@@ -30,7 +31,7 @@ struct Calibration {
   /// What multiplies A x in the frame.
   double scale(const Frame& frame) const {
     return (gives_rates() ? decayed_seconds(frame) * mm_per_entry / factor.value_or(1) : 1) *
-           branching_ratio;
+           branching_ratio * unit_bq_per_ml;
   }
 };
 

@@ -79,4 +79,25 @@ FittedRandoms::FittedRandoms(const PairLines& lines, DelayedFans fans)
   }
 }
 
+SinglesRandoms::SinglesRandoms(const Lines& lines, std::vector<std::vector<double>> factors)
+    : pairs_(dynamic_cast<const PairLines*>(&lines)), factors_(std::move(factors)) {
+  if (pairs_ == nullptr) bins_.emplace(dynamic_cast<const SinogramLines&>(lines).sinogram());
+  for (auto& own : factors_) own.resize(pairs_ != nullptr ? pairs_->crystals() : std::ssize(own));
+}
+
+double SinglesRandoms::at(Index frame, const Site& site) const {
+  const std::vector<double>& a = factors_[frame];
+  if (!bins_) return pairs_->line(site.bin) ? a[site.first] * a[site.second] : 0;
+  thread_local std::vector<std::array<Index, 2>> pairs;
+  bins_->list(site.bin, pairs);
+  double sum = 0;
+  for (const auto& [first, second] : pairs) sum += a[first] * a[second];
+  return sum;
+}
+
+double SinglesRandoms::total(Index frame) const {
+  const std::vector<double> partners = RandomsFit(*pairs_).sum_over_fans(factors_[frame]);
+  return std::inner_product(partners.begin(), partners.end(), factors_[frame].begin(), 0.0) / 2;
+}
+
 }  // namespace recko::pet

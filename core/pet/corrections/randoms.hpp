@@ -3,6 +3,7 @@
 #include <span>
 
 #include "core/pet/corrections/correction.hpp"
+#include "core/pet/scanner/sinogram_pairs.hpp"
 
 namespace recko::pet {
 
@@ -17,10 +18,10 @@ class RandomsFit {
   /// Returns a.
   std::vector<double> fit(std::span<const double> fan_sums) const;
 
- private:
   /// For each crystal, the sum over those in coincidence with it.
   std::vector<double> sum_over_fans(std::span<const double> values) const;
 
+ private:
   // Crystals in a column differ in z alone, and those in a level have the same z.
   const PairLines& lines_;
   std::vector<Index> column_of_;
@@ -53,6 +54,24 @@ class FittedRandoms final : public Correction {
   const PairLines& lines_;
   std::vector<std::vector<double>> singles_;  // [frame][crystal]
   std::vector<double> totals_;
+};
+
+/// Randoms that are a_i a_j, for pairs of crystals or for the bins of a sinogram.
+class SinglesRandoms final : public Correction {
+ public:
+  /// `factors` are a, as [frame][crystal]. The lines must outlive it.
+  SinglesRandoms(const Lines& lines, std::vector<std::vector<double>> factors);
+
+  double at(Index frame, const Site& site) const override;
+  Index frames() const override { return std::ssize(factors_); }
+
+  /// Over all pairs. It is not for a sinogram.
+  double total(Index frame) const;
+
+ private:
+  const PairLines* pairs_;
+  std::optional<SinogramPairs> bins_;
+  std::vector<std::vector<double>> factors_;
 };
 
 }  // namespace recko::pet

@@ -7,7 +7,7 @@
 namespace recko::pet {
 
 struct Phantom {
-  enum class Kind { derenzo, cylinder, sphere };
+  enum class Kind { derenzo, cylinder, sphere, line };
 
   Kind kind = Kind::derenzo;
   Point centre_mm{};

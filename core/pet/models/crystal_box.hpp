@@ -32,8 +32,8 @@ struct CrystalBox {
     return result;
   }
 
-  /// The length of a path inside the box, once that has grown by `margin`.
-  double chord(const Path& path, double margin = 0) const {
+  /// Where a path enters and leaves the box, once that has grown by `margin`.
+  RECKO_KERNEL_FUNCTION std::array<double, 2> crossing(const Path& path, double margin = 0) const {
     const Point start = difference(path.from, centre);
     double begin = path.begin;
     double end = path.end;
@@ -44,6 +44,11 @@ struct CrystalBox {
       begin = std::max(begin, -at * rate - reach);
       end = std::min(end, -at * rate + reach);
     }
+    return {begin, end};
+  }
+
+  double chord(const Path& path, double margin = 0) const {
+    const auto [begin, end] = crossing(path, margin);
     return std::max(0.0, end - begin);
   }
 };

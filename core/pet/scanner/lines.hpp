@@ -14,6 +14,13 @@ struct Line {
   Point to;
 };
 
+/// As seen along the axis.
+inline double distance_from_axis(const Line& line) {
+  const double x = line.to[0] - line.from[0];
+  const double y = line.to[1] - line.from[1];
+  return std::abs(x * line.from[1] - y * line.from[0]) / std::sqrt(x * x + y * y + 1e-30);
+}
+
 /// The line of each row, and what mirrors do to the rows. Mirrors are named by the axes that they
 /// flip: 1 = x, 2 = y, 4 = z.
 class Lines {

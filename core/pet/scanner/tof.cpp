@@ -7,7 +7,8 @@
 
 namespace recko::pet {
 
-TofKernel::TofKernel(double fwhm_mm, double bin_mm) {
+TofKernel::TofKernel(double fwhm_mm, double bin_mm)
+    : sigma_mm_(std::hypot(fwhm_mm / fwhm_per_sigma, bin_mm / std::sqrt(12.0))) {
   const double sigma = fwhm_mm / fwhm_per_sigma;
   const double cut = 3.5 * sigma;
   const auto below = [&](double mm) {

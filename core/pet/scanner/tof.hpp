@@ -29,9 +29,12 @@ class TofKernel {
 
   const std::vector<float>& values() const { return values_; }
   TofTable table() const { return {values_.data(), middle_, nodes_per_mm_}; }
+  /// Its standard deviation, with that of a bin.
+  double sigma_mm() const { return sigma_mm_; }
   double reach_mm() const { return middle_ / nodes_per_mm_; }
 
  private:
+  double sigma_mm_;
   std::vector<float> values_;
   float middle_;
   float nodes_per_mm_;

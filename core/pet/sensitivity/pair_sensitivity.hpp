@@ -16,6 +16,14 @@ struct PairModel {
   std::span<const float> efficiencies{};  ///< Of the crystals; empty for 1.
   const Correction* tables = nullptr;     ///< Any other factors of a pair.
   const MuMap* map = nullptr;
+
+  /// The efficiencies times the tables.
+  float factor(Index a, Index b) const {
+    const double more =
+        tables != nullptr ? tables->at(0, {.bin = lines.row(a, b), .first = a, .second = b}) : 1;
+    return (efficiencies.empty() ? 1 : efficiencies[a] * efficiencies[b]) *
+           static_cast<float>(more);
+  }
 };
 
 /// One way to add up A^T (efficiency * attenuation) over all pairs in coincidence.

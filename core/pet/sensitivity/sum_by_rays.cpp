@@ -98,15 +98,6 @@ class RaySum final : public PairSum {
   }
 
  private:
-  float factor_of(Index a, Index b) const {
-    const auto& crystals = model_.efficiencies;
-    const double more =
-        model_.tables != nullptr
-            ? model_.tables->at(0, {.bin = lines_.row(a, b), .first = a, .second = b})
-            : 1;
-    return (crystals.empty() ? 1 : crystals[a] * crystals[b]) * static_cast<float>(more);
-  }
-
   void weigh(std::span<const Index> rows, std::span<float> weights) {
     for_each_range("pet::sensitivity::weigh", std::ssize(rows), [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
@@ -117,7 +108,7 @@ class RaySum final : public PairSum {
           const Index b = lines_.mirror_crystal(second, orbits_.mirrors()[m]);
           images[m] = lines_.row(a, b);
           if (std::count(images.begin(), images.begin() + m, images[m]) == 0)
-            weights[i * orbits_.size() + m] = factor_of(a, b);
+            weights[i * orbits_.size() + m] = model_.factor(a, b);
         }
       }
     });

@@ -96,13 +96,19 @@ const std::vector<double>& ExactProjection::finish() {
   return sums_;
 }
 
-double simulate(std::span<const double> sums, const SimulationOptions& options, Measurement& data) {
+double image_scale(std::span<const double> sums, const SimulationOptions& options,
+                   const Measurement& data) {
   const Index rows = std::ssize(sums);
   double total = 0;
   for (Index row = 0; row < rows; ++row) total += data.scale(0) * data.factor(0, row) * sums[row];
   if (!(total > 0))
     fail(Status::data, "the scanner sees nothing of the phantom; check its size and place");
-  const double scale = options.true_counts > 0 ? options.true_counts / total : 1;
+  return options.true_counts > 0 ? options.true_counts / total : 1;
+}
+
+void draw_counts(std::span<const double> sums, double scale, const SimulationOptions& options,
+                 Measurement& data) {
+  const Index rows = std::ssize(sums);
 
   data.counts = {std::vector<float>(options.frames * rows), options.frames};
   for_each_range("pet::simulation::draw", options.frames * rows, [&](Index begin, Index end) {
@@ -118,7 +124,6 @@ double simulate(std::span<const double> sums, const SimulationOptions& options, 
       }
     }
   });
-  return scale;
 }
 
 RowValues add_even_randoms(const Projection& projection, double total, Measurement& data) {

@@ -43,9 +43,13 @@ struct SimulationOptions {
   Index frames = 1;
 };
 
-/// Fills in the counts of `data` from the projection of an image, using its corrections. Returns
-/// the factor that the image was multiplied by.
-double simulate(std::span<const double> sums, const SimulationOptions& options, Measurement& data);
+/// What an image with this projection is multiplied by, to give the true counts that are asked for.
+double image_scale(std::span<const double> sums, const SimulationOptions& options,
+                   const Measurement& data);
+
+/// Fills in the counts of `data` from the projection of an image, using its corrections.
+void draw_counts(std::span<const double> sums, double scale, const SimulationOptions& options,
+                 Measurement& data);
 
 /// A `total` of randoms, spread evenly over the bins that have a line and any efficiency. They are
 /// added to the terms of `data`, and returned.

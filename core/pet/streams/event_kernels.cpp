@@ -66,6 +66,8 @@ struct Divide {
   SlabWindow window;
   PairWeight weight;
   const float* integrals;
+  const float* scatter;
+  bool attenuates;
   Vector<PackedEvent> events;
   float* terms;
   double fov_radius_mm;
@@ -103,9 +105,11 @@ struct Divide {
   KOKKOS_INLINE_FUNCTION void operator()(Index i, Index& logs, Index& unexplained, Index& term_logs,
                                          Index& with_terms) const {
     PackedEvent event = events(i);
-    const float term = terms != nullptr ? terms[i] : 0;
     const float integral = integrals != nullptr ? integrals[i] : 0;
-    const float factor = weight(event.first, event.second) * std::exp(-integral);
+    const float factor = weight(event.first, event.second) * std::exp(attenuates ? -integral : 0);
+    const float term =
+        (terms != nullptr ? terms[i] : 0) +
+        (scatter != nullptr ? scatter[i] * factor * std::exp(fminf(integral, 60)) : 0);
     const bool is_seen = term > 0 || meets_image(event);
     const float ratio = factor > 0 ? term / factor : 0;
     if (is_seen && factor > 0 && ratio < 0x1p120F) {
@@ -158,10 +162,12 @@ void sort_events(Place place, const EventRays& rays, const EventSpan& from, cons
 }
 
 EventSums divide_out_factors(Place place, const EventRays& rays, const PairWeight& weight,
-                             std::span<const float> integrals, const EventSpan& block) {
+                             const EventExtras& extras, const EventSpan& block) {
   const Divide kernel{{rays.grid, rays.fov_radius_mm, rays.tof},
                       weight,
-                      integrals.empty() ? nullptr : integrals.data(),
+                      extras.integrals.empty() ? nullptr : extras.integrals.data(),
+                      extras.scatter.empty() ? nullptr : extras.scatter.data(),
+                      extras.attenuates,
                       view(block.events),
                       block.terms.empty() ? nullptr : block.terms.data(),
                       rays.fov_radius_mm,

@@ -44,8 +44,13 @@ struct EventSums {
 
 /// An event's mean is f (A x + term / f), so only that ratio need be kept. This divides the terms
 /// by each event's weight and by exp(-integral), and leaves out events that have no weight, or miss
-/// the image and have no term. `integrals` may be empty.
+/// the image and have no term. `scatter` adds to that ratio once it is divided by the attenuation.
+struct EventExtras {
+  std::span<const float> integrals;  ///< These two may be empty.
+  std::span<const float> scatter;
+  bool attenuates = true;  ///< False if the terms are over the attenuation already.
+};
 EventSums divide_out_factors(Place place, const EventRays& rays, const PairWeight& weight,
-                             std::span<const float> integrals, const EventSpan& block);
+                             const EventExtras& extras, const EventSpan& block);
 
 }  // namespace recko::pet

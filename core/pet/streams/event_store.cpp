@@ -73,9 +73,12 @@ void EventStore::finish(Index group) {
   Array<float> integrals(memory, "pet::events::integrals", map_ ? block.events.size() : 0);
   integrals.zero();
   if (map_) map_->add_forward(span.events, integrals.span());
+  const Array<float> scatter(memory, "pet::events::scatter",
+                             options_.scatter ? block.events.size() : 0);
+  if (options_.scatter) options_.scatter(group, span.events, scatter.span());
   sums_[group].add(divide_out_factors(
       place(), options_.field ? rays_in(options_.field->grid, options_.field->radius_mm) : rays_,
-      weights_.view(), integrals.span(), span));
+      weights_.view(), {integrals.span(), scatter.span(), options_.attenuates}, span));
   if (block.events.memory() == memory && !block.is_in_file) {
     block = std::move(sorted);
   } else {
@@ -115,7 +118,7 @@ Index EventStore::bytes() const {
 
 double EventStore::bytes_to_sort(Place place, const Options& options) {
   const Index size = block_size(place, std::ranges::max(options.counts));
-  return static_cast<double>((options.has_terms ? 20 : 16) * size +
+  return static_cast<double>((options.has_terms ? 24 : 16) * size +
                              4 * std::min<Index>(4 * size, 1 << 26));
 }
 

@@ -20,6 +20,9 @@ class EventStore {
     /// Any beyond these go into memory that a file backs, and pass through a block of their own.
     double most_in_memory = 1e300;
     std::function<std::shared_ptr<void>(Index bytes)> in_file{};
+    /// Gives the events of a group what ScatterLookup does, where they are traced. It needs terms.
+    std::function<void(Index group, std::span<const PackedEvent>, std::span<float>)> scatter{};
+    bool attenuates = true;  ///< If not, the map serves only that.
   };
 
   /// It applies the model's solid angles, efficiencies and map, but not its tables.

@@ -141,7 +141,7 @@ double Plan::seconds_to_store(int threads) const {
 }
 
 double Plan::seconds_to_trace(bool gpu, int threads) const {
-  const double on_gpu = (has_tubes_ ? 2e-11 : 1e-11) * shape_.coding.lanes;
+  const double on_gpu = 1.3e-11 * shape_.coding.lanes;
   return (gpu ? on_gpu : 7e-9 / threads) * kept_expected_ * (own_rows_ ? 1 : stacks());
 }
 

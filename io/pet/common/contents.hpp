@@ -33,6 +33,8 @@ struct ScanNotes {
   double half_life_s = 0;  ///< Unless the counts are already corrected for decay.
   double start_s = 0;
   double duration_s = 0;
+  std::array<double, 2> window_kev{};
+  double energy_resolution = 0;  ///< At 511 keV.
 };
 
 /// Counts or corrections, as [frame][bin].

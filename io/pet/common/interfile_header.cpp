@@ -113,6 +113,16 @@ ScanNotes InterfileHeader::notes() const {
   }
   notes.start_s = seconds({"image relative start time (sec) [1]"});
   notes.duration_s = std::max(0.0, seconds({"image duration (sec) [1]"}));
+  const std::string mark = has("%energy window lower level (keV) [1]") ? "%" : "";
+  for (const int k : {0, 1}) {
+    const std::string key = fmt::format("{}energy window {} level{} [1]", mark,
+                                        k == 0 ? "lower" : "upper", mark.empty() ? "" : " (keV)");
+    notes.window_kev[k] = parse_real(text(key)).value_or(0);
+  }
+  const double resolution = parse_real(text("energy resolution")).value_or(0);
+  const double at_kev = parse_real(text("reference energy (in keV)")).value_or(511);
+  if (resolution > 0 && resolution < 0.6 && at_kev > 0)
+    notes.energy_resolution = resolution * std::sqrt(at_kev / 511);
   return notes;
 }
 

@@ -2,6 +2,7 @@
 // own reader fills a short file with zeros, and replaces NaN without a word.
 
 #include "io/pet/images/nifti.hpp"
+#include "io/pet/images/oblique.hpp"
 
 #include <nifti2_io.h>
 #include <zlib.h>
@@ -144,6 +145,7 @@ struct Placing {
   Grid grid;
   Shape strides{};
   Index first = 0;
+  std::optional<Affine> oblique;  ///< If so, the voxels stay in the file's order.
 
   Placing(const nifti_image& header, const nifti_dmat44& affine, const std::string& name) {
     const double mm = header.xyz_units == NIFTI_UNITS_METER    ? 1e3
@@ -151,16 +153,18 @@ struct Placing {
                                                                : 1;
     const Shape sizes{header.nx, std::max<Index>(1, header.ny), std::max<Index>(1, header.nz)};
     std::array<int, 3> becomes{};
+    Affine own{{affine.m[0][3] * mm, affine.m[1][3] * mm, affine.m[2][3] * mm}, {}};
+    for (int i = 0; i < 3; ++i)
+      own.steps[i] = {affine.m[0][i] * mm, affine.m[1][i] * mm, affine.m[2][i] * mm};
     for (int i = 0; i < 3; ++i) {
-      const Point step{affine.m[0][i] * mm, affine.m[1][i] * mm, affine.m[2][i] * mm};
+      const Point& step = own.steps[i];
       const int axis = becomes[i] = static_cast<int>(
           std::ranges::max_element(step, {}, [](double part) { return std::abs(part); }) -
           step.begin());
       const double astray = std::abs(step[(axis + 1) % 3]) + std::abs(step[(axis + 2) % 3]);
       if (astray * static_cast<double>(sizes[i]) > 0.1 * std::abs(step[axis]) ||
           std::count(becomes.begin(), becomes.begin() + i, axis) > 0) {
-        fail(Status::data, "{}: its affine is oblique; resample the image along the scanner's axes",
-             name);
+        oblique = own;
       }
       grid.shape[axis] = sizes[i];
       grid.voxel_mm[axis] = as_written(std::abs(step[axis]));
@@ -168,6 +172,11 @@ struct Placing {
           as_written(affine.m[axis][3] * mm) -
           (step[axis] < 0 ? static_cast<double>(sizes[i] - 1) * grid.voxel_mm[axis] : 0);
       strides[i] = step[axis] < 0 ? -1 : 1;
+    }
+    if (oblique) {
+      grid = {sizes};
+      strides = {1, 1, 1};
+      becomes = {0, 1, 2};
     }
     if (!grid.valid())
       fail(Status::data, "{}: its affine or its shape is impossible, or it has more than {} voxels",
@@ -234,7 +243,7 @@ bool is_in_standard_space(const Path& path) {
          NIFTI_XFORM_TALAIRACH;
 }
 
-/// NIfTI-1 or 2. The axes may be in any order and direction, but not oblique.
+/// NIfTI-1 or 2. The axes may be in any order and direction, and oblique ones are resampled.
 Image read_nifti(const Path& path) {
   const std::string name = path.string();
   NiftiFile file(path);
@@ -273,6 +282,7 @@ Image read_nifti(const Path& path) {
     }
   }
   if (!whole || !file.ends_well()) fail(Status::data, "{}: the file is cut off or damaged", name);
+  if (placing.oblique) straighten(*placing.oblique, name, image);
   return image;
 }
 

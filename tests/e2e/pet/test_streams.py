@@ -217,5 +217,6 @@ def test_events_beyond_the_memory_go_into_a_file(ring):
 def test_the_plan_stores_a_matrix_only_if_that_pays():
     deck = Rings(around=96, rings=12, radius=60).deck(data={}, phantom={"kind": "cylinder"})
     for passes, is_stored in [(1, False), (10000, True)]:
-        plan = recko("check", deck, *overrides(["matrix.rays=400", f"solver.iterations={passes}"]))
+        plan = recko("check", deck, *overrides(["matrix.rays=400", f"solver.iterations={passes}"]),
+                     env={"OMP_NUM_THREADS": "1"})
         assert ("longer than it saves" not in plan.stdout) == is_stored

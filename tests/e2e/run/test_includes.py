@@ -12,8 +12,8 @@ ORDER = {
     "": "core io app",
     "core": "base device parallel sparse solvers elements *",
     "core/sparse": "rows csr layouts",
-    "core/pet": "scanner image data models tracing corrections sensitivity streams simulation "
-                "system solvers",
+    "core/pet": "scanner image data models tracing corrections sensitivity streams photons "
+                "scatter normalisation simulation system solvers",
     "io": "files tables hdf5 deck pictures matrices *",
     "io/pet": "common images interfile matrices events castor scanners .",
     "app": "run solvers bench jobs commands .",

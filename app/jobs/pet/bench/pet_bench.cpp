@@ -150,10 +150,10 @@ void run_madpet(bool full_size, Table& table) {
   const pet::Phantom phantom{pet::Phantom::Kind::cylinder, {5, -3, 1}, 20, 6, {}};
   Measurement data;
   const Communicator alone;
-  pet::simulate(
-      pet::ExactProjection(alone, {*matrix, &lines, grid, true}, draw_phantom(phantom, grid))
-          .finish(),
-      {.true_counts = 1e7}, data);
+  pet::ExactProjection exact(alone, {*matrix, &lines, grid, true}, draw_phantom(phantom, grid));
+  const pet::SimulationOptions options{.true_counts = 1e7};
+  const std::vector<double>& sums = exact.finish();
+  pet::draw_counts(sums, pet::image_scale(sums, options, data), options, data);
   for (float& counts : data.counts.values) counts += 1;  // So that no row is left out.
 
   const Projection projection{*matrix, &lines, grid, false};

@@ -1,6 +1,7 @@
 #include <numeric>
 #include <utility>
 
+#include "app/jobs/pet/inputs/count_rates.hpp"
 #include "app/jobs/pet/inputs/scan.hpp"
 #include "core/pet/corrections/ring_pairs.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 
 class BinData final : public Data {
  public:
-  BinData(const Run& run, const Scan& scan, std::optional<io::Bins> prompts, Geometry usual_order)
+  BinData(const Run& run, const Scan& scan, std::optional<io::Bins> given, Geometry usual_order)
       : scan_(scan),
         sinogram_(std::get_if<Sinogram>(&scan.matrix.geometry)),
         usual_order_(std::move(usual_order)),
@@ -22,10 +23,13 @@ class BinData final : public Data {
     if (frames.empty() && header.duration_s > 0 && scan.calibration.gives_rates())
       frames = {{header.start_s, header.duration_s}};
     if (keys.randoms.is("delayed")) keys.randoms.refuse(R"(can be "delayed" only for events)");
-    if (prompts) {
-      framed = prompts->framed && prompts->rows() == bins_;
-      measurement.counts = in_order(keys.prompts, std::move(*prompts), true);
+    if (given) {
+      framed = given->framed && given->rows() == bins_;
+      measurement.counts = in_order(keys.prompts, std::move(*given), true);
       frame_count_ = measurement.counts.frames;
+      for (auto first = measurement.counts.values.begin(); first != measurement.counts.values.end();
+           first += bins_)
+        prompts.push_back(std::accumulate(first, first + bins_, 0.0));
     } else {
       frame_count_ = run.resolved.get_or(run.settings.simulation.frames,
                                          std::max<Index>(1, std::ssize(frames)));
@@ -40,7 +44,11 @@ class BinData final : public Data {
           fmt::format("gives {} frames, but the counts have {}", frames.size(), frame_count_));
     for (const File* key : keys.factors())
       rows_.multiply(measurement.multiplicative, *table(run, *key));
+    if (scan.pair_factors)
+      rows_.multiply(measurement.multiplicative, PairFactorTable(*scan.pair_factors, pair_lines()));
     factors.add(measurement.multiplicative.values);
+    if (const auto randoms = singles_randoms(run, scan, *this, false))
+      rows_.add(measurement.additive, *randoms);
     for (const File* key : keys.terms()) {
       const bool before =
           key == &keys.additive && keys.additive_convention.is(DataSettings::Additive::stir);
@@ -48,7 +56,7 @@ class BinData final : public Data {
     }
     identity.add(before_factors_.values);
     if (!scan.efficiencies.empty()) apply_efficiencies(run.settings);
-    if (scan.mu && !scan.lines) keys.attenuation.refuse("needs the scanner's geometry");
+    if (scan.mu && !scan.lines) keys.mu_source().refuse("needs the scanner's geometry");
     if (sinogram_ != nullptr) count_ring_pairs(run);
     if (run.settings.reconstructs) plan_iterations(run);
   }
@@ -56,6 +64,7 @@ class BinData final : public Data {
   Projection projection() const override { return scan_.projection(); }
 
   void complete(const Run& run) override {
+    if (scan_.estimates_scatter) unattenuated = measurement.multiplicative;
     if (scan_.mu) rows_.attenuate(run.world, measurement.multiplicative, *scan_.mu);
     if (!before_factors_.given()) return;
     if (measurement.multiplicative.given())
@@ -63,7 +72,32 @@ class BinData final : public Data {
     rows_.add(measurement.additive, RowTable(std::exchange(before_factors_, {})));
   }
 
+  ScatterData scatter_data() const override {
+    const TofKernel* kernel = tof_kernel();
+    const TofShare tof = kernel != nullptr ? TofShare{sinogram_->tof_bin_ps * mm_per_ps,
+                                                      1 / static_cast<double>(sinogram_->tof_bins)}
+                                           : TofShare{};
+    return {*scan_.lines, measurement, unattenuated, bins_, scan_.solid_angle.get(), kernel, tof};
+  }
+
+  bool has_plain_pairs() const override { return sinogram_ == nullptr && !before_factors_.given(); }
+
+  double term_of_pair(Index frame, Index first, Index second) const override {
+    return measurement.background(frame, pair_lines().row(first, second));
+  }
+
+  void for_each_count(const std::function<void(Index, Index, double)>& visit) const override {
+    const std::vector<float>& counts = measurement.counts.values;
+    for (Index i = 0; i < std::ssize(counts); ++i) {
+      if (counts[i] == 0) continue;
+      const auto [first, second] = pair_lines().pair(i % bins_);
+      if (first < second) visit(first, second, counts[i]);
+    }
+  }
+
  private:
+  const PairLines& pair_lines() const { return dynamic_cast<const PairLines&>(*scan_.lines); }
+
   void count_ring_pairs(const Run& run) {
     using enum DataSettings::RingPairs;
     const DataSettings& keys = run.settings.data;
@@ -80,17 +114,12 @@ class BinData final : public Data {
 
   void plan_iterations(const Run& run) {
     const RowValues& counts = measurement.counts;
-    std::vector<double> totals;
-    for (Index frame = 0; frame < counts.frames; ++frame) {
-      const auto first = counts.values.begin() + frame * bins_;
-      totals.push_back(std::accumulate(first, first + bins_, 0.0));
-    }
     const auto in_all_frames = [&](Index row) {
       double sum = 0;
       for (Index frame = 0; frame < counts.frames; ++frame) sum += counts.at(frame, row, 0);
       return sum;
     };
-    schedule = schedule_from(run, *scan_.matrix.rows, in_all_frames, totals);
+    schedule = schedule_from(run, *scan_.matrix.rows, in_all_frames, prompts);
     if (!counts.given()) return;
     surroundings = surroundings_for(run, scan_, bins_, [&](Index row) {
       CountedLine item{row, 0};

@@ -25,8 +25,8 @@ class Efficiency final : public Correction {
 
 EventCorrections::EventCorrections(const Run& run, const Scan& scan, const Events& events,
                                    const std::optional<Events>& normalisation,
-                                   std::vector<Frame> frames, const TofShare& tof,
-                                   std::optional<DelayedFans> fans, Hash& factors)
+                                   std::vector<Frame> frames, const TofShare& tof, Randoms randoms,
+                                   Hash& factors)
     : scan_(scan),
       lines_(dynamic_cast<const PairLines&>(*scan.lines)),
       frames_(std::move(frames)),
@@ -34,7 +34,7 @@ EventCorrections::EventCorrections(const Run& run, const Scan& scan, const Event
       own_has_efficiency_(events.has_efficiency),
       backgrounds_(frames_.size()) {
   read_factors(run, events, normalisation, factors);
-  read_terms(run, events, std::move(fans));
+  read_terms(run, events, std::move(randoms));
 }
 
 bool EventCorrections::fits_randoms(const Run& run, const Events& events, Index delayed) {
@@ -55,9 +55,9 @@ void EventCorrections::check_own_factors(const DataSettings& keys, const Events&
   const bool has_efficiency = has_efficiencies();
   const bool has_attenuation = scan_.mu || (normalisation && normalisation->has_attenuation);
   if (scan_.mu && normalisation && normalisation->has_attenuation)
-    keys.attenuation.refuse("would be applied twice: the normalisation holds attenuation factors");
+    keys.mu_source().refuse("would be applied twice: the normalisation holds attenuation factors");
   if (!listed && events.has_attenuation && has_attenuation)
-    keys.attenuation.refuse("would be applied twice: the histogram holds attenuation factors");
+    keys.mu_source().refuse("would be applied twice: the histogram holds attenuation factors");
   if (!listed && events.has_efficiency && has_efficiency)
     keys.events.refuse("holds its own normalisation, and the deck's would be applied twice");
   if (!listed || events.factors.empty() || keys.sensitivity) return;
@@ -92,6 +92,10 @@ void EventCorrections::read_factors(const Run& run, const Events& events,
       fail(Status::data, "{}: the factors of events cannot depend on the time of flight", **key);
     tables_.include(std::move(table));
   }
+  if (scan_.pair_factors) {
+    for (const auto& values : scan_.pair_factors->values) factors.add(values);
+    tables_.include(std::make_unique<PairFactorTable>(*scan_.pair_factors, lines_));
+  }
   const bool had_tables = !tables_.empty();
   check_own_factors(keys, events, normalisation);
   // A normalisation file with attenuation already has all that the events' own factors do, and so
@@ -102,16 +106,20 @@ void EventCorrections::read_factors(const Run& run, const Events& events,
   takes_own_factors_ = !events.factors.empty() && !all_in_table;
 }
 
-void EventCorrections::read_terms(const Run& run, const Events& events,
-                                  std::optional<DelayedFans> fans) {
+void EventCorrections::read_terms(const Run& run, const Events& events, Randoms randoms) {
   const DataSettings& keys = run.settings.data;
   const Index frames = std::max<Index>(1, std::ssize(frames_));
   if (keys.additive_convention.is(DataSettings::Additive::stir))
     keys.additive_convention.refuse(R"(must be "counts" for events)");
-  if (fans) {
-    auto randoms = std::make_unique<FittedRandoms>(lines_, std::move(*fans));
-    for (Index frame = 0; frame < frames; ++frame) backgrounds_[frame] += randoms->total(frame);
-    terms_.push_back(std::move(randoms));
+  const auto add_randoms = [&](auto term) {
+    for (Index frame = 0; frame < frames; ++frame) backgrounds_[frame] += term->total(frame);
+    terms_.push_back(std::move(term));
+  };
+  if (randoms.fans) add_randoms(std::make_unique<FittedRandoms>(lines_, std::move(*randoms.fans)));
+  if (randoms.from_singles) {
+    add_randoms(std::move(randoms.from_singles));
+    terms_hash_.add(
+        static_cast<float>(std::accumulate(backgrounds_.begin(), backgrounds_.end(), 0.0)));
   }
   for (const File* key : keys.terms()) {
     io::Bins bins = table_from(run, *key);
@@ -156,6 +164,20 @@ RowValues EventCorrections::terms_of(const Events& events, const EventRows& rows
   for (const auto& [rates, extent] : rates_)
     measured.add(terms, EventRates(events.*rates, extent, rows, frames_));
   return terms;
+}
+
+double EventCorrections::term_of_pair(Index frame, Index first, Index second) const {
+  double sum = 0;
+  for (const auto& term : terms_) {
+    if (!term->timed())
+      sum += term->at(frame, {.bin = lines_.row(first, second), .first = first, .second = second});
+  }
+  return sum;
+}
+
+bool EventCorrections::has_only_terms_of_pairs() const {
+  return rates_.empty() &&
+         std::ranges::none_of(terms_, [](const auto& term) { return term->timed(); });
 }
 
 PairModel EventCorrections::with(PairModel model) const {

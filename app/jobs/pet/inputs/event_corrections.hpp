@@ -10,10 +10,16 @@ namespace recko::pet {
 /// once, or one chunk after the other. The scan must outlive them.
 class EventCorrections {
  public:
+  /// At most one of the two.
+  struct Randoms {
+    std::optional<DelayedFans> fans;
+    std::unique_ptr<SinglesRandoms> from_singles;
+  };
+
   /// `events` need only be a sample. It adds the tables of factors that it reads to `factors`.
   EventCorrections(const Run& run, const Scan& scan, const Events& events,
                    const std::optional<Events>& normalisation, std::vector<Frame> frames,
-                   const TofShare& tof, std::optional<DelayedFans> fans, Hash& factors);
+                   const TofShare& tof, Randoms randoms, Hash& factors);
 
   /// Whether the delayed events are to give the randoms, which needs their `fans`.
   static bool fits_randoms(const Run& run, const Events& events, Index delayed);
@@ -28,6 +34,10 @@ class EventCorrections {
   RowValues factors_of(const Events& events, const EventRows& rows) const;
   RowValues terms_of(const Events& events, const EventRows& rows) const;
 
+  /// Of the terms that depend on nothing else, and whether those are all.
+  double term_of_pair(Index frame, Index first, Index second) const;
+  bool has_only_terms_of_pairs() const;
+
   /// [frame]: the terms of all pairs, as far as they are known.
   const std::vector<double>& backgrounds() const { return backgrounds_; }
   const Hash& terms_hash() const { return terms_hash_; }
@@ -40,7 +50,7 @@ class EventCorrections {
                     const std::optional<Events>& normalisation, Hash& factors);
   void check_own_factors(const DataSettings& keys, const Events& events,
                          const std::optional<Events>& normalisation);
-  void read_terms(const Run& run, const Events& events, std::optional<DelayedFans> fans);
+  void read_terms(const Run& run, const Events& events, Randoms randoms);
 
   const Scan& scan_;
   const PairLines& lines_;

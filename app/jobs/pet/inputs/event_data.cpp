@@ -1,7 +1,9 @@
 #include <numeric>
 
+#include "app/jobs/pet/inputs/count_rates.hpp"
 #include "app/jobs/pet/inputs/event_stream.hpp"
 #include "core/pet/models/derived_rows.hpp"
+#include "core/pet/scatter/scatter_fit.hpp"
 #include "io/files/memory.hpp"
 
 namespace recko::pet {
@@ -53,14 +55,19 @@ class EventData final : public Data {
     EventTally tally = tally_of(run, file_, lines_, times.cuts,
                                 EventCorrections::fits_randoms(run, events, file_.delayed_count()));
     const FrameCutter cutter(events, times.cuts);
-    std::vector<double> totals(tally.before.back().begin(), tally.before.back().end());
-    if (std::ranges::max(totals) == 0)
+    prompts.assign(tally.before.back().begin(), tally.before.back().end());
+    if (std::ranges::max(prompts) == 0)
       fail(Status::data, "{}: it has no prompts{}", name,
            times.cuts.empty() ? "" : " in the frames");
-    if (!events.counts.empty()) totals = counts_of_frames(events, cutter);
-    plan_iterations(run, events, totals, kernel);
+    if (!events.counts.empty()) prompts = counts_of_frames(events, cutter);
+    plan_iterations(run, events, prompts, kernel);
+    cuts_ = times.cuts;
+    EventCorrections::Randoms randoms{
+        std::move(tally.fans),
+        singles_randoms(run, scan, *this,
+                        file_.delayed_count() > 0 || !events.randoms_per_s.empty())};
     corrections_ = std::make_unique<EventCorrections>(run, scan, events, normalisation, frames,
-                                                      tof_, std::move(tally.fans), factors);
+                                                      tof_, std::move(randoms), factors);
     const bool knows_pairs =
         !listed_ || !has_own_factors || corrections_->has_efficiencies() || scan.mu;
     // Their own randoms and scatter may be all that passes the image by.
@@ -69,11 +76,15 @@ class EventData final : public Data {
       run.settings.image.outside.refuse(
           "needs the factors of all pairs, and the deck has only a sensitivity; name them, or "
           "take an image that holds all the activity");
+    if (scan.estimates_scatter && listed_ && events.has_efficiency &&
+        !corrections_->has_efficiencies())
+      run.settings.data.scatter.refuse(
+          R"(needs the efficiencies of all pairs for an estimate, and only the events have any; name them, or set it to "none")");
     make_rows(events, cutter, kernel);
     run.console.say(
         "events: {} prompts and {} delayed in the file; {:.10g} counts in {} frame{}{}{}",
         format_count(file_.size() - file_.delayed_count()), format_count(file_.delayed_count()),
-        std::accumulate(totals.begin(), totals.end(), 0.0), frames.size(), framed ? "s" : "",
+        std::accumulate(prompts.begin(), prompts.end(), 0.0), frames.size(), framed ? "s" : "",
         is_streamed ? "" : fmt::format(" and {} rows", format_count(matrix_->rows())),
         kernel ? ", with time of flight" : "");
     if (is_streamed) {
@@ -96,9 +107,54 @@ class EventData final : public Data {
   std::span<const Index> bins() const override { return rows_.pairs; }
 
   void complete(const Run& run) override {
-    if (scan_.mu && !own_attenuation_ && !stream_)
-      MeasuredRows(lines_, rows_, file_.held().clusters, tof_)
-          .attenuate(run.world, measurement.multiplicative, *scan_.mu);
+    const auto attenuate = [&](const EventRows& rows, RowValues& values) {
+      MeasuredRows(lines_, rows, file_.held().clusters, tof_)
+          .attenuate(run.world, values, *scan_.mu);
+    };
+    if (scan_.estimates_scatter && stream_) sample_for_scatter();
+    if (scan_.estimates_scatter && !stream_) unattenuated = measurement.multiplicative;
+    if (scan_.estimates_scatter && own_attenuation_) {
+      RowValues parts;
+      attenuate(stream_ ? sample_rows_ : rows_, parts);
+      std::ranges::transform(unattenuated.values, parts.values, unattenuated.values.begin(),
+                             [](float all, float part) { return all / std::max(part, 1e-20F); });
+    }
+    if (scan_.mu && !own_attenuation_ && !stream_) attenuate(rows_, measurement.multiplicative);
+  }
+
+  ScatterData scatter_data() const override {
+    const EventRows& rows = stream_ ? sample_rows_ : rows_;
+    ScatterData data{lines_,
+                     stream_ ? sample_ : measurement,
+                     unattenuated,
+                     std::ssize(rows.pairs),
+                     scan_.solid_angle.get(),
+                     tof_kernel(),
+                     tof_,
+                     rows.pairs,
+                     rows.tof_mm,
+                     prompts};
+    if (listed_) data.all_pairs.emplace(corrected(scan_.pair_model()));
+    data.term_of_pair = std::bind_front(&EventData::term_of_pair, this);
+    return data;
+  }
+
+  bool has_plain_pairs() const override {
+    return listed_ && !has_own_factors && corrections_->has_only_terms_of_pairs();
+  }
+
+  double term_of_pair(Index frame, Index first, Index second) const override {
+    return corrections_->term_of_pair(frame, first, second);
+  }
+
+  void for_each_count(const std::function<void(Index, Index, double)>& visit) const override {
+    if (stream_)
+      return for_each_prompt(file_, cuts_, [&](const Events& chunk, Index i, Index) {
+        visit(chunk.first[i], chunk.second[i], 1);
+      });
+    for (std::size_t row = 0; row < rows_.pairs.size(); ++row)
+      visit(lines_.pair(rows_.pairs[row])[0], lines_.pair(rows_.pairs[row])[1],
+            measurement.counts.values[row]);
   }
 
   bool needs_sensitivity() const override { return listed_; }
@@ -116,6 +172,21 @@ class EventData final : public Data {
            "{}: its \"POI correction flag\" gives each event places within the crystals, which "
            "recko cannot follow; data.ignore_positions = true takes the mean depth of interaction",
            name);
+  }
+
+  /// The file's own sample may have few events of a short frame.
+  void sample_for_scatter() {
+    std::optional<Events> own;
+    if (framed && !file_.is_whole())
+      own = sample_of_frames(file_, cuts_, prompts, ScatterFit::sample_size);
+    const Events& events = own ? *own : file_.held();
+    sample_rows_ = make_event_rows(events, lines_, {events, cuts_}, 1);
+    unattenuated = corrections_->factors_of(events, sample_rows_);
+    sample_.additive = corrections_->terms_of(events, sample_rows_);
+    sample_.counts.values = std::move(sample_rows_.counts);
+    sample_.counts.frames = 1;
+    sample_.scales = measurement.scales;
+    sample_.groups = sample_rows_.groups;
   }
 
   static std::vector<double> counts_of_frames(const Events& events, const FrameCutter& cutter) {
@@ -189,6 +260,9 @@ class EventData final : public Data {
   bool listed_;  // Whether pairs that are not there had no counts.
   bool own_attenuation_;
   EventRows rows_;
+  std::vector<Frame> cuts_;
+  EventRows sample_rows_;  // These two are for the scatter of streamed events.
+  Measurement sample_;
   TofShare tof_;
   std::unique_ptr<DerivedRows> matrix_;
   std::unique_ptr<EventCorrections> corrections_;

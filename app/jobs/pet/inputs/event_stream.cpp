@@ -35,12 +35,40 @@ EventTally tally_of(const Run& run, const EventFile& file, const PairLines& line
   return tally;
 }
 
+void for_each_prompt(const EventFile& file, std::span<const Frame> cuts,
+                     const std::function<void(const Events&, Index, Index)>& visit) {
+  file.loop()([&](const Events& chunk) {
+    const FrameCutter cutter(chunk, cuts);
+    for (Index i = 0; i < chunk.size(); ++i) {
+      if (const Index frame = cutter.frame_of_prompt(i); frame >= 0) visit(chunk, i, frame);
+    }
+  });
+}
+
+Events sample_of_frames(const EventFile& file, std::span<const Frame> cuts,
+                        std::span<const double> prompts, Index size) {
+  Events sample;
+  std::vector<double> due(prompts.size());
+  for_each_prompt(file, cuts, [&](const Events& chunk, Index i, Index frame) {
+    due[frame] += static_cast<double>(size) / prompts[frame];
+    if (due[frame] < 1) return;
+    due[frame] -= 1;
+    [&](auto... lists) {
+      ((!(chunk.*lists).empty() ? (sample.*lists).push_back((chunk.*lists)[i]) : void()), ...);
+    }(&Events::first, &Events::second, &Events::time_s, &Events::tof_ps, &Events::factors,
+      &Events::randoms_per_s);
+  });
+  if (file.held().tof_ps.empty()) sample.tof_ps = {};
+  return sample;
+}
+
 EventStream::EventStream(Parts parts)
     : parts_(std::move(parts)), lines_(dynamic_cast<const PairLines&>(*parts_.scan.lines)) {
   const auto& before = parts_.before;
   const Index subsets = parts_.subsets;
   const Index groups = std::ssize(before[0]) * subsets;
-  options_.has_terms = parts_.surroundings || parts_.corrections.has_terms();
+  options_.has_terms =
+      parts_.surroundings || parts_.scan.estimates_scatter || parts_.corrections.has_terms();
   options_.field = parts_.surroundings;
   options_.counts.resize(groups);
   totals_.subsets = parts_.subsets;
@@ -59,7 +87,8 @@ Index EventStream::own_events() const {
   return std::accumulate(options_.counts.begin(), options_.counts.end(), Index{0});
 }
 
-void EventStream::load(const Run& run, std::span<const double> scales, const Room& room) {
+void EventStream::load(const Run& run, std::span<const double> scales, const Room& room,
+                       const Scatter& scatter) {
   const Profiled region("pet::events::load");
   totals_.scales.assign(scales.begin(), scales.end());
   totals_.scales.resize(totals_.backgrounds.size(), 1);
@@ -73,7 +102,14 @@ void EventStream::load(const Run& run, std::span<const double> scales, const Roo
   };
   PairModel model = parts_.corrections.with(parts_.scan.pair_model());
   if (parts_.corrections.has_other_factors()) model.efficiencies = {};
-  if (parts_.file.held().has_attenuation) model.map = nullptr;
+  options_.attenuates = !parts_.file.held().has_attenuation;
+  if (!options_.attenuates && !scatter.look_up) model.map = nullptr;
+  for (std::size_t frame = 0; frame < scatter.counts.size(); ++frame)
+    totals_.backgrounds[frame] += scatter.counts[frame];
+  if (scatter.look_up)
+    options_.scatter = [this, look_up = scatter.look_up](Index group, auto events, auto out) {
+      look_up(group / parts_.subsets, events, out);
+    };
   store_ = std::make_unique<EventStore>(model, parts_.kernel ? &*parts_.kernel : nullptr, options_);
   parts_.file.for_each_own_chunk(
       [&](const Events& chunk, Index number) { add_chunk(chunk, number); });

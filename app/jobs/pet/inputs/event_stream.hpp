@@ -14,6 +14,15 @@ struct EventTally {
 EventTally tally_of(const Run& run, const EventFile& file, const PairLines& lines,
                     std::span<const Frame> cuts, bool with_fans);
 
+/// Every rank reads all of the file.
+void for_each_prompt(
+    const EventFile& file, std::span<const Frame> cuts,
+    const std::function<void(const Events& chunk, Index event, Index frame)>& visit);
+
+/// About `size` of the `prompts` of each frame, evenly in their order.
+Events sample_of_frames(const EventFile& file, std::span<const Frame> cuts,
+                        std::span<const double> prompts, Index size);
+
 /// Takes a file's events, chunk by chunk, to where they are traced.
 class EventStream {
  public:
@@ -41,7 +50,13 @@ class EventStream {
     double on_device = 0;
     double in_memory = 0;
   };
-  void load(const Run& run, std::span<const double> scales, const Room& room);
+  /// The counts of each frame's scatter, and what EventStore::Options takes, but by frame.
+  struct Scatter {
+    std::vector<double> counts;
+    std::function<void(Index frame, std::span<const PackedEvent>, std::span<float>)> look_up;
+  };
+  void load(const Run& run, std::span<const double> scales, const Room& room,
+            const Scatter& scatter);
 
   /// These are for after load().
   EventStore& store() const { return *store_; }

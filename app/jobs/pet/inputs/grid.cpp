@@ -82,8 +82,8 @@ Grid grid_from(const Settings& settings, const Geometry& geometry, const io::Mat
 std::optional<Field> surroundings_for(const Run& run, const Scan& scan, Index size,
                                       const std::function<CountedLine(Index)>& item) {
   const auto* sinogram = std::get_if<Sinogram>(&scan.matrix.geometry);
-  if (!*run.settings.image.outside || run.settings.solver.is_fbp() || !scan.model || !scan.lines ||
-      (sinogram != nullptr && !sinogram->has_lengths()))
+  if (!run.settings.reconstructs || !*run.settings.image.outside || run.settings.solver.is_fbp() ||
+      !scan.model || !scan.lines || (sinogram != nullptr && !sinogram->has_lengths()))
     return std::nullopt;
   Field inner{scan.grid, scan.field_mm};
   const auto* pairs = dynamic_cast<const PairLines*>(scan.lines.get());

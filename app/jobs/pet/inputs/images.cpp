@@ -1,6 +1,7 @@
 #include "app/jobs/pet/inputs/setup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
+#include "core/pet/corrections/hounsfield.hpp"
 #include "core/sparse/rows/column_space.hpp"
 #include "io/files/text.hpp"
 #include "io/pet/formats.hpp"
@@ -23,6 +24,18 @@ void check_mu_header(const Settings& settings, const io::Location& location,
     fail(Status::data, R"({}: it says that it is in {}, but data.attenuation_units is "{}")",
          location.text(), units, assumed);
   }
+}
+
+/// To 1/cm. Values that are not finite stay so.
+void convert_ct(const DataSettings& keys, io::Image& image) {
+  refuse_any({keys.attenuation_units}, "does not apply to a CT");
+  const HounsfieldScale scale(*keys.ct_kvp);
+  if (const float least = std::ranges::min(image.values); least > -500)
+    fail(Status::data,
+         "{}: its lowest value is {:g}, but air has -1000 Hounsfield units; has it lost its "
+         "offset, or is it a mu map?",
+         *keys.ct, least);
+  for (float& value : image.values) value = std::isfinite(value) ? 10 * scale(value) : value;
 }
 
 /// A header's position does not turn what recko itself wrote in the scanner's axes.
@@ -77,7 +90,9 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
     location.object = dataset;
   const bool is_mu_map = key.name() == settings.data.attenuation.name();
   io::Image image = io::read_image(location, usual);
-  if (is_mu_map) check_mu_header(settings, location, format, image);
+  const bool is_ct = key.name() == settings.data.ct.name();
+  if (is_mu_map || is_ct) check_mu_header(settings, location, format, image);
+  if (is_ct) convert_ct(settings.data, image);
   const bool hounsfield = is_mu_map && std::ranges::min(image.values) < -100;
   if (settings.data.clips() && !hounsfield) {
     std::ranges::replace_if(
@@ -86,7 +101,7 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
   if (const Index bad = io::first_bad_value(image.values); bad >= 0) {
     fail(Status::data, "{}: voxel {} {}{}", location.text(), bad,
          io::describe_bad_value(image.values[bad]),
-         hounsfield              ? "; is the map in Hounsfield units?"
+         hounsfield              ? "; is the map in Hounsfield units? data.ct takes those"
          : image.values[bad] < 0 ? R"(; data.negative_counts = "clip" would set it to 0)"
                                  : "");
   }

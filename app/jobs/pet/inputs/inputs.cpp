@@ -6,6 +6,9 @@
 #include <utility>
 
 #include "app/jobs/pet/files/files.hpp"
+#include "app/jobs/pet/inputs/count_rates.hpp"
+#include "app/jobs/pet/inputs/normalisation_file.hpp"
+#include "app/jobs/pet/inputs/scatter_setup.hpp"
 #include "core/base/vectors.hpp"
 #include "core/pet/data/event_rows.hpp"
 #include "core/pet/models/derived_rows.hpp"
@@ -138,7 +141,7 @@ Inputs::Inputs(const Run& run, Needs needs) {
     geometry = read_events(run, std::move(geometry), counts);
   scan_.matrix.grid = scan_.grid;
   const Index bins = scan_.matrix.rows ? scan_.matrix.rows->rows() : rows_of(geometry);
-  require_tables(counts.events ? 0 : static_cast<double>(bins),
+  require_tables(counts.events || needs == Needs::physics ? 0 : static_cast<double>(bins),
                  static_cast<double>(scan_.grid.voxels()));
   scan_.matrix.geometry = std::move(geometry);
   if (!scan_.matrix.rows) scan_.model = model_kind_from(run, scan_.matrix.geometry);
@@ -148,18 +151,32 @@ Inputs::Inputs(const Run& run, Needs needs) {
   run.console.say("image: {}", format_grid(scan_.grid));
   run.console.say("matrix: {} x {}, {}", format_count(bins), format_count(scan_.grid.voxels()),
                   settings.matrix.file ? "from " + *settings.matrix.file : scan_.description);
-  if (needs != Needs::geometry) {
-    scan_.mu = mu_map_from(run, scan_.grid, scan_.model);
-    scan_.calibration = calibration_from(run, counts.events ? &counts.events->held() : nullptr,
-                                         scan_.model, scan_.grid);
-    data_ = counts.events ? event_data(run, scan_, std::move(*counts.events), counts.normalisation)
-                          : bin_data(run, scan_, std::move(counts.bins), counts.order);
-    data_->measurement.scales = scales_from(run, scan_.calibration, data_->frames);
-    if (needs == Needs::counts && !settings.phantom.given())
-      require_coverage(settings.data.attenuation, scan_, *data_);
-  }
+  if (needs != Needs::geometry) read_physics(run, counts.events ? &counts.events->held() : nullptr);
+  if (needs > Needs::physics) read_data(run, needs, counts);
   identify();
   run.times[Phase::read] += watch.seconds();
+}
+
+void Inputs::read_physics(const Run& run, const Events* events) {
+  if (run.settings.data.is_fitted) read_normalisation(run, scan_);
+  scan_.mu = mu_map_from(run, scan_.grid, scan_.model);
+  scan_.calibration = calibration_from(run, events, scan_);
+  scan_.is_normalised = is_normalised(run.settings, events);
+}
+
+void Inputs::read_data(const Run& run, Needs needs, Counts& counts) {
+  scan_.estimates_scatter =
+      wants_scatter(run, scan_, counts.events ? &counts.events->held() : nullptr);
+  read_singles(run, scan_);
+  data_ = counts.events ? event_data(run, scan_, std::move(*counts.events), counts.normalisation)
+                        : bin_data(run, scan_, std::move(counts.bins), counts.order);
+  std::vector<double>& scales = data_->measurement.scales;
+  scales = scales_from(run, scan_.calibration, data_->frames);
+  data_->live = live_times(run, scan_, *data_);
+  scales.resize(std::max(scales.size(), data_->live.size()), 1);
+  std::ranges::transform(data_->live, scales, scales.begin(), std::multiplies());
+  if (needs == Needs::counts && !run.settings.phantom.given())
+    require_coverage(run.settings.data.mu_source(), scan_, *data_);
 }
 
 Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
@@ -227,13 +244,17 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
          describe(matrix.geometry));
   }
   if (const auto* sinogram = std::get_if<Sinogram>(&geometry);
-      sinogram != nullptr && (!file || settings.data.attenuation) && !sinogram->has_lengths()) {
+      sinogram != nullptr && (!file || settings.data.mu_source()) && !sinogram->has_lengths()) {
     fail(Status::data,
          "{}: to place its lines the header needs a Cylindrical scanner geometry, and the keys "
          "\"inner ring diameter (cm)\", \"distance between rings (cm)\", \"number of detectors per "
          "ring\" and, if arc-corrected, \"effective central bin size (cm)\"",
          settings.scanner.like.value_or(prompts.value_or("")));
   }
+  if (const File& fitted = settings.data.normalisation; settings.data.is_fitted &&
+                                                        needs != Needs::geometry &&
+                                                        !std::holds_alternative<Sinogram>(geometry))
+    require_own_crystals(*fitted, io::read_geometry(*fitted), geometry);
   if (!lends_efficiencies && needs != Needs::geometry)
     scan_.efficiencies = efficiencies_from(settings, geometry);
   return geometry;
@@ -358,7 +379,9 @@ void Inputs::identify() {
 }
 
 std::string Inputs::factor_mark(const Settings& settings) const {
-  Hash rounded = settings.data.factors().empty() ? Hash() : data_->factors;
+  Hash rounded = settings.data.factors().empty() || !data_ ? Hash() : data_->factors;
+  for (int kind = 0; kind < 3 && scan_.pair_factors; ++kind)
+    rounded.add(scan_.pair_factors->values[kind]);
   if (scan_.mu) {
     rounded.add(scan_.mu->values);
     for (const Point& point : {scan_.mu->grid.voxel_mm, scan_.mu->grid.origin_mm}) {
@@ -370,7 +393,8 @@ std::string Inputs::factor_mark(const Settings& settings) const {
 
 bool Inputs::has_factors(const Settings& settings, const std::string& mark) const {
   if (mark == factor_mark(settings)) return true;
-  if (!settings.data.factors().empty()) return mark == exact_mark(data_->factors, scan_);
+  if (!settings.data.factors().empty() || scan_.pair_factors)
+    return mark == exact_mark(data_->factors, scan_);
   // Without tables, bins hash an empty list, and events nothing.
   return mark == exact_mark({}, scan_) ||
          mark == exact_mark(Hash().add(std::vector<float>()), scan_);

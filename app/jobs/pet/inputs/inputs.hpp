@@ -9,7 +9,8 @@ namespace recko::pet {
 class Inputs {
  public:
   /// What a job needs of [data]. The counts always give their geometry.
-  enum class Needs { geometry, corrections, counts };
+  /// The physics are the mu map, the efficiencies and the calibration, with nothing for each bin.
+  enum class Needs { geometry, physics, corrections, counts };
 
   Inputs(const Run& run, Needs needs);
   Inputs(const Inputs&) = delete;
@@ -19,7 +20,7 @@ class Inputs {
   const Scan& scan() const { return scan_; }
   const Grid& grid() const { return scan_.grid; }
 
-  /// These three are not for Needs::geometry.
+  /// These three are not for Needs::geometry, nor the first for Needs::physics.
   Data& data() const { return *data_; }
   const Calibration& calibration() const { return scan_.calibration; }
   std::string units() const { return units_of(scan_.calibration, scan_.model); }
@@ -46,6 +47,8 @@ class Inputs {
   Geometry read_events(const Run& run, Geometry geometry, Counts& counts);
   void place_lines(const Run& run, const Counts& counts);
   void build_model(const Run& run, ModelKind kind);
+  void read_physics(const Run& run, const Events* events);
+  void read_data(const Run& run, Needs needs, Counts& counts);
   void identify();
 
   Scan scan_;

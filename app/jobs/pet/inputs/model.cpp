@@ -57,7 +57,7 @@ ModelKind model_kind_from(const Run& run, const Geometry& geometry) {
 
 bool is_normalised(const Settings& settings, const Events* events) {
   const DataSettings& keys = settings.data;
-  if (keys.normalisation) return true;
+  if (keys.normalisation) return !keys.is_fitted;
   // For a list, the events' own factors are matched by a sensitivity, or else by the deck's.
   if (events != nullptr && events->has_efficiency &&
       (events->kind != Events::Kind::list || (keys.sensitivity && !keys.efficiencies)))

@@ -6,7 +6,7 @@ namespace {
 
 /// At 511 keV, lung has 0.02/cm, water 0.096, bone 0.17, steel 0.66 and tungsten 2.6.
 void check_plausible(const DataSettings& keys, const std::vector<float>& per_mm) {
-  const std::string& name = *keys.attenuation;
+  const std::string& name = *keys.mu_source();
   const double largest = 10 * std::ranges::max(per_mm);
   if (largest == 0) fail(Status::data, "{}: the mu map is all zero", name);
   const double typical = 10 * typical_mu(per_mm);
@@ -16,7 +16,7 @@ void check_plausible(const DataSettings& keys, const std::vector<float>& per_mm)
          "0.096/cm; check data.attenuation_units, and that it is not a CT image or a mask",
          name, *keys.attenuation_units, typical, largest);
   }
-  if (typical < 0.018 && !keys.attenuation_units.given()) {
+  if (typical < 0.018 && !keys.attenuation_units.given() && !keys.ct) {
     fail(
         Status::data,
         R"({}: read in 1/cm, the mu map is typically {:.3g}/cm, but water has 0.096/cm; set data.attenuation_units to "1/mm", or to "1/cm" if that is right)",
@@ -44,7 +44,7 @@ void require_coverage(const File& key, const Scan& scan, const Data& data) {
 
 std::optional<MuMap> mu_map_from(const Run& run, const Grid& grid, std::optional<ModelKind> model) {
   const DataSettings& keys = run.settings.data;
-  const File& name = keys.attenuation;
+  const File& name = keys.mu_source();
   if (!name) return std::nullopt;
   io::Image image = any_image_from(run.settings, name, grid);
   if (image.frames() != 1)

@@ -4,8 +4,13 @@
 #include "app/jobs/pet/inputs/tables.hpp"
 #include "core/base/format.hpp"
 #include "core/base/hash.hpp"
+#include "core/pet/corrections/dead_time.hpp"
 #include "core/pet/corrections/outside.hpp"
+#include "core/pet/corrections/pair_factors.hpp"
+#include "core/pet/corrections/randoms.hpp"
+#include "core/pet/scanner/scanners.hpp"
 #include "core/pet/scanner/tof.hpp"
+#include "core/pet/scatter/scatter_data.hpp"
 #include "core/pet/sensitivity/pair_sensitivity.hpp"
 
 namespace recko::pet {
@@ -26,6 +31,19 @@ struct Scan {
   std::vector<float> efficiencies;
   std::optional<MuMap> mu;
   Calibration calibration;
+  bool is_normalised = false;  ///< Whether the factors hold the solid angles.
+  bool estimates_scatter = false;
+  std::optional<PairFactors> pair_factors;  ///< These two are from pet-normalise.
+  std::optional<double> fitted_calibration;
+  Singles singles;
+  std::vector<float> live;  ///< The part of the efficiencies that is dead time, or empty.
+
+  /// Without those that stand for clusters.
+  CrystalTable real_crystals() const {
+    CrystalTable table = crystals_of(matrix.geometry);
+    table.crystals.resize(table.size() - std::exchange(table.clusters, 0));
+    return table;
+  }
 
   /// Only for pairs of crystals.
   PairModel pair_model() const {
@@ -60,7 +78,25 @@ class Data {
   /// Null unless the data are events that are traced as they come.
   virtual EventStream* stream() const { return nullptr; }
 
+  /// Null without time of flight.
+  const TofKernel* tof_kernel() const {
+    const auto* rays = dynamic_cast<const RayMatrix*>(&projection().matrix);
+    return rays != nullptr ? rays->tof() : nullptr;
+  }
+  /// For after complete(), if the scan estimates scatter.
+  virtual ScatterData scatter_data() const = 0;
+
+  /// Whether any pair could have had counts, and has no factor but the deck's. The two below are
+  /// only for such data. They give sums over the time of flight, and the second over all frames.
+  virtual bool has_plain_pairs() const = 0;
+  virtual double term_of_pair(Index frame, Index first, Index second) const = 0;
+  virtual void for_each_count(
+      const std::function<void(Index first, Index second, double counts)>& visit) const = 0;
+
   Measurement measurement;
+  RowValues unattenuated;       ///< Its factors without the attenuation, while scatter needs them.
+  std::vector<double> prompts;  ///< [frame]; empty if there are no counts yet.
+  std::vector<double> live;     ///< [frame]: what dead time leaves, or empty.
   Schedule schedule;
   std::optional<Field> surroundings;  ///< All that is seen, if there is activity outside the image.
   std::vector<Frame> frames;          ///< Empty if their times are not known.

@@ -84,9 +84,11 @@ struct EventTimes {
 EventTimes times_of(const Run& run, const Events& events, double stride,
                     const Calibration& calibration);
 
-/// From the deck, and where that is silent, from the events, which may be null.
-Calibration calibration_from(const Run& run, const Events* events, std::optional<ModelKind> model,
-                             const Grid& grid);
+struct Scan;
+
+/// From the deck, and where that is silent, from the normalisation and the events, which may be
+/// null.
+Calibration calibration_from(const Run& run, const Events* events, const Scan& scan);
 
 /// What multiplies A x in each frame; empty for 1.
 std::vector<double> scales_from(const Run& run, const Calibration& calibration,

@@ -1,65 +1,25 @@
 #include "app/jobs/pet/inputs/simulation.hpp"
 
-#include <fmt/ranges.h>
-
 #include <numeric>
 
+#include "app/jobs/pet/inputs/scatter_setup.hpp"
 #include "io/files/memory.hpp"
 
 namespace recko::pet {
-namespace {
-
-Phantom phantom_from(const Run& run, const Grid& grid) {
-  const PhantomSettings& keys = run.settings.phantom;
-  Phantom phantom;
-  phantom.kind = run.resolved.get_or(keys.kind, Phantom::Kind::derenzo);
-  const bool sphere = phantom.kind == Phantom::Kind::sphere;
-  phantom.centre_mm =
-      run.resolved.get_or(keys.centre_mm, {grid.middle(0), grid.middle(1), grid.middle(2)});
-  phantom.radius_mm = run.resolved.get_or(
-      keys.radius_mm,
-      0.35 * std::min({grid.extent(0), grid.extent(1), grid.extent(sphere ? 2 : 0)}));
-  if (!sphere) phantom.length_mm = run.resolved.get_or(keys.length_mm, 0.6 * grid.extent(2));
-  if (phantom.kind != Phantom::Kind::derenzo) return phantom;
-
-  std::vector<double> diameters{0.18, 0.15, 0.12, 0.1, 0.08, 0.06};
-  for (double& diameter : diameters) diameter *= phantom.radius_mm;
-  phantom.rod_diameters_mm = run.resolved.get_or(keys.rod_diameters_mm, diameters);
-  const auto& rods = phantom.rod_diameters_mm;
-  if (rods.empty() || rods.size() > 12 || std::ranges::min(rods) < phantom.radius_mm / 500) {
-    keys.rod_diameters_mm.refuse("needs from 1 to 12 values, each at least 1/500 of the radius");
-  }
-  return phantom;
-}
-
-}  // namespace
-
 Simulation::Simulation(const Run& run, const Inputs& inputs)
-    : randoms_(*run.settings.simulation.randoms) {
+    : randoms_(*run.settings.simulation.randoms), source_(source_from(run, inputs)) {
   const SimulationSettings& keys = run.settings.simulation;
   const File& file = run.settings.phantom.file;
   const Setting<double>& given_activity = run.settings.phantom.activity;
-  const double activity = given_activity.value_or(1);
+  if (*keys.photons) keys.photons.refuse("is only for pet-simulate");
   options_.noise = *keys.noise;
   options_.true_counts =
       run.resolved.get_or(keys.counts, file || !options_.noise || given_activity ? 0 : 1e7);
   options_.seed = *keys.seed;
   options_.frames = keys.frames.value_or(std::max<Index>(1, std::ssize(inputs.data().frames)));
-  identity_ = fmt::format("{} {} {} {} {} {} ", randoms_, activity, options_.noise,
+  identity_ = fmt::format("{} {} {} {} {} {} ", randoms_, source_.activity, options_.noise,
                           options_.true_counts, options_.seed, options_.frames);
-  if (file) {
-    phantom_ = image_from(run.settings, file, inputs.grid());
-    phantom_ = {inputs.grid(), std::move(phantom_.values)};
-    identity_ += to_text(Hash().add(phantom_.values));
-  } else {
-    const Phantom phantom = phantom_from(run, inputs.grid());
-    phantom_ = {inputs.grid(), draw_phantom(phantom, inputs.grid())};
-    identity_ += fmt::format("{} {:.4f} {:.4f} {:.4f} {:.4f}", static_cast<int>(phantom.kind),
-                             fmt::join(phantom.centre_mm, " "), phantom.radius_mm,
-                             phantom.length_mm, fmt::join(phantom.rod_diameters_mm, " "));
-  }
-  for (float& value : phantom_.values) value = static_cast<float>(value * activity);
-  phantom_.units = inputs.units();
+  identity_ += source_.identity;
 }
 
 double Simulation::bytes(const Inputs& inputs) const {
@@ -79,10 +39,21 @@ Events Simulation::events(const Inputs& inputs) const {
                      times, options_.seed);
 }
 
+void Simulation::add_scatter(const Run& run, Inputs& inputs, double scale) const {
+  Data& data = inputs.data();
+  const auto model = scatter_model_from(run, inputs.scan(), data.tof_kernel());
+  ScatterTable table = scatter_of_source(run, inputs.scan(), *model, source_.image);
+  const auto factor = static_cast<float>(scale);
+  table.set_scales({factor, factor, factor});
+  add_scatter_terms(
+      data.scatter_data(), model->detectors(), frames(),
+      [&](Index) -> const ScatterTable& { return table; }, data.measurement);
+}
+
 void Simulation::draw(const Run& run, Inputs& inputs) {
   io::require_memory(bytes(inputs), "the simulation");
   const Stopwatch watch;
-  ExactProjection projection(run.world, inputs.scan().projection(), phantom_.values);
+  ExactProjection projection(run.world, inputs.scan().projection(), source_.image.values);
   projection.finish();
   run.times[Phase::simulate] += watch.seconds();
   draw(run, inputs, projection.sums());
@@ -93,8 +64,14 @@ void Simulation::draw(const Run& run, Inputs& inputs, std::span<const double> su
   const Stopwatch watch;
   Measurement& data = inputs.data().measurement;
   if (randoms_ > 0) even_randoms_ = add_even_randoms(inputs.scan().projection(), randoms_, data);
-  const double scale = simulate(sums, options_, data);
-  for (float& value : phantom_.values) value = static_cast<float>(value * scale);
+  const double scale = image_scale(sums, options_, data);
+  // A reconstruction is to find the scatter for itself.
+  const bool hides_scatter = inputs.scan().estimates_scatter && run.settings.reconstructs;
+  const RowValues known_terms = hides_scatter ? data.additive : RowValues{};
+  if (inputs.scan().estimates_scatter) add_scatter(run, inputs, scale);
+  draw_counts(sums, scale, options_, data);
+  if (hides_scatter) data.additive = known_terms;
+  for (float& value : source_.image.values) value = static_cast<float>(value * scale);
   run.times[Phase::simulate] += watch.seconds();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/jobs/pet/inputs/inputs.hpp"
+#include "app/jobs/pet/inputs/source.hpp"
 #include "core/pet/simulation/simulation.hpp"
 
 namespace recko::pet {
@@ -24,12 +24,14 @@ class Simulation {
   /// The counts as events, once they are filled in. The scanner's bins must be pairs of crystals.
   Events events(const Inputs& inputs) const;
 
-  const io::Image& phantom() const { return phantom_; }
+  const io::Image& phantom() const { return source_.image; }
 
  private:
+  void add_scatter(const Run& run, Inputs& inputs, double scale) const;
+
   double randoms_;
   RowValues even_randoms_;
-  io::Image phantom_;
+  Source source_;
   SimulationOptions options_;
   std::string identity_;
 };

@@ -62,7 +62,11 @@ io::Bins table_from(const Run& run, const File& key) {
 }
 
 std::vector<float> efficiencies_from(const Settings& settings, const Geometry& geometry) {
-  const File& name = settings.data.efficiencies;
+  const bool is_fitted = settings.data.is_fitted;
+  if (is_fitted)
+    refuse_any({settings.data.efficiencies},
+               "would be applied twice: the normalisation holds them");
+  const File& name = is_fitted ? settings.data.normalisation : settings.data.efficiencies;
   const Setting<Numbers>& dead_crystals = settings.scanner.dead_crystals;
   const auto* table = std::get_if<CrystalTable>(&geometry);
   const Index crystals = crystal_count(geometry);
@@ -78,8 +82,11 @@ std::vector<float> efficiencies_from(const Settings& settings, const Geometry& g
       fail(Status::data, "{}: the efficiency of crystal {} {}", *name, bad,
            io::describe_bad_value(values[bad]));
   }
-  for (Index i = 0; table != nullptr && i < crystals; ++i)
-    values[i] *= static_cast<float>(table->crystals[i].efficiency);
+  for (Index i = 0; table != nullptr && i < crystals; ++i) {
+    // Those that were fitted hold the table's already.
+    const auto own = static_cast<float>(table->crystals[i].efficiency);
+    values[i] *= is_fitted && own > 0 ? 1 : own;
+  }
   for (const double dead : dead_crystals.value_or({})) {
     if (dead >= static_cast<double>(crystals))
       dead_crystals.refuse(

@@ -1,5 +1,7 @@
+#include "app/jobs/pet/inputs/scan.hpp"
 #include "app/jobs/pet/inputs/setup.hpp"
 #include "core/base/error.hpp"
+#include "core/pet/corrections/isotopes.hpp"
 
 namespace recko::pet {
 
@@ -26,8 +28,11 @@ std::vector<Frame> frames_from(const Run& run, double scan_start_s) {
   return frames;
 }
 
-Calibration calibration_from(const Run& run, const Events* events, std::optional<ModelKind> model,
-                             const Grid& grid) {
+namespace {
+
+/// From the deck's own numbers, and then from the data's.
+Calibration given_calibration(const Run& run, const Events* events, std::optional<ModelKind> model,
+                              const Grid& grid) {
   const CalibrationSettings& keys = run.settings.calibration;
   Calibration calibration{keys.factor.optional(), keys.half_life_s.optional(), *keys.reference_s, 1,
                           model == ModelKind::stir ? grid.voxel_mm[0] : 1};
@@ -38,7 +43,8 @@ Calibration calibration_from(const Run& run, const Events* events, std::optional
   const double half_life = events != nullptr && events->half_life_s > 0 ? events->half_life_s
                            : has_duration                               ? header.half_life_s
                                                                         : 0;
-  if (half_life > 0) calibration.half_life_s = run.resolved.get_or(keys.half_life_s, half_life);
+  if (half_life > 0 && !keys.isotope)
+    calibration.half_life_s = run.resolved.get_or(keys.half_life_s, half_life);
   if (events == nullptr || keys.factor) return calibration;
   const double ratio = events->branching_ratio > 0 ? events->branching_ratio : 1;
   if (events->calibration_factor == 0) {
@@ -50,6 +56,49 @@ Calibration calibration_from(const Run& run, const Events* events, std::optional
   } else {
     calibration.factor = run.resolved.get_or(keys.factor, events->calibration_factor / ratio);
   }
+  return calibration;
+}
+
+/// The dose for each gram, at the reference time.
+double suv_unit(const Run& run, const Calibration& calibration) {
+  const CalibrationSettings& keys = run.settings.calibration;
+  if (!calibration.factor)
+    run.settings.output.units.refuse("needs calibration.factor, or a normalisation that has one");
+  if (!calibration.half_life_s) keys.isotope.refuse("is needed for SUV");
+  const double waited_s =
+      calibration.reference_s - run.resolved.get_or(keys.injection_s, calibration.reference_s);
+  if (std::abs(waited_s) > 30 * *calibration.half_life_s)
+    keys.injection_s.refuse("is over 30 half-lives from calibration.reference_s");
+  const double unit =
+      1000 * *keys.dose_mbq * std::exp2(-waited_s / *calibration.half_life_s) / *keys.weight_kg;
+  run.console.say(
+      "SUV: 1 is {:.5g} Bq/ml, for a dose that was measured {:g} s before the reference time", unit,
+      waited_s);
+  return unit;
+}
+
+}  // namespace
+
+Calibration calibration_from(const Run& run, const Events* events, const Scan& scan) {
+  const CalibrationSettings& keys = run.settings.calibration;
+  Calibration calibration = given_calibration(run, events, scan.model, scan.grid);
+  const bool file_has_ratio = *keys.from_file && events != nullptr && events->branching_ratio > 0;
+  if (scan.fitted_calibration && !keys.factor) {
+    if (!keys.isotope && !file_has_ratio) {
+      run.console.say(
+          "calibration: the normalisation has a factor, so calibration.isotope would give Bq/ml");
+    } else {
+      calibration.factor = scan.fitted_calibration;
+      if (file_has_ratio) calibration.branching_ratio = events->branching_ratio;
+    }
+  }
+  if (keys.isotope) {
+    const Isotope& isotope = *std::ranges::find(isotopes, *keys.isotope, &Isotope::name);
+    calibration.half_life_s = keys.half_life_s.value_or(isotope.half_life_s);
+    // The ratio of a file is already in its factor.
+    if (keys.factor || !file_has_ratio) calibration.branching_ratio = isotope.branching_ratio;
+  }
+  if (run.settings.output.units.is("suv")) calibration.unit_bq_per_ml = suv_unit(run, calibration);
   return calibration;
 }
 
@@ -78,7 +127,7 @@ std::vector<double> scales_from(const Run& run, const Calibration& calibration,
 }
 
 std::string units_of(const Calibration& calibration, std::optional<ModelKind> model) {
-  if (calibration.factor) return "Bq/ml";
+  if (calibration.factor) return calibration.unit_bq_per_ml == 1 ? "Bq/ml" : "SUV";
   const std::string entry = model == ModelKind::detector ? "mm^3" : model ? "mm" : "matrix unit";
   if (calibration.gives_rates()) return "counts per second and " + entry;
   return "counts per " + (model == ModelKind::stir ? "x voxel size" : entry);

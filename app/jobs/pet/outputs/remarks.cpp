@@ -38,11 +38,10 @@ void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
   };
   const bool built = !inputs.scan().description.empty();
   const auto model = inputs.scan().model;
-  const auto* rays = dynamic_cast<const RayMatrix*>(&inputs.data().projection().matrix);
   unless(!s.solver.is_fbp(), "on FBP", {s.image.resolution_fwhm_mm, s.solver.initial});
   unless(s.solver.is_fbp() || s.solver.starts_from_fbp(), "without FBP",
          {s.fbp.window, s.fbp.cutoff});
-  unless(rays != nullptr && rays->tof() != nullptr, "without time of flight",
+  unless(inputs.data().tof_kernel() != nullptr, "without time of flight",
          {s.tof.fwhm_ps, s.tof.bin_ps, s.tof.window_ps});
   unless(built, "on a stored matrix", {s.matrix.rays, s.matrix.axial_rays});
   unless(built && model != ModelKind::stir, "on this matrix", {s.matrix.fov_radius_mm});
@@ -52,6 +51,11 @@ void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
          {s.prior.gamma, s.prior.epsilon});
   unless(inputs.calibration().half_life_s.has_value(), "without a half-life",
          {s.calibration.reference_s});
+  unless(inputs.scan().estimates_scatter, "without an estimate of scatter",
+         {s.scatter.detectors, s.scatter.voxel_mm, s.scatter.multiple});
+  unless(s.output.units.is("suv"), R"(without output.units = "suv")",
+         {s.calibration.dose_mbq, s.calibration.injection_s, s.calibration.weight_kg});
+  unless(s.data.ct.given(), "without a CT", {s.data.ct_kvp});
   unless(s.data.normalisation.given(), "without a normalisation",
          {s.data.normalisation_convention});
 }

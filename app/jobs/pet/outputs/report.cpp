@@ -101,6 +101,7 @@ void write_report(const Run& run, const Inputs& inputs, const Results& results,
                                  image.framed ? fmt::format("Frame {}, through", frame) : "Through",
                                  fmt::join(slices.through_mm, ", "), slices.white, image.units));
   }
+  results.scatter.add_to(page, frames_shown(results));
   if (results.iterations > 1) {
     page.add_heading("Convergence");
     add_plots(results, page);

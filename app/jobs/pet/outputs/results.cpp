@@ -29,6 +29,7 @@ void write_history(const Results& results, io::Hdf5File& file) {
 
 void write_frames(const Data& data, io::Hdf5File& file) {
   if (!data.measurement.scales.empty()) file.write("/frames/scale", data.measurement.scales);
+  if (!data.live.empty()) file.write("/frames/live_time", data.live);
   if (data.frames.empty() || data.frames[0].duration_s == 0) return;
   for (const auto& [name, field] : {std::pair{"/frames/start_s", &Frame::start_s},
                                     {"/frames/duration_s", &Frame::duration_s}}) {
@@ -62,6 +63,7 @@ void write_results(const Run& run, const Inputs& inputs, const Results& results,
   file.set("/", "iterations", results.iterations);
   write_history(results, file);
   write_frames(inputs.data(), file);
+  results.scatter.write(file);
   write_corrections(run.settings, inputs, file);
   print_table(run.console, results.regions);
 }

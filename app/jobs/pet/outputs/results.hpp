@@ -2,6 +2,7 @@
 
 #include "app/jobs/pet/inputs/inputs.hpp"
 #include "app/jobs/pet/outputs/analysis.hpp"
+#include "app/jobs/pet/outputs/scatter_outputs.hpp"
 
 namespace recko::pet {
 
@@ -16,6 +17,7 @@ struct Results {
   std::span<const float> iterates;
   std::span<const double> iterate_numbers;
   double counts;
+  ScatterResults scatter;
 };
 
 /// Writes the result file, and prints the regions.

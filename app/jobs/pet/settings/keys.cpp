@@ -27,9 +27,11 @@ io::Schema data_keys() {
        "A factor for each bin. The normalisation, the efficiencies and the attenuation multiply "
        "it. By default 1."},
       {"data.normalisation", input, "",
-       "A further factor for each bin, or for events, CASToR's normalisation data."},
+       "A result of `pet-normalise`, a further factor for each bin, or CASToR's normalisation "
+       "data."},
       one_of("data.normalisation_convention", "",
-             "Needed with a normalisation: `efficiency` multiplies the mean, and `inverse` divides "
+             "Needed with factors for each bin: `efficiency` multiplies the mean, and `inverse` "
+             "divides "
              "it, as in STIR.",
              {"efficiency", "inverse"}),
       {"data.efficiencies", input, "", "A factor for each crystal, as HDF5 or a text table."},
@@ -54,9 +56,14 @@ io::Schema data_keys() {
        .type = input,
        .fallback = "",
        .help = "The mean randoms in each bin. By default, events that have delayed ones and no "
-               "other additive term use `delayed`.",
-       .choices = {"delayed", "none"}},
-      {"data.scatter", input, "", "The mean scatter in each bin."},
+               "other additive term use `delayed`, and other data `singles` if they can.",
+       .choices = {"delayed", "singles", "none"}},
+      {.name = "data.scatter",
+       .type = input,
+       .fallback = "",
+       .help = "The mean scatter in each bin. By default `estimate`, if the deck has an energy "
+               "window and a mu map, and there is no other additive term that could hold it.",
+       .choices = {"estimate", "none"}},
       {"data.sensitivity", input, "",
        "An earlier result, or its sensitivity as an image, to spare computing it again. For "
        "events, or for one subset."},
@@ -204,15 +211,16 @@ io::Schema matrix_keys() {
 io::Schema simulation_keys() {
   return {
       one_of("phantom.kind", "", "The shape. By default `derenzo`.",
-             {"derenzo", "cylinder", "sphere"}),
+             {"derenzo", "cylinder", "sphere", "line"}),
       {"phantom.file", input, "", "An image to use in place of a shape."},
       {"phantom.activity", real, "",
        "The value inside the shape, in the image's units. By default 1, before `simulation.counts` "
        "scales it.",
        1e-20, 1e20},
       {"phantom.radius_mm", real, "",
-       "By default 0.35 of the image's width; for a sphere, of its shortest side.", shortest_mm,
-       longest_mm},
+       "By default 0.35 of the image's width; for a sphere, of its shortest side; for a line, half "
+       "a voxel.",
+       shortest_mm, longest_mm},
       {"phantom.length_mm", real, "",
        "Of the cylinder or the rods. By default 0.6 of the image's length.", shortest_mm,
        longest_mm},
@@ -223,7 +231,7 @@ io::Schema simulation_keys() {
        shortest_mm, longest_mm},
       {"simulation.counts", real, "",
        "The expected true counts in each frame. 0 projects the phantom as it is. By default 1e7 "
-       "for a shape with noise and no activity, and otherwise 0.",
+       "for a shape with noise and no activity, 1e6 with tracked photons, and otherwise 0.",
        0, 1e18},
       {"simulation.randoms", real, "0",
        "The expected randoms in each frame, spread evenly over the bins that have any efficiency.",
@@ -340,8 +348,9 @@ io::Schema placement_keys() {
 
 io::Schema keys() {
   io::Schema schema;
-  for (const io::Schema& part : {data_keys(), geometry_keys(), matrix_keys(), simulation_keys(),
-                                 solver_keys(), result_keys(), placement_keys()}) {
+  for (const io::Schema& part :
+       {data_keys(), geometry_keys(), physics_keys(), matrix_keys(), simulation_keys(),
+        solver_keys(), result_keys(), placement_keys()}) {
     schema.insert(schema.end(), part.begin(), part.end());
   }
   return schema;

@@ -25,6 +25,8 @@ Settings settings_of(const io::Deck& deck) {
   return {{at("data")},
           {at("frames")},
           {at("calibration")},
+          {at("scatter")},
+          {at("dead_time")},
           {at("tof")},
           {at("scanner")},
           {at("image")},
@@ -48,8 +50,10 @@ Settings settings_of(const io::Deck& deck) {
 }
 
 std::vector<const File*> naming_files(std::vector<const File*> keys) {
-  std::erase_if(keys,
-                [](const File* key) { return !*key || key->is("delayed") || key->is("none"); });
+  std::erase_if(keys, [](const File* key) {
+    return !*key || key->is("delayed") || key->is("singles") || key->is("estimate") ||
+           key->is("none");
+  });
   return keys;
 }
 
@@ -64,8 +68,17 @@ bool takes_no_prior(const io::Deck& deck) {
 
 }  // namespace
 
+bool names_fitted_normalisation(const File& key) {
+  if (!key) return false;
+  const io::Location location(*key);
+  return location.object.empty() && io::is_present(location.path) && io::is_hdf5(location.path) &&
+         io::Hdf5File(location.path, io::Hdf5File::Mode::read).text("/", "content") ==
+             "normalisation";
+}
+
 std::vector<const File*> DataSettings::factors() const {
-  return naming_files({&multiplicative, &normalisation});
+  return is_fitted ? naming_files({&multiplicative})
+                   : naming_files({&multiplicative, &normalisation});
 }
 
 std::vector<const File*> DataSettings::terms() const {
@@ -85,6 +98,7 @@ void refuse_any(std::initializer_list<io::Mention> keys, const std::string& caus
 std::vector<io::Exclusion> exclusions(bool simulates, bool reconstructs) {
   std::vector<io::Exclusion> pairs{{"matrix.file", "matrix.model"},
                                    {"data.prompts", "data.events"},
+                                   {"data.attenuation", "data.ct"},
                                    {"image.like", "image.shape"},
                                    {"image.like", "image.voxel_size_mm"}};
   for (const char* source : {"scanner.like", "scanner.crystals"}) {

@@ -17,6 +17,9 @@ using File = Setting<std::string>;
 enum class ModelKind { stir, ray, tube, detector, aperture };
 inline constexpr std::array model_names{"stir", "ray", "tube", "detector", "aperture"};
 
+/// Whether a key names a result of pet-normalise.
+bool names_fitted_normalisation(const File& key);
+
 struct DataSettings : io::Mention {
   enum class Negatives { refuse, clip };
   enum class Normalisation { efficiency, inverse };
@@ -30,10 +33,14 @@ struct DataSettings : io::Mention {
   File multiplicative = at("multiplicative");
   File normalisation = at("normalisation");
   Setting<Normalisation> normalisation_convention = at("normalisation_convention");
+  bool is_fitted = names_fitted_normalisation(normalisation);
   File efficiencies = at("efficiencies");
   File attenuation = at("attenuation");
   Setting<std::string> attenuation_units = at("attenuation_units");
   Setting<AttenuationRule> attenuation_rule = at("attenuation_rule");
+  File ct = at("ct");
+  Setting<double> ct_kvp = at("ct_kvp");
+  File singles = at("singles");
   Setting<RingPairs> ring_pairs = at("ring_pairs");
   File additive = at("additive");
   Setting<Additive> additive_convention = at("additive_convention");
@@ -43,6 +50,7 @@ struct DataSettings : io::Mention {
   Setting<bool> stream = at("stream");
   Setting<bool> ignore_positions = at("ignore_positions");
 
+  const File& mu_source() const { return ct ? ct : attenuation; }
   bool clips() const { return negative_counts.is(Negatives::clip); }
 
   /// The keys that name a table of factors, and of terms.
@@ -60,6 +68,22 @@ struct CalibrationSettings : io::Mention {
   Setting<double> half_life_s = at("half_life_s");
   Setting<double> reference_s = at("reference_s");
   Setting<bool> from_file = at("from_file");
+  Setting<std::string> isotope = at("isotope");
+  Setting<double> dose_mbq = at("dose_mbq");
+  Setting<double> injection_s = at("injection_s");
+  Setting<double> weight_kg = at("weight_kg");
+};
+
+struct ScatterSettings : io::Mention {
+  Setting<Numbers> detectors = at("detectors");
+  Setting<double> voxel_mm = at("voxel_mm");
+  Setting<bool> multiple = at("multiple");
+};
+
+struct DeadTimeSettings : io::Mention {
+  Setting<double> singles_ns = at("singles_ns");
+  Setting<double> prompts_ns = at("prompts_ns");
+  Setting<bool> paralysable = at("paralysable");
 };
 
 struct TofSettings : io::Mention {
@@ -90,6 +114,9 @@ struct ScannerSettings : io::Mention {
   Setting<double> attenuation_per_mm = at("attenuation_per_mm");
   Setting<Numbers> dead_crystals = at("dead_crystals");
   Setting<bool> from_data = at("from_data");
+  Setting<Numbers> energy_window_kev = at("energy_window_kev");
+  Setting<double> energy_resolution = at("energy_resolution");
+  Setting<double> coincidence_window_ns = at("coincidence_window_ns");
 };
 
 struct ImageSettings : io::Mention {
@@ -137,6 +164,7 @@ struct SimulationSettings : io::Mention {
   Setting<double> counts = at("counts");
   Setting<double> randoms = at("randoms");
   Setting<bool> events = at("events");
+  Setting<bool> photons = at("photons");
   Setting<bool> noise = at("noise");
   Setting<Index> seed = at("seed");
   Setting<Index> frames = at("frames");
@@ -195,6 +223,7 @@ struct OutputSettings : io::Mention {
   File file = at("file");
   Setting<std::vector<std::string>> exports = at("export");
   Setting<Point> filter_fwhm_mm = at("filter_fwhm_mm");
+  Setting<std::string> units = at("units");
   Setting<bool> corrections = at("corrections");
   Setting<Index> save_every = at("save_every");
 };
@@ -203,6 +232,8 @@ struct Settings {
   DataSettings data;
   FrameSettings frames;
   CalibrationSettings calibration;
+  ScatterSettings scatter;
+  DeadTimeSettings dead_time;
   TofSettings tof;
   ScannerSettings scanner;
   ImageSettings image;
@@ -235,8 +266,10 @@ struct Run : Context {
 /// Fails, with this cause, for the first of the keys that is given.
 void refuse_any(std::initializer_list<io::Mention> keys, const std::string& cause);
 
-/// The three PET jobs share their keys, so that one deck can serve them all.
+/// The PET jobs share their keys, so that one deck can serve them all.
 io::Schema keys();
+/// Those of them for CT, scatter, count rates and isotopes.
+io::Schema physics_keys();
 
 /// For JobKind::kept_settings.
 std::map<std::string, std::string> kept_settings(const io::Deck& deck, const io::State* checkpoint);
