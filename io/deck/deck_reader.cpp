@@ -73,8 +73,10 @@ std::optional<Value> to_value(const Key& key, const toml::node& node, const Path
     case Type::real:
       return number;
     case Type::choice:
-      if (!name || std::ranges::count(key.choices, lower_case(*name)) == 0) return std::nullopt;
-      return lower_case(*name);
+      for (const std::string& choice : key.choices) {
+        if (name && lower_case(choice) == lower_case(*name)) return choice;
+      }
+      return std::nullopt;
     case Type::real_or_input:
       if (number) return number;
       [[fallthrough]];

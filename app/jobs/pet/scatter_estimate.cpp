@@ -90,13 +90,18 @@ bool ScatterEstimate::take_round() {
       "by {:.2f}",
       100 * state.fraction, frame, state.rounds, 100 * state.in_tails,
       fmt::join(state.scales, ", "));
-  if (std::ranges::max(state.scales) > 2.5 || std::ranges::min(state.scales) < 0.3)
+  if (std::ranges::max(state.scales) > 2.5)
     fail(
         Status::data,
-        "the counts beside the body are {:.2f} times the scatter that physics gives, so no "
+        "the counts beside the body are {:.1f} times the scatter that physics gives, so no "
         "estimate is possible; check that the randoms are corrected, "
         R"(that the mu map holds the whole body, and the energy window, or set data.scatter = "none")",
-        std::ranges::max(state.scales, {}, [](double scale) { return std::abs(std::log(scale)); }));
+        std::ranges::max(state.scales));
+  if (std::ranges::max(state.scales) < 0.5)
+    run_.console.warn(
+        "frame {} has under half the scatter that physics gives, and the estimate follows its "
+        "counts; check the energy window and the randoms",
+        frame);
   return true;
 }
 

@@ -123,14 +123,14 @@ std::vector<float> CoarseImage::outline(std::span<const float> activity) const {
     counts += field_.is_body(i) ? sensitivity_[i] * activity[i] : 0;
     sensitivity += field_.is_body(i) ? sensitivity_[i] : 0;
   }
-  // Such as arms that the mu map lacks. Blurring first passes over single noisy voxels.
+  // Such as arms that the mu map lacks. A few counts alone may be noise.
   const std::vector<float> smooth = blurred(activity);
   const float well_seen = 0.2F * std::ranges::max(sensitivity_);
   std::vector<float> inside(grid.voxels());
   for (Index i = 0; i < grid.voxels(); ++i) {
-    if (!field_.is_body(i) &&
-        (sensitivity_[i] < well_seen || smooth[i] * sensitivity < 0.25 * counts))
-      continue;
+    const bool is_hot = sensitivity_[i] > well_seen && smooth[i] * sensitivity > 0.25 * counts &&
+                        smooth[i] * sensitivity_[i] > 5 * counts_.sample().weight;
+    if (!field_.is_body(i) && !is_hot) continue;
     const Shape at = grid.indices(i);
     for (int axis = 0; axis < 3; ++axis) {
       for (const Index step : {-1, 0, 1}) {

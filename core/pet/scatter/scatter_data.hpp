@@ -37,6 +37,7 @@ struct ScatterData {
   /// If the rows are only those with counts: the factors and the terms of any pair.
   std::optional<PairModel> all_pairs{};
   std::function<double(Index frame, Index first, Index second)> term_of_pair{};
+  bool knows_all_terms = true;  ///< False if the rows have terms that this lacks.
 
   std::array<Index, 2> rows_of(Index frame) const {
     return measurement.groups ? measurement.groups->rows_of(frame) : std::array{Index{0}, rows};

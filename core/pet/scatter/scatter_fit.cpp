@@ -4,15 +4,27 @@ namespace recko::pet {
 namespace {
 
 constexpr int most_rounds = 10;
-constexpr double settled_change = 0.01;  // Of the scatter's counts.
+constexpr double settled_change = 0.01;  // Of the scatter at the counts, on average.
 
 /// The simulation's own scale weighs as much as this part of all the scatter would in the tails,
 /// plus some counts. So a few far tails, where it is least exact, cannot lead the rest astray.
 constexpr double prior_part = 0.02;
 constexpr double prior_counts = 100;
+/// It gives way to tails that are further from it than this, as are those of data with no scatter.
+constexpr double prior_reach = 0.3;
 
 double scale_at(const AxialScales& weights, const std::array<double, 3>& scales) {
   return dot({weights[0], weights[1], weights[2]}, scales);
+}
+
+double relative_change(std::span<const float> before, std::span<const float> now) {
+  double change = 0;
+  double sum = 1e-300;
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    change += std::abs(now[i] - before[i]);
+    sum += now[i];
+  }
+  return change / sum;
 }
 
 void apply_scales(const FrameScatter& state, ScatterTable& table) {
@@ -43,6 +55,7 @@ ScatterFit::ScatterFit(const ScatterModel& model, const CoarseField& field, cons
                        Index frame)
     : model_(model),
       field_(field),
+      knows_terms_(data.knows_all_terms),
       counts_(traced_counts(model, data, frame)),
       bins_(model.place(), data, model.detectors(),
             sample_bins(data, frame, std::max<Index>(150000, 2 * counts_.size()),
@@ -60,66 +73,104 @@ std::optional<ScatterTable> ScatterFit::take_round(FrameScatter& state,
     table.set_scales({1, 1, 1});
     of_counts_ = counts_.scatter(table);
   }
-  const double before = state.counts;
   state.rounds += 1;
   state.settled = 1;
   if (std::ranges::max(activity) == 0) return std::nullopt;
-  for (Index i = 0; i < counts_.size(); ++i)
-    of_counts_[i] *=
-        static_cast<float>(state.gain * scale_at(counts_.axial_weights()[i], state.scales));
+  const std::vector<float> before = scaled_scatter(state);
   for (float& value : activity) value *= static_cast<float>(state.gain);
-  image_.improve(of_counts_, 12, activity);
+  std::vector<float> next = activity;
+  image_.improve(before, 12, next);
+  // Faint activity in the air is scatter, or noise that would take its place.
+  const std::vector<float> outline = image_.outline(next);
+  // More activity gives more scatter and so less activity, by the ratio of scatter to trues. Going
+  // only this part of the way stops that swing.
+  const auto part = static_cast<float>(1 - state.fraction);
+  for (std::size_t i = 0; i < next.size(); ++i)
+    activity[i] = outline[i] * std::lerp(activity[i], next[i], part);
   state.gain = 1;
   state.scales = {1, 1, 1};
   ScatterTable table = table_of(model_, field_, activity, state);
   of_counts_ = counts_.scatter(table);
   const std::vector<float> of_bins = bins_.scatter(table);
-  fit_scales(activity, of_bins, state);
+  fit_scales(activity, outline, of_bins, state);
   make_profiles(of_bins, state);
-  const bool is_steady = std::abs(state.counts - before) <= settled_change * state.counts;
-  state.settled = (is_steady && state.rounds >= 3) || state.rounds == most_rounds ? 1 : 0;
+  const bool is_steady =
+      relative_change(before, scaled_scatter(state)) * std::min(1.0, 10 * state.fraction) <=
+      settled_change;
+  state.settled = is_steady || state.rounds == most_rounds ? 1 : 0;
   apply_scales(state, table);
   return table;
 }
 
-// EM by turns: for the gain from all counts, and for the scales from those in the tails.
-void ScatterFit::fit_scales(std::span<const float> activity, std::span<const float> of_bins,
-                            FrameScatter& state) const {
-  constexpr float least_inside = 1e-4F;
-  const std::vector<float> outline = image_.outline(activity);
+std::vector<float> ScatterFit::scaled_scatter(const FrameScatter& state) const {
+  std::vector<float> values = of_counts_;
+  for (Index i = 0; i < counts_.size(); ++i)
+    values[i] *=
+        static_cast<float>(state.gain * scale_at(counts_.axial_weights()[i], state.scales));
+  return values;
+}
+
+// The likelihood's equation for a scale weights each count by scatter / (scatter + randoms). Here
+// that weight has the mean randoms, since those of a line may be as noisy as its counts, which
+// would bias the scale.
+void ScatterFit::fit_scales(std::span<const float> activity, std::span<const float> outline,
+                            std::span<const float> of_bins, FrameScatter& state) const {
+  const RowSample& bins = bins_.sample();
+  const RowSample& counts = counts_.sample();
+  double terms = 0;
+  double efficiency = 0;
+  for (const ScatterRow& row : bins.rows) {
+    terms += row.term;
+    efficiency += row.efficiency;
+  }
+  const auto weight_of = [&, mean = terms / efficiency](double scatter) {
+    return scatter > 0 ? scatter / (scatter + mean) : 0;
+  };
+  const auto parts_of = [](const TracedSample& sample, Index i) {
+    const AxialScales& parts = sample.axial_weights()[i];
+    return Point{parts[0], parts[1], parts[2]};
+  };
   Point all{};
   Point tails{};
+  Point excess{};                   // Over the terms. These two are weighted sums over the tails.
+  std::array<Point, 3> expected{};  // For each scale at 1.
   std::vector<float> inside = bins_.integrals(field_.grid(), outline, false);
   for (Index i = 0; i < bins_.size(); ++i) {
-    const AxialScales& weights = bins_.axial_weights()[i];
-    const Point part =
-        moved({}, bins_.sample().weight * bins_.sample().rows[i].efficiency * of_bins[i],
-              {weights[0], weights[1], weights[2]});
-    all = moved(all, 1, part);
-    if (inside[i] < least_inside) tails = moved(tails, 1, part);
+    const Point parts = parts_of(bins_, i);
+    const double scatter = bins.weight * bins.rows[i].efficiency * of_bins[i];
+    all = moved(all, scatter, parts);
+    if (inside[i] > 0) continue;
+    tails = moved(tails, scatter, parts);
+    for (int k = 0; k < 3; ++k)
+      expected[k] = moved(expected[k], weight_of(of_bins[i]) * scatter * parts[k], parts);
+    if (knows_terms_)
+      excess = moved(excess, -weight_of(of_bins[i]) * bins.weight * bins.rows[i].term, parts);
   }
   inside = counts_.integrals(field_.grid(), outline, false);
-  const std::vector<float> trues = image_.trues(activity);
+  const std::vector<float> trues = knows_terms_ ? std::vector<float>() : image_.trues(activity);
+  double net = knows_terms_ ? -bins.weight * terms : 0;
+  for (Index i = 0; i < counts_.size(); ++i) {
+    // Where only the counts have terms, each is shared out as EM does it.
+    const double own = knows_terms_ ? 1 : counts.rows[i].efficiency * (trues[i] + of_counts_[i]);
+    const double count = knows_terms_ || counts.rows[i].term == 0
+                             ? counts.weight
+                             : counts.weight * own / (own + counts.rows[i].term);
+    net += count;
+    if (inside[i] == 0)
+      excess = moved(excess, weight_of(of_counts_[i]) * count, parts_of(counts_, i));
+  }
   const double total_trues = image_.total_trues(activity);
-  const RowSample& sample = counts_.sample();
-  for (int turn = 0; turn < 12 && total_trues > 0; ++turn) {
-    double explained = 0;
-    Point in_tails{};
-    for (Index i = 0; i < counts_.size(); ++i) {
-      const AxialScales& weights = counts_.axial_weights()[i];
-      const double scatter = state.gain * of_counts_[i] * scale_at(weights, state.scales);
-      const double other = sample.rows[i].term / sample.rows[i].efficiency;
-      const double own = state.gain * trues[i] + scatter;
-      if (own > 0) explained += sample.weight * own / (own + other);
-      if (inside[i] < least_inside && scatter > 0)
-        in_tails = moved(in_tails, sample.weight * state.gain * of_counts_[i] / (scatter + other),
-                         {weights[0], weights[1], weights[2]});
-    }
+  for (int turn = 0; turn < 50 && total_trues > 0; ++turn) {
+    state.gain = std::max(net, 1e-3 * counts.weight) / (total_trues + dot(all, state.scales));
     for (int k = 0; k < 3; ++k) {
-      const double prior = prior_part * state.gain * all[k] + prior_counts * sample.weight / 3;
-      state.scales[k] = (state.scales[k] * in_tails[k] + prior) / (state.gain * tails[k] + prior);
+      const double trust = std::pow(1 + std::pow((state.scales[k] - 1) / prior_reach, 2), -2);
+      const double prior =
+          trust * prior_part * state.gain * all[k] + prior_counts * counts.weight / 3;
+      const double slope =
+          excess[k] - state.gain * dot(expected[k], state.scales) + prior * (1 - state.scales[k]);
+      state.scales[k] = std::max(
+          0.0, state.scales[k] + slope / (state.gain * dot(expected[k], {1, 1, 1}) + prior));
     }
-    state.gain = explained / (total_trues + dot(all, state.scales));
   }
   const double scatter = dot(all, state.scales);
   state.counts = state.gain * scatter;

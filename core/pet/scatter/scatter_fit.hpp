@@ -40,12 +40,14 @@ class ScatterFit {
   static constexpr Index sample_size = 300000;
 
  private:
-  void fit_scales(std::span<const float> activity, std::span<const float> of_bins,
-                  FrameScatter& state) const;
+  std::vector<float> scaled_scatter(const FrameScatter& state) const;
+  void fit_scales(std::span<const float> activity, std::span<const float> outline,
+                  std::span<const float> of_bins, FrameScatter& state) const;
   void make_profiles(std::span<const float> of_bins, FrameScatter& state) const;
 
   const ScatterModel& model_;
   const CoarseField& field_;
+  bool knows_terms_;
   TracedSample counts_;
   TracedSample bins_;
   CoarseImage image_;

@@ -64,11 +64,12 @@ def test_any_order_and_type_is_read(kind, dtype, order):
 def test_bad_nifti_files():
     values = np.random.default_rng(2).random((20, 20, 20)).astype("f4")
     whole = nibabel.Nifti1Image(values, np.eye(4)).to_bytes()
-    tilted = nibabel.affines.from_matvec(nibabel.eulerangles.euler2mat(0.1))
+    flat = nibabel.Nifti1Image(values, None)
+    flat.header.set_sform(nibabel.affines.from_matvec([[1, 1, 0], [1, 1, 0], [0, 0, 1]]), 1)
     for data, words in [(whole[:-5], "x.nii"), (gzip.compress(whole)[:-900], "cut off"),
                         (whole[:42] + b"\xff\x7f" * 3 + whole[48:], "x.nii"),
                         (whole[:40] + b"\x09\0" + whole[42:], "impossible sizes"),
-                        (nibabel.Nifti1Image(values, tilted).to_bytes(), "oblique"),
+                        (flat.to_bytes(), "flat"),
                         (nibabel.Nifti1Image(values + 0j, np.eye(4)).to_bytes(), "not real")]:
         Path("x.nii").write_bytes(data)
         expect_refusal(recko("info", "x.nii", status=3), words)

@@ -136,6 +136,7 @@ class EventData final : public Data {
                      prompts};
     if (listed_) data.all_pairs.emplace(corrected(scan_.pair_model()));
     data.term_of_pair = std::bind_front(&EventData::term_of_pair, this);
+    data.knows_all_terms = !listed_ || corrections_->has_only_terms_of_pairs();
     return data;
   }
 

@@ -194,11 +194,8 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
         "names events, or bins that are listed by pair; give them as data.events");
   if (prompts && needs == Needs::counts) counts.bins = table_from(run, settings.data.prompts);
   if (prompts) counts.order = counts.bins ? counts.bins->geometry : io::read_geometry(*prompts);
-  if (events && rows_of(geometry) == 0) {
-    geometry = geometry_of_events(*events);
-  } else if (events && needs == Needs::counts && io::is_hdf5(io::Location(*events).path)) {
-    require_own_crystals(*events, geometry_of_events(*events), geometry);
-  }
+  const bool is_from_deck = rows_of(geometry) > 0;
+  if (events && !is_from_deck) geometry = geometry_of_events(*events);
 
   if (prompts && counts.bins && std::holds_alternative<CrystalTable>(counts.order) &&
       std::holds_alternative<CrystalTable>(geometry))
@@ -234,6 +231,8 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
   }
   if (events && std::holds_alternative<Sinogram>(geometry)) geometry = crystals_of(geometry);
   adjust_scanner(settings.scanner, geometry);
+  if (events && is_from_deck && needs == Needs::counts && io::is_hdf5(io::Location(*events).path))
+    require_own_crystals(*events, geometry_of_events(*events), geometry);
   if (file && rows_of(geometry) != 0 && rows_of(geometry) != matrix.rows->rows()) {
     fail(Status::data, "{}: the matrix has {} rows, but the scanner has {} {}", *file,
          matrix.rows->rows(), rows_of(geometry), events ? "pairs" : "bins");
