@@ -63,6 +63,10 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->required();
   convert->add_option("OUT", arguments.convert.to, "Its ending chooses the format")->required();
   convert->add_flag("--force", arguments.convert.force, "Replace OUT if it exists");
+  convert->add_option("--select", arguments.convert.select,
+                      "Which of GATE's events to keep, as data.select has it");
+  convert->add_option("--patient-position", arguments.convert.patient_position,
+                      "For DICOM: hfs, hfp, ffs or ffp, if IN has the scanner's axes");
   auto* like = convert->add_option("--like", arguments.convert.like,
                                    "A file with the grid or the geometry that IN lacks");
   auto* shape = convert->add_option("--shape", arguments.convert.shape, "Voxels along x, y and z")

@@ -53,12 +53,12 @@ as_root() {
 install_packages() {
   local wanted=(g++ cmake ninja-build pkgconf xz-utils libopenmpi-dev openmpi-bin libhdf5-dev
     libcli11-dev libtomlplusplus-dev libfmt-dev zlib1g-dev liblzf-dev libnifti2-dev
-    nlohmann-json3-dev libcairo2-dev fonts-dejavu-core
+    nlohmann-json3-dev libcairo2-dev libdcmtk-dev fonts-dejavu-core
     libopenblas-openmp-dev liblapacke-dev libfftw3-dev libmumps-dev libsuitesparse-dev libmatio-dev)
   case $action in
     test | lint)
       wanted+=(libgtest-dev python3-pytest python3-h5py python3-scipy python3-pil python3-nibabel
-        medcon locales)
+        python3-pydicom python3-pip dcm2niix medcon locales)
       ;;
     package) wanted+=(dpkg-dev file) ;;
   esac
@@ -86,7 +86,9 @@ name_packages() {
   MPI, HDF5, CLI11, toml++, fmt, zlib, liblzf, nifti_clib, nlohmann-json,
   and Cairo with Fontconfig and a font;
   for the jobs other than PET, LAPACKE, FFTW, MUMPS, SuiteSparse and matio;
-  for the tests, GoogleTest and Python with pytest, h5py, SciPy, Pillow and NiBabel.
+  for DICOM, DCMTK, and for GATE's trees, ROOT, or else recko does without those formats;
+  for the tests, GoogleTest and Python with pytest, h5py, SciPy, Pillow and NiBabel,
+  and for some of them pydicom, petsird and dcm2niix.
   docs/building.md shows how to get them from modules, Spack or conda-forge"
 }
 
@@ -164,8 +166,18 @@ provide_kokkos() {
   export CMAKE_PREFIX_PATH=$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 }
 
+# Debian has no petsird, so its makers' own package goes into the cache, for the tests alone.
+provide_petsird() {
+  local folder=$cache/python
+  [[ -d $folder/petsird ]] ||
+    /usr/bin/python3 -m pip install --quiet --no-deps --target "$folder" petsird==0.12.0 ||
+    die "pip could not install petsird, which the tests need"
+  export PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH}
+}
+
 if is_debian; then install_packages; else name_packages; fi
 provide_kokkos
+if [[ $action == test ]] && is_debian; then provide_petsird; fi
 
 cd "$root"
 [[ $action != package ]] || preset=package build=$root/build-package

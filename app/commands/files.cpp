@@ -34,6 +34,8 @@ std::pair<const JobKind*, FileClaim> job_for(const FileRequest& request) {
   std::pair<const JobKind*, FileClaim> best{nullptr, {}};
   for (const JobKind& kind : job_kinds()) {
     if (kind.claim == nullptr) continue;
+    // Only the first job reads folders.
+    if (io::is_folder(request.from)) return {&kind, kind.claim(request)};
     const FileClaim claim = kind.claim(request);
     if (best.first == nullptr || claim.ground > best.second.ground) best = {&kind, claim};
   }
@@ -58,7 +60,8 @@ void convert_command(const FileRequest& request) {
   io::require_writable(target.path);
   io::require_addable(target);
   const io::Claim claim(target.path);
-  if (target.object.empty() && io::is_present(target.path)) outputs.require_replaceable(request.to);
+  if (target.object.empty() && io::is_present(target.path) && !io::is_folder(target.path))
+    outputs.require_replaceable(request.to);
   job_for(request).first->convert(request, outputs);
   outputs.commit();
   if (!outputs.retirement().empty()) Console(true).warn("{}", outputs.retirement());

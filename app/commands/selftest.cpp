@@ -51,6 +51,7 @@ SelftestCase prepare_case(const JobKind& kind, const io::Path& folder,
   KnownAnswer answer = kind.known_answer();
   const io::Path path = folder / fmt::format("{}.toml", kind.name);
   io::OutputFile(path).write(answer.deck);
+  if (answer.write_inputs != nullptr) answer.write_inputs(folder);
   overrides.insert(overrides.begin(),
                    "output.file=" + io::Path(path).replace_extension(".h5").string());
   return {std::move(answer), read_deck(path, overrides)};

@@ -86,9 +86,10 @@ std::unique_ptr<Job> make_job(const Context& context) {
 /// A run of a second or two whose result is known, for `recko selftest`.
 struct KnownAnswer {
   std::string what;
-  std::string deck;  ///< TOML that needs no file, and has no [output] or [checkpoint].
+  std::string deck;  ///< TOML that has no [output] or [checkpoint].
   double tolerance;
   double (*error)(const io::Hdf5File& result);
+  void (*write_inputs)(const io::Path& folder) = nullptr;  ///< The files that the deck names.
 };
 
 /// `recko convert`, or without `to`, `recko info`.
@@ -98,6 +99,8 @@ struct FileRequest {
   std::string like{};
   std::vector<Index> shape{};
   std::vector<double> voxel_size_mm{};
+  std::string select = "all";
+  std::string patient_position{};
   bool force = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
 
@@ -94,19 +96,22 @@ void Deck::refuse(const std::string& name, const std::string& cause) const {
 
 std::string Deck::resolved() const {
   std::string text = fmt::format("job = {}\n", to_toml(job_));
-  std::string section;
+  std::vector<std::pair<std::string, std::string>> sections;  // TOML lets each stand only once.
   for (const Key& key : schema_) {
     const auto found = entries_.find(key.name);
     if (found == entries_.end()) continue;
     const std::size_t dot = key.name.rfind('.');
-    if (section != key.name.substr(0, dot))
-      text += fmt::format("\n[{}]\n", section = key.name.substr(0, dot));
+    const std::string name = key.name.substr(0, dot);
+    auto section = std::ranges::find(sections, name, &decltype(sections)::value_type::first);
+    if (section == sections.end()) section = sections.emplace(section, name, "");
     const Value& value = found->second.value;
-    text += fmt::format("{} = {}\n", key.name.substr(dot + 1),
-                        key.type == Key::Type::records
-                            ? records_to_toml(key, std::get<std::vector<double>>(value))
-                            : std::visit([](const auto& v) { return to_toml(v); }, value));
+    section->second +=
+        fmt::format("{} = {}\n", key.name.substr(dot + 1),
+                    key.type == Key::Type::records
+                        ? records_to_toml(key, std::get<std::vector<double>>(value))
+                        : std::visit([](const auto& v) { return to_toml(v); }, value));
   }
+  for (const auto& [name, lines] : sections) text += fmt::format("\n[{}]\n{}", name, lines);
   return text;
 }
 

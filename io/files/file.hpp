@@ -18,6 +18,11 @@ inline bool is_present(const Path& path) {
   return std::filesystem::exists(path, ignored);
 }
 
+inline bool is_folder(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
 /// A file, or with "file.h5:/name" one object in it.
 struct Location {
   Path path;
@@ -38,6 +43,9 @@ class InputFile {
 
   const std::string& name() const { return name_; }
   Index size() const { return size_; }
+
+  /// A name for it while it is open, in which no library finds anything to expand.
+  std::string plain_name() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
 
   template <class T>
   void read(Index offset, std::span<T> values) const {

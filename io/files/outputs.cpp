@@ -13,6 +13,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/hash.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::io {
 namespace {
@@ -149,8 +150,11 @@ void Outputs::retire(const Path& output, const std::vector<Path>& outdated) {
     folder = fmt::format("{}.earlier-{}", output.string(), number);
   for (const Path& path : outdated) retired_.emplace_back(path, folder / path.filename());
   retirement_ =
-      fmt::format("the frames that an earlier {} left, from {} on, move into the folder {}",
-                  output.string(), outdated[0].string(), folder.string());
+      outdated[0].extension() == ".json"
+          ? fmt::format("{} is not as recko wrote it, so it moves into the folder {}",
+                        outdated[0].string(), folder.string())
+          : fmt::format("the frames that an earlier {} left, from {} on, move into the folder {}",
+                        output.string(), outdated[0].string(), folder.string());
 }
 
 void Outputs::commit(const Path& before) {
@@ -207,7 +211,8 @@ void require_flushed(const Path& path) {
 }
 
 void require_writable(const Path& path) {
-  refuse_protected(path);
+  const bool is_series = lower_case(path.extension().string()) == ".dcm" && is_folder(path);
+  if (!is_series || InputLedger::find(path)) refuse_protected(path);
   const Path target = target_of(path);
   Path folder = folder_of(target);
   while (!is_present(folder) && folder != folder_of(folder)) folder = folder_of(folder);

@@ -21,6 +21,9 @@ class Outputs {
   /// Creates the folders above `path`, and returns the temporary name to write to.
   Path add(const Path& path);
 
+  /// The same for a file that may always be replaced, because recko made it from others.
+  Path add_over_own(const Path& path) { return reserve(path); }
+
   /// The same for a file that is only added to: the temporary one starts as a copy.
   Path add_copy(const Path& path);
 
@@ -72,7 +75,8 @@ class Claim {
 /// Returns when what was written to the file is on the disk.
 void require_flushed(const Path& path);
 
-/// Fails now if `path` could not be written later. It leaves nothing behind.
+/// Fails now if `path` could not be written later. It leaves nothing behind. A name that ends in
+/// .dcm may be a folder.
 void require_writable(const Path& path);
 
 /// While one exists, it records every file that the process opens for reading, so that no output

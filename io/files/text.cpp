@@ -108,6 +108,17 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
   });
 }
 
+std::optional<double> parse_time_of_day(std::string_view text) {
+  const auto parts = split(text, ':');
+  double seconds = 0;
+  for (const std::string_view part : parts) {
+    const double value = parse_real(part).value_or(-1);
+    if (!(value >= 0 && value < 61)) return std::nullopt;
+    seconds = 60 * seconds + value;
+  }
+  return parts.size() == 3 ? std::optional(seconds) : std::nullopt;
+}
+
 std::string printable(std::string_view text, std::size_t longest) {
   std::size_t length = std::min(longest, text.size());
   const auto within_letter = [&] { return length < text.size() && (text[length] & 0xc0) == 0x80; };

@@ -26,6 +26,9 @@ std::string_view take_word(std::string_view& text);
 std::optional<double> parse_real(std::string_view text);
 std::optional<Index> parse_integer(std::string_view text);
 
+/// From hh:mm:ss, to seconds.
+std::optional<double> parse_time_of_day(std::string_view text);
+
 /// The enum whose value is the word's place among the names, if it is one of them.
 template <class Enum, class Names>
 std::optional<Enum> named(const Names& names, std::string_view word) {

@@ -138,6 +138,7 @@ std::string Hdf5File::missing_sources(const Handle& handle, const Handle& proper
 
 // The signature may follow a block of the user's, such as MATLAB's.
 bool is_hdf5(const Path& path) {
+  if (is_folder(path)) return false;
   const InputFile file(path);
   if (file.size() == 0) fail(Status::data, "{}: the file is empty", file.name());
   std::string signature(8, '\0');

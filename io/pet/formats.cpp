@@ -6,13 +6,17 @@
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
+#include "io/pet/dicom/dicom.hpp"
+#include "io/pet/images/sidecar.hpp"
 
 namespace recko::io {
 
 extern const Format hdf5_format, csr4_format, market_format, safir_format, siemens_format,
     bare_siemens_format, nifti_format, interfile_sinogram_format, interfile_image_format,
     raw_format, png_format, lmsino_format, castor_events_format, castor_scanner_format,
-    event_table_format, crystal_map_format;
+    event_table_format, crystal_map_format, petsird_format, gate_tree_format, gate_text_format,
+    dicom_format, mmr_components_format, siemens_sinogram_format, sinogram_list_format,
+    image_list_format;
 
 namespace {
 
@@ -21,16 +25,24 @@ constexpr std::array formats{&hdf5_format,
                              &csr4_format,
                              &market_format,
                              &safir_format,
+                             &petsird_format,
+                             &gate_tree_format,
                              &siemens_format,
+                             &mmr_components_format,
+                             &siemens_sinogram_format,
+                             &sinogram_list_format,
+                             &image_list_format,
                              &bare_siemens_format,
                              &nifti_format,
                              &interfile_sinogram_format,
                              &interfile_image_format,
+                             &dicom_format,
                              &raw_format,
                              &png_format,
                              &lmsino_format,
                              &castor_events_format,
                              &castor_scanner_format,
+                             &gate_text_format,
                              &event_table_format,
                              &crystal_map_format};
 
@@ -90,6 +102,7 @@ void for_each_frame(Outputs& outputs, const Location& location, std::span<const 
 }  // namespace
 
 const Format* known_format_of(const Path& path) {
+  if (is_folder(path) && !dicom_files(path).empty()) return &dicom_format;
   const InputFile file(path);
   FileStart start{path, file.head(32), start_as_text(file)};
   if (is_interfile(start.text)) start.interfile.emplace(path);
@@ -107,8 +120,10 @@ const Format* known_format_of(const Path& path) {
 const Format& format_of(const Path& path) {
   if (const Format* format = known_format_of(path)) return *format;
   fail(Status::data,
-       "{}: its format is unknown: it does not start as HDF5, NIfTI, .csr4 (PCSR), Matrix Market "
-       "(%%MatrixMarket), Interfile (!INTERFILE :=), SAFIR or CASToR's headers do, and is not "
+       "{}: its format is unknown: it does not start as HDF5, NIfTI, DICOM, .csr4 (PCSR), Matrix "
+       "Market "
+       "(%%MatrixMarket), Interfile (!INTERFILE :=), PETSIRD, SAFIR, or GATE's or CASToR's files "
+       "do, and is not "
        "named .LMsino, .raw, .l, .txt or .csv",
        path.string());
 }
@@ -127,12 +142,16 @@ const Format& format_to_write(const Path& path, Content content) {
   const auto fits = [&](const Format& entry) {
     return is_written(entry) && entry.content.value_or(content) == content;
   };
-  if (const Format* entry = by_ending(path); entry != nullptr && fits(*entry)) return *entry;
+  if (const Format* entry = by_ending(path); entry != nullptr && fits(*entry)) {
+    if (entry->is_dicom) require_dicom(path);
+    return *entry;
+  }
   std::vector<std::string_view> allowed;
   for (const Format* entry : formats) {
     if (fits(*entry)) std::ranges::copy(split(entry->endings, ' '), std::back_inserter(allowed));
   }
-  constexpr std::array names{"an image", "a measurement", "a matrix", "events", "a scanner"};
+  constexpr std::array names{"an image", "a measurement", "a matrix",
+                             "events",   "a scanner",     "a normalisation"};
   fail(Status::usage, "{}: {} can be written as {}", path.string(),
        names[static_cast<int>(content)], fmt::join(allowed, ", "));
 }
@@ -164,6 +183,18 @@ void write_events(Outputs& outputs, const Location& location, const pet::Events&
 
 void write_matrix(Outputs& outputs, const Location& location, const Matrix& matrix) {
   format_to_write(location.path, Content::matrix).write_matrix(outputs, location, matrix);
+}
+
+OutputFiles files_of_image(const Path& path, Index frames, Index slices) {
+  const Format* format = format_named(path);
+  if (format == &dicom_format) return files_of_slices(path, frames * slices);
+  return format == &nifti_format ? files_of_nifti(path) : files_of_frames(path, frames);
+}
+
+ScanNotes read_notes(const Location& location) {
+  const Format* format = is_present(location.path) ? known_format_of(location.path) : nullptr;
+  return format != nullptr && format->read_notes != nullptr ? format->read_notes(location)
+                                                            : ScanNotes();
 }
 
 OutputFiles files_of_frames(const Path& path, Index frames) {

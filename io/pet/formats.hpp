@@ -35,6 +35,9 @@ Bins read_bins(const Location& location, const std::string& usual = "/counts");
 /// Of a measurement, a matrix or a scanner. An Interfile header is enough, without its data.
 pet::Geometry read_geometry(const Location& location);
 
+/// Empty for a file that has none, or is not there.
+ScanNotes read_notes(const Location& location);
+
 Matrix read_matrix(const Location& location);
 
 /// Crystals get their places in `table`. Without one, only formats that number them give any.
@@ -57,5 +60,6 @@ void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins);
 
 /// Outdated are the frames of an earlier output that these do not replace, unless they are inputs.
 OutputFiles files_of_frames(const Path& path, Index frames);
+OutputFiles files_of_image(const Path& path, Index frames, Index slices);
 
 }  // namespace recko::io

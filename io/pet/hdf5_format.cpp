@@ -4,10 +4,22 @@
 #include "io/hdf5/recko_file.hpp"
 #include "io/pet/events/event_formats.hpp"
 #include "io/pet/formats.hpp"
+#include "io/pet/images/sidecar.hpp"
 #include "io/pet/matrices/matrix_hdf5.hpp"
 
 namespace recko::io {
 namespace {
+
+/// For an image that has no notes of its own.
+ImageNotes notes_of_frames(const Hdf5File& file) {
+  ImageNotes notes;
+  if (file.text("/", "content") != "result" || !file.has("/frames/duration_s")) return notes;
+  const auto starts = file.read<double>("/frames/start_s");
+  const auto durations = file.read<double>("/frames/duration_s");
+  for (std::size_t i = 0; i < std::min(starts.size(), durations.size()); ++i)
+    notes.scan.frames.push_back({starts[i], durations[i]});
+  return notes;
+}
 
 Image read_hdf5_image(const Location& location, const std::optional<Grid>& expected) {
   const Hdf5File file(location.path, Hdf5File::Mode::read);
@@ -28,12 +40,15 @@ Image read_hdf5_image(const Location& location, const std::optional<Grid>& expec
   std::string units = file.text(dataset, "units").value_or("").substr(0, 60);
   std::ranges::replace_if(units, [](unsigned char c) { return c < ' '; }, ' ');
   const auto seconds = file.numbers(dataset, "frame_duration_s").value_or(std::vector<double>());
+  const auto fields = file.text(dataset, "bids");
   return {grid.value_or(Grid::centred(shape, {1, 1, 1})),
           file.read<float>(dataset),
           framed,
           grid.has_value(),
           units,
-          seconds.empty() ? 0 : seconds[0]};
+          seconds.empty() ? 0 : seconds[0],
+          false,
+          fields ? from_bids(*fields, file.name()) : notes_of_frames(file)};
 }
 
 Bins read_hdf5_bins(const Location& location, const std::string& usual) {
@@ -76,6 +91,8 @@ void write_image(Hdf5File& file, const std::string& dataset, const Image& image)
   if (image.has_spacing) write_grid(file, dataset, image.grid);
   if (!image.units.empty()) file.set(dataset, "units", image.units);
   if (image.frame_s > 0) file.set(dataset, "frame_duration_s", image.frame_s);
+  if (to_bids(image.notes, "") != to_bids({}, ""))
+    file.set(dataset, "bids", to_bids(image.notes, image.units));
 }
 
 void write_bins(Hdf5File& file, const std::string& dataset, const Bins& bins) {
@@ -97,6 +114,10 @@ extern const Format hdf5_format{
           return read_hdf5_events({in.path, Hdf5File::Mode::read}, in.object_or("/events"), chunks);
         },
     .read_geometry = [](auto& path) { return read_geometry(Hdf5File(path, Hdf5File::Mode::read)); },
+    .read_notes =
+        [](auto& in) {
+          return read_hdf5_notes({in.path, Hdf5File::Mode::read}, in.object_or("/events"));
+        },
     .write_image =
         [](auto& outputs, auto& to, auto& image) {
           write_hdf5_output(outputs, to, "image", [&](Hdf5File& file) {
@@ -124,6 +145,7 @@ extern const Format hdf5_format{
             write_hdf5_events(file, to.object_or("/events"), events);
             write_geometry(file, geometry);
           });
-        }};
+        },
+    .has_own_crystals = true};
 
 }  // namespace recko::io

@@ -1,5 +1,6 @@
 #include "core/base/error.hpp"
 #include "io/pet/events/event_formats.hpp"
+#include "io/pet/events/read_ahead.hpp"
 #include "io/pet/formats.hpp"
 #include "io/pet/scanners/crystal_map.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 const Format& checked_format(const Location& location) {
   const Format& format = format_of(location.path);
-  if (format.content && !location.object.empty())
+  if (format.content && !format.tells_kinds && !location.object.empty())
     fail(Status::data, "{}: only an HDF5 file has named parts", location.text());
   return format;
 }
@@ -101,6 +102,7 @@ Bins read_bins(const Location& location, const std::string& usual) {
 }
 
 pet::Geometry read_geometry(const Location& location) {
+  if (const auto find = checked_format(location).find_crystals) return find(location);
   const auto read = checked_format(location).read_geometry;
   return read != nullptr ? read(location.path) : pet::Geometry();
 }
@@ -117,7 +119,7 @@ pet::Events read_events(const Location& location, const pet::CrystalTable* table
 
 pet::Events read_events(const Location& location, const pet::CrystalTable* table,
                         EventChunks& chunks) {
-  const char* what = "events (HDF5, a table, SAFIR, Siemens' 32-bit list mode or CASToR's .cdh)";
+  const char* what = "events (HDF5, a table, PETSIRD, GATE's, SAFIR's, Siemens' or CASToR's)";
   const Format& format = checked_format(location);
   const auto finder = table != nullptr && format.names_by_ring
                           ? std::make_unique<pet::CrystalFinder>(*table)
@@ -126,17 +128,21 @@ pet::Events read_events(const Location& location, const pet::CrystalTable* table
     check_values(events, first, location.text());
     if (table != nullptr) check_crystals(events, first, table->size(), location.text());
   };
-  EventChunks checked{chunks.size, chunks.wants,
-                      [&](const pet::Events& events, Index number, Index first) {
-                        check(events, first);
-                        chunks.take(events, number, first);
-                      }};
-  pet::Events events =
-      required(format.read_events, location, what)(location, finder.get(), checked);
-  check(events, checked.first_event);
-  chunks.number = checked.number;
-  chunks.first_event = checked.first_event;
-  return events;
+  const auto read = required(format.read_events, location, what);
+  if (chunks.kinds != all_event_kinds && !format.tells_kinds)
+    fail(Status::data, "{}: only GATE's files tell true, scattered and random events apart",
+         location.text());
+  return read_ahead(chunks, [&](EventChunks& ahead) {
+    const auto take = std::exchange(ahead.take, {});
+    ahead.take = [&](pet::Events& events, Index number, Index first) {
+      check(events, first);
+      take(events, number, first);
+    };
+    pet::Events events = read(location, finder.get(), ahead);
+    ahead.take = take;
+    check(events, ahead.first_event);
+    return events;
+  });
 }
 
 pet::CrystalTable read_crystals(const Location& location) {
@@ -145,7 +151,8 @@ pet::CrystalTable read_crystals(const Location& location) {
   if (const auto* table = std::get_if<pet::CrystalTable>(&geometry)) return *table;
   if (is_event_table(location.path))
     fail(Status::data, "{}: its heading is that of events, not of crystals", location.text());
-  fail(Status::data, "{}: it does not hold a table of crystals (text, CSV or CASToR's .hscan)",
+  fail(Status::data,
+       "{}: it does not hold a table of crystals (text, CSV or CASToR's .hscan or .geom)",
        location.text());
 }
 

@@ -15,7 +15,11 @@ def row(count, pitch):
 
 
 def nearest(places, values):
-    return np.searchsorted((places[1:] + places[:-1]) / 2, values)
+    """The index of the nearest place, from a table with steps of 0.01 mm, and the way to it."""
+    steps = np.arange(places[0], places[-1] + 0.01, 0.01)
+    table = np.searchsorted((places[1:] + places[:-1]) / 2, steps).astype("i4")
+    index = table.take(((values - places[0]) * 100 + 0.5).astype("i4"), mode="clip")
+    return index, abs(values - places.astype("f4").take(index))
 
 
 @dataclass
@@ -45,31 +49,37 @@ class Modules:
                    header=names.replace(" ", ","), comments="")
         return file
 
-    def absorb(self, points, ways, rng):
+    def entries(self, points, ways):
+        """Where photons reach the radius of the front faces, forwards and backwards."""
+        (x, y, _), (u, v, _) = points, ways
+        flat = u * u + v * v
+        middle = -(x * u + y * v) / flat
+        half = np.sqrt(middle**2 + (self.layers[0][0]**2 - x * x - y * y) / flat)
+        return points + (middle + half) * ways, points + (middle - half) * ways
+
+    def absorb(self, at, ways, rng):
         """The crystal that takes each photon, or -1."""
-        faces, depths = np.array(self.layers, float).T
+        faces, depths = np.array(self.layers, "f4").T
         turn = 2 * np.pi / self.modules
-        flat = (ways[:, :2]**2).sum(axis=1)
-        middle = -(points[:, :2] * ways[:, :2]).sum(axis=1) / flat
-        start = middle + np.sqrt(middle**2 + (faces[0]**2 - (points[:, :2]**2).sum(axis=1)) / flat)
-        at, alive = points + start[:, None] * ways, np.arange(len(points))
-        crystals = np.full(len(points), -1)
+        alive, crystals = np.arange(at.shape[1]), np.full(at.shape[1], -1)
         while len(alive):
-            at = at + rng.exponential(1 / MU, (len(at), 1)) * ways
-            x, y, z = at.T
-            module = np.rint(np.arctan2(x, -y) / turn).astype(int) % self.modules
-            sin, cos = (f(turn * np.arange(self.modules))[module] for f in (np.sin, np.cos))
-            radial, side = x * sin - y * cos, x * cos + y * sin
-            place, ring = nearest(self.across, side), nearest(self.along, z)
-            layer = np.maximum(np.searchsorted(faces, radial) - 1, 0)
-            taken = ((abs(side - self.across[place]) < self.size / 2)
-                     & (abs(z - self.along[ring]) < self.size / 2)
-                     & (abs(radial - faces[layer] - depths[layer] / 2) < depths[layer] / 2))
-            number = place + len(self.across) * (
-                module + self.modules * (layer + len(faces) * ring))
-            crystals[alive[taken]] = number[taken]
-            keep = ~taken & (radial < faces[-1] + depths[-1]) & (abs(z) < self.half_length())
-            at, ways, alive = at[keep], ways[keep], alive[keep]
+            at = at + rng.standard_exponential(len(alive), "f4") / MU * ways
+            x, y, z = at
+            module = np.rint(np.arctan2(x, -y) / turn)
+            sin, cos = np.sin(turn * module), np.cos(turn * module)
+            radial = x * sin - y * cos
+            place, aside = nearest(self.across, x * cos + y * sin)
+            ring, above = nearest(self.along, z)
+            layer = sum((radial > face for face in faces[1:]), np.zeros(len(x), "i4"))
+            taken = ((np.maximum(aside, above) < self.size / 2) & (radial > faces[0])
+                     & (radial < (faces + depths).take(layer)))
+            i = np.flatnonzero(taken)
+            crystals[alive[i]] = place[i] + len(self.across) * (
+                module[i].astype(int) % self.modules
+                + self.modules * (layer[i] + len(faces) * ring[i]))
+            i = np.flatnonzero(~taken & (radial < faces[-1] + depths[-1])
+                               & (abs(z) < self.half_length()))
+            at, ways, alive = at.take(i, 1), ways.take(i, 1), alive[i]
         return crystals
 
     def half_length(self):
@@ -84,18 +94,22 @@ class Modules:
 
         `water` is the radius of an endless cylinder about the axis, which holds the points.
         """
-        rise = self.steepest(reach) * rng.uniform(-1, 1, len(points))
-        heading = rng.uniform(0, 2 * np.pi, len(points))
-        flat = np.sqrt(1 - rise**2)
-        ways = np.c_[flat * np.cos(heading), flat * np.sin(heading), rise]
+        points = points.T.astype("f4", order="C")
+        rise, heading = 2 * rng.random((2, points.shape[1]), "f4") - 1
+        rise, heading = rise * self.steepest(reach), heading * np.pi
+        flat, sin, cos = np.sqrt(1 - rise**2), np.sin(heading), np.cos(heading)
+        ways = np.array([flat * cos, flat * sin, rise])
+        ahead, behind = self.entries(points, ways)
+        up = np.sign(rise)
+        going = np.maximum(ahead[2] * up, -behind[2] * up) < self.half_length()
         if water:
-            offset = points[:, 0] * np.sin(heading) - points[:, 1] * np.cos(heading)
-            free = rng.exponential(1 / MU_WATER, len(points))
-            through = free * flat > 2 * np.sqrt(water**2 - offset**2)
-            points, ways = points[through], ways[through]
-        first = self.absorb(points, ways, rng)
-        second = self.absorb(points[first >= 0], -ways[first >= 0], rng)
-        first, second = first[first >= 0][second >= 0], second[second >= 0]
+            free = rng.standard_exponential(len(rise), "f4") / MU_WATER
+            going &= (free * flat / 2)**2 > water**2 - (points[0] * sin - points[1] * cos)**2
+        i = np.flatnonzero(going)
+        first = self.absorb(ahead.take(i, 1), ways.take(i, 1), rng)
+        i, first = i[first >= 0], first[first >= 0]
+        second = self.absorb(behind.take(i, 1), -ways.take(i, 1), rng)
+        first, second = first[second >= 0], second[second >= 0]
         apart = (first // len(self.across) - second // len(self.across)) % self.modules
         kept = np.minimum(apart, self.modules - apart) >= self.least_apart
         return first[kept], second[kept]

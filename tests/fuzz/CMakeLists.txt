@@ -1,7 +1,10 @@
 # The same targets serve libFuzzer, and the seeded tests that need no Clang.
-add_library(recko_fuzz_targets STATIC target.cpp text_targets.cpp pet_targets.cpp)
+add_library(recko_fuzz_targets STATIC target.cpp text_targets.cpp pet_targets.cpp scanner_targets.cpp)
 set_target_properties(recko_fuzz_targets PROPERTIES UNITY_BUILD ON)
 target_link_libraries(recko_fuzz_targets PUBLIC recko_io)
+if(RECKO_DICOM)
+  target_compile_definitions(recko_fuzz_targets PRIVATE RECKO_WITH_DICOM)
+endif()
 set(round_trips text_round_trips.cpp pet_round_trips.cpp)
 
 get_property(jobs GLOBAL PROPERTY recko_jobs)

@@ -1,46 +1,10 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "io/tables/keyed_header.hpp"
-#include "tests/fuzz/pet_samples.hpp"
+#include "tests/fuzz/pet_files.hpp"
 
 namespace recko::fuzz {
 namespace {
-
-using Syntax = io::KeyedHeader::Syntax;
-
-std::string pair_of(const std::string& header, const std::string& data) {
-  return header + std::string(between_files) + data;
-}
-
-std::string save_pair(const std::string& bytes, const char* header_name, const char* data_name) {
-  const auto [text, data] = split_files(bytes);
-  save(data_name, data);
-  std::string header = save(header_name, text);
-  // The test opens no file but its own.
-  for (const auto& [syntax, key] :
-       {std::pair{Syntax::interfile, "name of data file"}, {Syntax::castor, "Data filename"}}) {
-    const io::KeyedHeader keys(header, syntax);
-    if (keys.has(key) && keys.path(key).parent_path() != scratch("x").parent_path())
-      keys.refuse(key, "is in another folder");
-  }
-  return header;
-}
-
-void require_sound(const io::Image& image) {
-  require(image.grid.valid() && image.frames() > 0 &&
-              std::ssize(image.values) == image.frames() * image.grid.voxels(),
-          "an image fills its grid");
-}
-
-void require_sound(const pet::Events& events) {
-  for (const std::size_t size :
-       {events.time_s.size(), events.delayed.size(), events.tof_ps.size(), events.counts.size(),
-        events.factors.size(), events.randoms_per_s.size(), events.scatter_per_s.size()}) {
-    require(size == 0 || size == events.first.size(), "a list has a value for each event");
-  }
-  require(events.first.size() == events.second.size(), "an event has two crystals");
-}
 
 std::vector<std::string> image_samples() {
   Dice dice(1);
@@ -125,11 +89,11 @@ std::vector<std::string> safir_samples() {
 }
 
 std::vector<std::string> siemens_samples() {
-  return {
-      pair_of("!INTERFILE :=\nname of data file := x.l\ndata format := CoincidenceList\n"
-              "%number of projections := 5\n%number of views := 4\nnumber of rings := 3\n"
-              "%maximum ring difference := 1\ndata offset in bytes := 0",
-              bytes_of<std::uint32_t>({0x80000005, 0x40000021, 0x00000077, 0xe0000000}))};
+  return {pair_of(
+      "!INTERFILE :=\nname of data file := x.l\ndata format := CoincidenceList\n"
+      "%number of projections := 5\n%number of views := 4\nnumber of rings := 3\n"
+      "%maximum ring difference := 1\ndata offset in bytes := 0",
+      bytes_of<std::uint32_t>({0x80000005, 0x40000021, 0x00000077, 0xa0080100, 0xe0000000}))};
 }
 
 std::vector<std::string> castor_samples() {

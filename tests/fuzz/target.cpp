@@ -28,6 +28,7 @@ std::vector<Target> all_targets() {
   };
   add(text_targets());
   add(pet_targets());
+  add(scanner_targets());
 #if defined(RECKO_WITH_SOLVE)
   add(solve_targets());
 #endif

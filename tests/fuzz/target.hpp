@@ -19,6 +19,7 @@ std::vector<Target> all_targets();
 
 std::vector<Target> text_targets();
 std::vector<Target> pet_targets();
+std::vector<Target> scanner_targets();
 std::vector<Target> solve_targets();
 std::vector<Target> tracks_targets();
 

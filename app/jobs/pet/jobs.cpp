@@ -1,6 +1,7 @@
 #include "app/jobs/pet/jobs.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "app/jobs/pet/files/files.hpp"
@@ -61,6 +62,41 @@ KnownAnswer uniform_counts() {
           1e-6, [](const io::Hdf5File& result) { return error_of_sum(result, "/counts", 60); }};
 }
 
+constexpr Index ring_crystals = 32;
+
+double planted_efficiency(Index crystal) { return 1 + 0.2 * std::sin(0.9 * crystal * crystal); }
+
+/// A centred source looks the same from every crystal, so only the efficiencies break the symmetry.
+void write_ring_counts(const io::Path& folder) {
+  std::vector<float> counts(ring_crystals * ring_crystals);
+  io::OutputFile table(folder / "ring.txt");
+  for (Index a = 0; a < ring_crystals; ++a) {
+    const double angle = 2 * std::numbers::pi * a / ring_crystals;
+    table.write(fmt::format("{} {} 0\n", 22 * std::cos(angle), 22 * std::sin(angle)));
+    for (Index b = a + 1; b < ring_crystals; ++b) {
+      const double offset = 22 * std::cos(std::numbers::pi * (b - a) / ring_crystals);
+      const double chord = 2 * std::sqrt(std::max(0.0, 144 - offset * offset));
+      counts[a * ring_crystals + b] = 1e4 * chord * planted_efficiency(a) * planted_efficiency(b);
+    }
+  }
+  io::Hdf5File(folder / "ring-counts.h5", io::Hdf5File::Mode::create).write("/counts", counts);
+}
+
+KnownAnswer planted_efficiencies() {
+  return {"the efficiencies of a ring from noise-free counts",
+          "job = 'pet-normalise'\n[data]\nprompts = 'ring-counts.h5'\n"
+          "[scanner]\ncrystals = 'ring.txt'\n[matrix]\nmodel = 'ray'\n"
+          "[image]\nshape = [104, 104, 1]\nvoxel_size_mm = [0.25, 0.25, 2]\n"
+          "[phantom]\nkind = 'cylinder'\nradius_mm = 12\nlength_mm = 2\n",
+          0.01,
+          [](const io::Hdf5File& result) {
+            auto ratios = result.read<double>("/efficiencies");
+            for (Index i = 0; i < ring_crystals; ++i) ratios.at(i) /= planted_efficiency(i);
+            return std::ranges::max(ratios) / std::ranges::min(ratios) - 1;
+          },
+          write_ring_counts};
+}
+
 }  // namespace
 
 JobKind reconstruction_kind() {
@@ -113,7 +149,8 @@ JobKind normalisation_kind() {
           .keys = keys,
           .exclusions = exclusions(true, false),
           .make = make_normalisation_job,
-          .phases = {read, scatter, forward, fit, write}};
+          .phases = {read, scatter, forward, fit, write},
+          .known_answer = planted_efficiencies};
 }
 
 }  // namespace recko::pet

@@ -2,8 +2,8 @@
 
 #include "app/jobs/pet/inputs/normalisation_file.hpp"
 #include "app/jobs/pet/inputs/scatter_setup.hpp"
-#include "app/jobs/pet/inputs/source.hpp"
 #include "app/jobs/pet/jobs.hpp"
+#include "app/jobs/pet/sources/source.hpp"
 #include "core/base/format.hpp"
 
 namespace recko::pet {

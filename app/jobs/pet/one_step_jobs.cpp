@@ -1,8 +1,9 @@
 #include <numeric>
 
-#include "app/jobs/pet/inputs/simulation.hpp"
+#include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
+#include "app/jobs/pet/sources/simulation.hpp"
 #include "app/run/on_root.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
@@ -41,7 +42,7 @@ class OneStepJob : public Job {
 class MatrixJob final : public OneStepJob {
  public:
   explicit MatrixJob(const Context& context) : OneStepJob(context) {
-    check_exports(run_.settings.output, io::Content::matrix);
+    check_exports(run_.settings, io::Content::matrix);
   }
 
   void read() override { inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::geometry); }
@@ -121,7 +122,7 @@ class MatrixJob final : public OneStepJob {
 class SimulationJob final : public OneStepJob {
  public:
   explicit SimulationJob(const Context& context) : OneStepJob(context) {
-    check_exports(run_.settings.output, as_events() ? io::Content::events : io::Content::bins);
+    check_exports(run_.settings, as_events() ? io::Content::events : io::Content::bins);
   }
 
   void read() override {
@@ -181,7 +182,7 @@ class SimulationJob final : public OneStepJob {
   }
 
   void write_export(const std::string& name, io::Outputs& outputs) override {
-    if (as_events()) return io::write_events(outputs, name, events_, geometry());
+    if (as_events()) return write_events_of(outputs, name, events_, geometry());
     io::write_bins(outputs, name, bins_);
   }
 

@@ -1,10 +1,11 @@
 #include <numeric>
 
+#include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/inputs/scatter_setup.hpp"
 #include "app/jobs/pet/inputs/setup.hpp"
-#include "app/jobs/pet/inputs/source.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
+#include "app/jobs/pet/sources/source.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/photons/photon_scan.hpp"
 #include "core/pet/scanner/detectors.hpp"
@@ -18,7 +19,7 @@ class PhotonJob final : public Job {
  public:
   explicit PhotonJob(const Context& context) : run_(context) {
     const Settings& settings = run_.settings;
-    check_exports(settings.output, io::Content::events);
+    check_exports(settings, io::Content::events);
     const SimulationSettings& keys = settings.simulation;
     if (!*keys.noise) keys.noise.refuse("cannot be false for tracked photons");
     if (keys.events.given() && !*keys.events)
@@ -72,10 +73,9 @@ class PhotonJob final : public Job {
                      *settings.simulation.randoms * static_cast<double>(frames.size()));
     run_.console.say("photons: {} decays, of which {:.3g}% give unscattered events",
                      format_count(photons_->decays()), 100 * trues);
-    identity_ =
-        fmt::format("{} {} {} {} {} {} {} {} {}", source_.identity, window.low_kev, window.high_kev,
-                    window.resolution, fwhm_ps, window_ps, *settings.simulation.seed,
-                    photons_->decays(), inputs_->factor_mark(settings));
+    identity_ = fmt::format("{} {} {} {} {} {} {} {} {}", source_.identity, window.low_kev,
+                            window.high_kev, window.resolution, fwhm_ps, window_ps,
+                            *settings.simulation.seed, photons_->decays(), inputs_->factor_mark());
   }
 
   std::map<std::string, std::string> identity() const override {
@@ -141,7 +141,7 @@ class PhotonJob final : public Job {
   }
 
   void write_export(const std::string& name, io::Outputs& outputs) override {
-    io::write_events(outputs, name, events(), geometry());
+    write_events_of(outputs, name, events(), geometry());
   }
 
  private:

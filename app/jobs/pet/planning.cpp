@@ -217,8 +217,8 @@ Planning plan_stream(const Run& run, const Inputs& inputs, Index frames,
                         0.0, on_gpu);
   const double gpu_bytes =
       resources.gpu ? on_gpu * stream.bytes_for_event() + std::max(solver, to_sort) : 0;
-  const double fixed =
-      2 * image + (resources.gpu ? other.beside : std::max(to_sort, solver + other.beside));
+  const double fixed = 2 * image + stream.bytes_to_load() +
+                       (resources.gpu ? other.beside : std::max(to_sort, solver + other.beside));
   double on_host =
       std::min(events - on_gpu,
                static_cast<double>(run.settings.max_host_events.value_or(stream.own_events())));

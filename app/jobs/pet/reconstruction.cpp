@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "app/jobs/pet/inputs/event_stream.hpp"
-#include "app/jobs/pet/inputs/simulation.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
 #include "app/jobs/pet/outputs/remarks.hpp"
@@ -10,6 +9,7 @@
 #include "app/jobs/pet/planning.hpp"
 #include "app/jobs/pet/scatter_estimate.hpp"
 #include "app/jobs/pet/solver_setup.hpp"
+#include "app/jobs/pet/sources/simulation.hpp"
 #include "app/jobs/pet/surroundings.hpp"
 #include "core/pet/image/post_filter.hpp"
 #include "core/pet/system/row_system.hpp"
@@ -42,7 +42,7 @@ class Reconstruction final : public Job {
         filter_fwhm_mm_(run_.settings.output.filter_fwhm_mm.value_or({})),
         weights_(weights_from(run_)) {
     const Settings& settings = run_.settings;
-    check_exports(settings.output, io::Content::image);
+    check_exports(settings, io::Content::image);
     if (!settings.data.prompts && !settings.data.events && !settings.phantom.given())
       settings.data.prompts.refuse("is needed, or else data.events, or a [phantom] to simulate");
     if (settings.data.events && *settings.output.corrections)
@@ -58,10 +58,10 @@ class Reconstruction final : public Job {
     setup_ = std::make_unique<SolverSetup>(run_, *inputs_, frames_);
     analysis_ =
         std::make_unique<Analysis>(settings, inputs_->grid(), frames_, simulation_ != nullptr);
-    if (position_of(settings) && !settings.image.patient_position)
+    if (const auto axes = patient_axes_of(settings); axes && !settings.image.patient_position)
       run_.console.say(
           "patient: {}, by the header, so NIfTI files are in the patient's coordinates",
-          settings.header.position);
+          position_names[axes->position]);
     if (inputs_->scan().estimates_scatter) scatter_.emplace(run_, *inputs_, frames_);
     warn_of_idle_keys(run_, *inputs_);
     if (!settings.data.sensitivity) return;
@@ -226,6 +226,7 @@ class Reconstruction final : public Job {
         std::move(image), sensitivity(), done_, options_.subsets, history_,
         analysis_->table(history_), iterates_, iterate_numbers_, total_counts(*system_),
         scatter_ ? ScatterResults{scatter_->frames(), scatter_->profile_mm()} : ScatterResults{}});
+    results_->image.notes = notes_of_result(run_, *inputs_, *results_);
     pet::write_results(run_, *inputs_, *results_, file);
     if (simulation_) io::write_image(file, "/phantom", simulation_->phantom());
     file.set("/", "rank_weights", planning_.weights);
@@ -233,13 +234,18 @@ class Reconstruction final : public Job {
 
   void write_export(const std::string& name, io::Outputs& outputs) override {
     if (is_report(name)) return write_report(run_, *inputs_, *results_, outputs.add(name));
-    const bool nifti = io::format_to_write(io::Location(name).path, io::Content::image).has_affine;
-    io::write_image(outputs, name,
-                    nifti ? turned_for(run_.settings, results_->image) : results_->image);
+    const io::Image& image = results_->image;
+    if (is_region_table(name))
+      return io::OutputFile(outputs.add(name)).write(analysis_->csv(history_, image));
+    const auto axes = patient_axes_of(run_.settings);
+    const bool turns =
+        axes && io::format_to_write(io::Location(name).path, io::Content::image).has_affine;
+    turns ? io::write_image(outputs, name, axes->from_scanner(image))
+          : io::write_image(outputs, name, image);
   }
 
   io::OutputFiles files_of(const io::Path& path) const override {
-    return io::files_of_frames(path, frames_);
+    return io::files_of_image(path, frames_, inputs_->grid().shape[2]);
   }
 
  private:

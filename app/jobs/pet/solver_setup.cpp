@@ -31,6 +31,7 @@ SolverSetup::SolverSetup(const Run& run, const Inputs& inputs, Index frames)
         keys_.is_fbp() ? io::Mention(keys_.algorithm) : io::Mention(keys_.initial);
     if (sinogram == nullptr || !sinogram->has_lengths())
       key.refuse(R"(can be "fbp" only for a sinogram whose geometry is known)");
+    if (sinogram->has_blocks()) key.refuse(R"(cannot be "fbp" for a scanner of blocks)");
     if (!inputs.scan().model)
       key.refuse(R"(cannot be "fbp" with a matrix whose unit is not known)");
   } else if (keys_.initial) {

@@ -39,7 +39,7 @@ class Correction {
 /// Factors that multiply each other.
 class Product final : public Correction {
  public:
-  void include(std::unique_ptr<Correction> factor) { factors_.push_back(std::move(factor)); }
+  void include(std::shared_ptr<const Correction> factor) { factors_.push_back(std::move(factor)); }
   bool empty() const { return factors_.empty(); }
 
   double at(Index frame, const Site& site) const override {
@@ -49,7 +49,7 @@ class Product final : public Correction {
   }
 
  private:
-  std::vector<std::unique_ptr<Correction>> factors_;
+  std::vector<std::shared_ptr<const Correction>> factors_;
 };
 
 /// How the times of flight of a line are divided among rows.

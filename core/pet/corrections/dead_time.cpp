@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/base/error.hpp"
+#include "core/pet/corrections/calibration.hpp"
 
 namespace recko::pet {
 
@@ -65,6 +66,23 @@ LiveTime live_time_of(const CrystalTable& table, const Singles& singles, const D
 }
 
 // The mean of the square of a falling rate is (x / 2) coth(x / 2) times the square of its mean.
+double live_part_of(const LiveLog& log, const Frame& frame, std::optional<double> half_life_s) {
+  const Calibration decay{.half_life_s = half_life_s, .reference_s = frame.start_s};
+  double alive = 0;
+  double all = 0;
+  std::pair nearest{-std::numeric_limits<double>::max(), 1.0};
+  for (std::size_t i = 0; i < log.of_pairs.size(); ++i) {
+    const double start = std::max(frame.start_s, log.start_s[i]);
+    const double shared_s =
+        std::min(frame.start_s + frame.duration_s, log.start_s[i] + log.duration_s[i]) - start;
+    nearest = std::max(nearest, {shared_s, log.of_pairs[i]});
+    if (shared_s <= 0) continue;
+    alive += log.of_pairs[i] * decay.decayed_seconds({start, shared_s});
+    all += decay.decayed_seconds({start, shared_s});
+  }
+  return all > 0 ? alive / all : nearest.second;
+}
+
 std::vector<double> randoms_from_singles(std::vector<double> rates, double window_s,
                                          double duration_s, double decays) {
   const double excess = decays > 1e-6 ? decays / 2 / std::tanh(decays / 2) : 1;

@@ -33,6 +33,10 @@ using Singles = std::vector<std::vector<double>>;
 LiveTime live_time_of(const CrystalTable& table, const Singles& singles, const DeadTime& dead,
                       std::span<const double> decays);
 
+/// The mean over a frame, weighted by the decay. A frame that the log misses takes the nearest
+/// stretch.
+double live_part_of(const LiveLog& log, const Frame& frame, std::optional<double> half_life_s);
+
 /// a with the randoms of a pair in a frame as a_i a_j, for a window of this whole width.
 std::vector<double> randoms_from_singles(std::vector<double> rates, double window_s,
                                          double duration_s, double decays);

@@ -43,6 +43,16 @@ struct Sinogram {
   double tof_bin_ps = 0;
   double tof_fwhm_ps = 0;
 
+  /// Flat buckets of blocks in place of the cylinder, for a sinogram of single pairs. Pairs of
+  /// numbers are around the scanner and along it.
+  struct Blocks {
+    Index in_bucket = 0;  ///< Around; 0 for a cylinder.
+    std::array<Index, 2> crystals{};
+    std::array<double, 2> crystal_pitch_mm{};
+    std::array<double, 2> block_pitch_mm{};
+    bool operator==(const Blocks&) const = default;
+  } blocks{};
+
   bool operator==(const Sinogram&) const = default;
   Index rows() const { return tof_bins * lines(); }
 
@@ -64,7 +74,25 @@ struct Sinogram {
            within(views, 1) && within(tangential_positions, 1) && within(rings, 0) &&
            within(crystals_per_ring, 0) && is_length(radius_mm) && is_length(ring_spacing_mm) &&
            is_length(bin_size_mm) && std::abs(view_offset_rad) < 1e3 && within(tof_bins, 1) &&
-           lines() < (Index{1} << 46) && is_length(tof_bin_ps) && is_length(tof_fwhm_ps);
+           lines() < (Index{1} << 46) && is_length(tof_bin_ps) && is_length(tof_fwhm_ps) &&
+           (!has_blocks() || blocks_fit());
+  }
+
+  bool has_blocks() const { return blocks.in_bucket != 0; }
+
+  bool blocks_fit() const {
+    const auto is_single = [&](const Segment& s) {
+      return s.min_ring_difference == s.max_ring_difference &&
+             s.axial_positions == rings - std::abs(s.min_ring_difference);
+    };
+    const auto is_count = [](Index n) { return n > 0 && n <= 65536; };
+    const auto is_pitch = [](double mm) { return mm > 0 && is_length(mm); };
+    return is_count(blocks.in_bucket) && std::ranges::all_of(blocks.crystals, is_count) &&
+           std::ranges::all_of(blocks.crystal_pitch_mm, is_pitch) &&
+           std::ranges::all_of(blocks.block_pitch_mm, is_pitch) &&
+           crystals_per_ring % (blocks.in_bucket * blocks.crystals[0]) == 0 &&
+           rings % blocks.crystals[1] == 0 && 2 * views == crystals_per_ring && !arc_corrected &&
+           std::ranges::all_of(segments, is_single);
   }
 
   /// Whether enough is known to place the lines.
@@ -80,6 +108,24 @@ struct Sinogram {
     return line * tangential_positions;
   }
 };
+
+/// The Siemens mMR's, with the segments in the order of its files: 0, -1, +1 and so on.
+inline Sinogram mmr_sinogram(Index span = 1, Index max_difference = 60) {
+  Sinogram g{.segments = {{-(span / 2), span / 2, span == 1 ? 64 : 127}},
+             .views = 252,
+             .tangential_positions = 344,
+             .view_is_slower = false,
+             .rings = 64,
+             .crystals_per_ring = 504,
+             .radius_mm = 335,
+             .ring_spacing_mm = 4.0625};
+  for (Index low = span / 2 + 1; low <= max_difference; low += span) {
+    const Index high = std::min(low + span - 1, max_difference);
+    const Index planes = low == high ? 64 - low : 127 - 2 * low;
+    g.segments.insert(g.segments.end(), {{-high, -low, planes}, {low, high, planes}});
+  }
+  return g;
+}
 
 /// Flat modules around a ring, each with one or more layers of crystals. Crystal i of a module has
 /// the number i + across * (module + modules * (layer + layers * ring)), and the pair c1 < c2 is

@@ -45,6 +45,34 @@ CrystalTable crystals_of_modules(const Scanner& scanner) {
   return table;
 }
 
+/// As STIR places them, which turns the first bucket by a little less than half its angle.
+void move_into_block(const Sinogram& g, Crystal& crystal) {
+  const Sinogram::Blocks& blocks = g.blocks;
+  const auto offset = [&](int k, Index number, Index count) {
+    const auto place = [&](Index i) {
+      const Index block = i / blocks.crystals[k];
+      return static_cast<double>(block) * blocks.block_pitch_mm[k] +
+             static_cast<double>(i % blocks.crystals[k]) * blocks.crystal_pitch_mm[k];
+    };
+    return place(number) - place(count - 1) / 2;
+  };
+  const Index in_bucket = blocks.in_bucket * blocks.crystals[0];
+  const Index bucket = crystal.number / in_bucket;
+  const double half =
+      pi * static_cast<double>(in_bucket) / static_cast<double>(g.crystals_per_ring);
+  const double edge = blocks.block_pitch_mm[0] -
+                      (static_cast<double>(blocks.crystals[0]) - 0.5) * blocks.crystal_pitch_mm[0];
+  const double angle = g.view_offset_rad + half * (static_cast<double>(2 * bucket + 1) -
+                                                   2 * edge / blocks.block_pitch_mm[0]);
+  const double side = offset(0, crystal.number % in_bucket, in_bucket);
+  crystal.axis = {std::sin(angle), -std::cos(angle), 0};
+  crystal.centre =
+      moved({side * std::cos(angle), side * std::sin(angle), offset(1, crystal.ring, g.rings)},
+            g.radius_mm, crystal.axis);
+  std::tie(crystal.width_mm, crystal.height_mm) =
+      std::pair(blocks.crystal_pitch_mm[0], blocks.crystal_pitch_mm[1]);
+}
+
 CrystalTable crystals_of_cylinder(const Sinogram& g) {
   if (!g.has_lengths() || g.rings < 1 || g.rings * g.crystals_per_ring > max_crystals) {
     fail(Status::data,
@@ -61,12 +89,15 @@ CrystalTable crystals_of_cylinder(const Sinogram& g) {
       table.crystals.push_back({moved({0, 0, z}, g.radius_mm, axis), axis,
                                 2 * pi * g.radius_mm / around, g.ring_spacing_mm, 0, 0, 1, ring,
                                 number});
+      if (g.has_blocks()) move_into_block(g, table.crystals.back());
     }
   }
   Index difference = 0;
   for (const auto& segment : g.segments)
     difference = std::max({difference, segment.max_ring_difference, -segment.min_ring_difference});
-  table.max_axial_mm = std::min(1e6, (static_cast<double>(difference) + 0.5) * g.ring_spacing_mm);
+  if (g.has_blocks()) table.max_ring_difference = difference;
+  if (!g.has_blocks())
+    table.max_axial_mm = std::min(1e6, (static_cast<double>(difference) + 0.5) * g.ring_spacing_mm);
   // The position that an even count has on one side only is left out.
   const Index furthest = (g.tangential_positions - 1) / 2;
   const double edge = static_cast<double>(furthest) + 0.5;
@@ -137,20 +168,6 @@ Scanner madpet2() {
 }
 
 Grid madpet2_grid() { return Grid::centred({140, 140, 40}, {0.5, 0.5, 0.5}); }
-
-Sinogram mmr_sinogram() {
-  Sinogram g{.segments = {{0, 0, 64}},
-             .views = 252,
-             .tangential_positions = 344,
-             .view_is_slower = false,
-             .rings = 64,
-             .crystals_per_ring = 504,
-             .radius_mm = 335,
-             .ring_spacing_mm = 4.0625};
-  for (Index d = 1; d <= 60; ++d)
-    g.segments.insert(g.segments.end(), {{-d, -d, 64 - d}, {d, d, 64 - d}});
-  return g;
-}
 
 CrystalTable mmr() {
   CrystalTable table = crystals_of_cylinder(mmr_sinogram());

@@ -10,10 +10,7 @@ namespace recko::pet {
 Scanner madpet2();
 Grid madpet2_grid();
 
-/// The Siemens mMR's span-1 sinogram, with the segments in the order of its list-mode addresses.
-Sinogram mmr_sinogram();
-
-/// Its 64 rings of 504 crystals. Every ninth stands for a gap, and has no efficiency.
+/// The Siemens mMR's 64 rings of 504 crystals. Every ninth stands for a gap, and has no efficiency.
 CrystalTable mmr();
 
 /// The usual distance between neighbours, across the crystals and up them, to 0.01 mm.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/pet/scanner/scanners.hpp"
+
 namespace recko::pet {
 namespace {
 
@@ -35,6 +37,8 @@ SinogramLines::SinogramLines(Sinogram sinogram) : sinogram_(std::move(sinogram))
     const Index from_axis = j - g.tangential_positions / 2;
     distances_.push_back(distance(static_cast<double>(from_axis)));
   }
+  if (!g.has_blocks()) return;
+  for (const Crystal& crystal : crystals_of(g).crystals) ends_.push_back(crystal.centre);
 }
 
 double SinogramLines::distance(double tangential) const {
@@ -90,7 +94,16 @@ std::optional<SinogramLines::Ray> SinogramLines::ray(const Bin& bin, double asid
 }
 
 std::optional<Line> SinogramLines::line(Index row) const {
-  const auto found = ray(bin(row));
+  const Bin at = bin(row);
+  if (!ends_.empty()) {
+    const Index around = sinogram_.crystals_per_ring;
+    const Index apart = sinogram_.segments[at.segment].min_ring_difference;
+    const auto [first, second] = crystals_at(at.view, at.tangential, around);
+    if (first == second) return std::nullopt;
+    return Line{ends_[(at.axial + std::max<Index>(0, -apart)) * around + first],
+                ends_[(at.axial + std::max<Index>(0, apart)) * around + second]};
+  }
+  const auto found = ray(at);
   if (!found) return std::nullopt;
   return Line{found->at(found->reach), found->at(-found->reach)};
 }
@@ -102,6 +115,7 @@ double SinogramLines::line_spacing_mm() const {
 }
 
 bool SinogramLines::has_mirror(unsigned axes) const {
+  if (!ends_.empty()) return axes == 0;
   // Flipping one of x and y negates angles, which must then fall on views again.
   const bool negates = (axes & 3U) == 1 || (axes & 3U) == 2;
   if (negates && std::abs(2 * first_view_ - std::round(2 * first_view_)) > 1e-9) return false;

@@ -6,6 +6,12 @@
 
 namespace recko::pet {
 
+/// The numbers in their rings of the two crystals that a position of an unmerged view joins.
+inline std::array<Index, 2> crystals_at(Index view, Index tangential, Index around) {
+  return {modulo(view + (tangential >> 1), around),
+          modulo(view - ((tangential + 1) >> 1) + around / 2, around)};
+}
+
 /// The lines of a sinogram, by STIR's conventions (docs/geometry.md has the equations).
 class SinogramLines final : public Lines {
  public:
@@ -68,6 +74,7 @@ class SinogramLines final : public Lines {
   std::vector<Index> opposite_;                    // [segment]: that of the opposite slope, or -1
   std::vector<std::array<double, 2>> directions_;  // [view]: cos and sin
   std::vector<double> distances_;                  // [tangential position]: s
+  std::vector<Point> ends_;                        // [crystal], for a scanner of blocks.
   double first_view_;                              // The angle of view 0, in views.
 };
 

@@ -27,8 +27,6 @@ SinogramPairs::SinogramPairs(const Sinogram& g)
   }
 }
 
-// Position t of view v joins the crystals v + floor(t / 2) and v - floor((t + 1) / 2) + N / 2.
-
 SinogramPairs::Place SinogramPairs::find(Index first, Index second) const {
   for (const bool reversed : {false, true}) {
     if (reversed) std::swap(first, second);
@@ -47,8 +45,7 @@ void SinogramPairs::list(Index row, std::vector<std::array<Index, 2>>& pairs) co
   const SinogramLines::Bin bin = lines_.bin(row);
   pairs.clear();
   for (Index view = bin.view * merged_views_; view < (bin.view + 1) * merged_views_; ++view) {
-    const Index first = modulo(view + (bin.tangential >> 1), around_);
-    const Index second = modulo(view - ((bin.tangential + 1) >> 1) + around_ / 2, around_);
+    const auto [first, second] = crystals_at(view, bin.tangential, around_);
     for (const auto& rings : rings_in_[bin.segment][bin.axial])
       pairs.push_back({rings[0] * around_ + first, rings[1] * around_ + second});
   }

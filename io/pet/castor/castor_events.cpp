@@ -23,6 +23,7 @@ struct RecordLayout {
   bool event_kind;
   bool tof;
   Index tof_bins = 1;
+  std::array<bool, 3> places{};  ///< Which coordinates within the crystals they have.
   Index positions = 0;
   Index lines;
 
@@ -58,7 +59,8 @@ struct RecordLayout {
     if (!header.has(key)) return;
     const auto resolutions = header.reals(key);
     if (resolutions.size() != 3) header.refuse(key, "must have three values");
-    positions = 2 * std::ranges::count_if(resolutions, [](double mm) { return mm >= 0; });
+    std::ranges::transform(resolutions, places.begin(), [](double mm) { return mm >= 0; });
+    positions = 2 * std::ranges::count(places, true);
   }
 
   static bool flag(const CastorHeader& header, const std::string& name) {
@@ -82,8 +84,9 @@ struct RecordLayout {
 
 class RecordReader {
  public:
-  RecordReader(const RecordLayout& fields, const InputFile& file, pet::Events& events)
-      : fields_(fields), file_(file), events_(events) {}
+  RecordReader(const RecordLayout& fields, const InputFile& file, pet::Events& events,
+               bool is_whole)
+      : fields_(fields), file_(file), events_(events), is_whole_(is_whole) {}
 
   void read(const std::byte* at) {
     const auto real = [&](bool present, float otherwise) {
@@ -99,7 +102,10 @@ class RecordReader {
     // The file has factors to divide by. One of 0 marks a pair that is not used.
     const float divisor = attenuation * real(fields_.normalisation, 1);
     if (listed && fields_.tof) events_.tof_ps.push_back(take<float>(at));
-    if (listed) at += 4 * fields_.positions;
+    for (int k = 0; k < 6 && fields_.positions > 0; ++k) {
+      const float mm = real(fields_.places[k % 3], k % 3 == 2 ? -1 : 0);
+      if (is_whole_) events_.positions_mm.push_back(mm);
+    }
     for (Index bin = 0; fields_.kind == DataKind::histogram && bin < fields_.tof_bins; ++bin) {
       events_.counts.push_back(take<float>(at));
       if (fields_.scatter) events_.scatter_per_s.push_back(take<float>(at));
@@ -146,6 +152,7 @@ class RecordReader {
   const RecordLayout& fields_;
   const InputFile& file_;
   pet::Events& events_;
+  bool is_whole_;
   Index record_ = 0;
   std::array<std::vector<std::uint32_t>, 2> sides_;
   std::map<std::vector<std::uint32_t>, std::uint32_t> clusters_;
@@ -253,7 +260,7 @@ pet::Events read_castor_events(const Path& path, EventChunks& chunks) {
   require_memory(
       60 * std::min(count * static_cast<double>(fields.tof_bins), static_cast<double>(chunks.size)),
       file.name());
-  RecordReader reader(fields, file, events);
+  RecordReader reader(fields, file, events, count <= static_cast<double>(chunks.size));
   for_each_record(file, 0, fields.bytes(), [&](const std::byte* at) {
     chunks.make_room(events);
     reader.read(at);

@@ -5,7 +5,7 @@
 
 namespace recko::io {
 
-/// A .cdh or .hscan header.
+/// A .cdh, .hscan or .geom header.
 struct CastorHeader : KeyedHeader {
   explicit CastorHeader(const Path& path) : KeyedHeader(path, Syntax::castor) {}
 };
@@ -18,7 +18,9 @@ inline bool has_key(const FileStart& start, const std::set<std::string_view>& ke
   });
 }
 
-/// From the .hscan beside a .cdh header that has its scanner's name, if there is one.
+pet::CrystalTable castor_geom_crystals(const CastorHeader& header);
+
+/// From the .hscan or .geom beside a .cdh header that has its scanner's name, if there is one.
 pet::Geometry read_scanner_of_castor_events(const Path& path);
 
 /// Enters the files that belong to a .cdh or a .hscan header in the ledger of inputs.

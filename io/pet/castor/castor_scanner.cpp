@@ -1,4 +1,4 @@
-// CASToR 3's scanners: a .hscan header, and a .lut of centres and directions.
+// CASToR 3's scanners: a .geom, or a .hscan header and a .lut of centres and directions.
 
 #include "core/base/error.hpp"
 #include "core/base/vectors.hpp"
@@ -19,13 +19,12 @@ std::optional<Path> beside(const Path& path, const std::string& name) {
 }
 
 std::optional<Path> castor_scanner_of(const Path& path) {
-  return beside(path, CastorHeader(path).word("Scanner name") + ".hscan");
+  const std::string name = CastorHeader(path).word("Scanner name");
+  const auto listed = beside(path, name + ".hscan");
+  return listed ? listed : beside(path, name + ".geom");
 }
 
-pet::CrystalTable read_castor_scanner(const Path& path) {
-  const CastorHeader header(path);
-  if (header.has("modality") && header.word("modality") != "pet")
-    header.refuse("modality", "must be PET");
+pet::CrystalTable listed_crystals(const CastorHeader& header, const Path& path) {
   const Index count = header.integer("number of elements");
   if (count < 2 || count > pet::max_crystals)
     header.refuse("number of elements", fmt::format("must be from 2 to {}", pet::max_crystals));
@@ -75,6 +74,17 @@ pet::CrystalTable read_castor_scanner(const Path& path) {
     if (!crystal.valid())
       fail(Status::data, "{}: crystal {} has an impossible place or size", file.name(), next - 1);
   });
+  return table;
+}
+
+pet::CrystalTable read_castor_scanner(const Path& path) {
+  const CastorHeader header(path);
+  if (header.has("modality") && header.word("modality") != "pet")
+    header.refuse("modality", "must be PET");
+  const bool is_generic =
+      lower_case(path.extension().string()) != ".hscan" && header.has("number of rsectors");
+  pet::CrystalTable table =
+      is_generic ? castor_geom_crystals(header) : listed_crystals(header, path);
   table.min_angle_deg = header.real("min angle difference", 0.0);
   table.angle_between_axes = table.min_angle_deg > 0;
   if (!table.valid()) header.refuse("min angle difference", "must be from 0 to 180");

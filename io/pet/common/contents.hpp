@@ -9,10 +9,39 @@
 
 #include "core/base/grid.hpp"
 #include "core/base/progress.hpp"
+#include "core/pet/corrections/calibration.hpp"
 #include "core/pet/scanner/geometry.hpp"
 #include "core/sparse/rows/row_source.hpp"
 
 namespace recko::io {
+
+using pet::ScanNotes;
+
+/// What an image shows, and how it was made.
+struct ImageNotes {
+  ScanNotes scan{};  ///< With the image's frames, and the half-life even if it is corrected for.
+  std::optional<double> decay_reference_s{};  ///< If it is.
+  Point isocentre_mm{};  ///< The scanner's centre, in DICOM's coordinates of the patient.
+  std::string method{};  ///< Empty unless it has just been reconstructed.
+  Index iterations = 0;
+  Index subsets = 0;
+  Point filter_fwhm_mm{};
+  std::string acquisition{};
+  std::string attenuation{};
+  std::vector<std::string> corrections{};  ///< In DICOM's words, but for decay and calibration.
+  std::vector<double> scatter_fractions{};
+  std::string given_fields{};  ///< Those of PET-BIDS, as JSON. They replace what the above give.
+
+  std::vector<double> decay_factors() const {
+    std::vector<double> factors;
+    if (!decay_reference_s || scan.half_life_s <= 0) return factors;
+    const pet::Calibration decay{.half_life_s = scan.half_life_s,
+                                 .reference_s = *decay_reference_s};
+    for (const pet::Frame& frame : scan.frames)
+      factors.push_back(frame.duration_s / decay.decayed_seconds(frame));
+    return factors;
+  }
+};
 
 /// As [frame][z][y][x].
 struct Image {
@@ -23,18 +52,9 @@ struct Image {
   std::string units{};        ///< Empty if the file does not say.
   double frame_s = 0;         ///< The time from frame to frame, if that is even.
   bool patient_axes = false;  ///< Whether its axes may be the patient's, and not the scanner's.
+  ImageNotes notes{};
 
   Index frames() const { return std::ssize(values) / grid.voxels(); }
-};
-
-/// What a header says of its scan, beside the counts. Numbers that it does not give are 0.
-struct ScanNotes {
-  std::string position{};  ///< The patient's: hfs, hfp, ffs, ffp, or empty.
-  double half_life_s = 0;  ///< Unless the counts are already corrected for decay.
-  double start_s = 0;
-  double duration_s = 0;
-  std::array<double, 2> window_kev{};
-  double energy_resolution = 0;  ///< At 511 keV.
 };
 
 /// Counts or corrections, as [frame][bin].

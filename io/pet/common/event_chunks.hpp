@@ -7,6 +7,11 @@
 
 namespace recko::io {
 
+/// A selection's place plus 1 has the bit 1 for true events, 2 for scattered and 4 for random ones.
+inline constexpr std::array event_selections{
+    "true", "scattered", "true+scattered", "random", "true+random", "scattered+random", "all"};
+inline constexpr unsigned all_event_kinds = 7;
+
 /// Lets a reader hand on its events as it goes, so that a file of any size takes little memory.
 /// What the reader returns has the last chunk, and what the file says of the scan. By default all
 /// events are in that.
@@ -15,7 +20,11 @@ struct EventChunks {
 
   /// Chunks are numbered from 0. A reader need not even read one that is not wanted.
   std::function<bool(Index number)> wants{};
-  std::function<void(const pet::Events& chunk, Index number, Index first_event)> take{};
+  /// It may leave other values in the chunk's lists.
+  std::function<void(pet::Events& chunk, Index number, Index first_event)> take{};
+
+  /// The kinds of simulated events that are wanted, as bits.
+  unsigned kinds = all_event_kinds;
 
   Index number = 0;  ///< Of the chunk that is being read, and its first event.
   Index first_event = 0;
@@ -31,8 +40,9 @@ struct EventChunks {
   /// Before another event is added: hands on and clears the lists, if they are full.
   void make_room(pet::Events& events) {
     if (events.size() < size) return;
+    const Index count = events.size();
     if (wants(number)) take(events, number, first_event);
-    skip(events.size());
+    skip(count);
     pet::Events::for_each_list(events, [](auto& list) { list.clear(); });
   }
 };

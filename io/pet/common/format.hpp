@@ -8,7 +8,7 @@
 
 namespace recko::io {
 
-enum class Content { image, bins, matrix, events, scanner };
+enum class Content { image, bins, matrix, events, scanner, components };
 
 /// What a format is recognised by.
 struct FileStart {
@@ -31,8 +31,10 @@ struct Format {
   Matrix (*read_matrix)(const Location&) = nullptr;
   pet::Events (*read_events)(const Location&, const pet::CrystalFinder*, EventChunks&) = nullptr;
   pet::Geometry (*read_geometry)(const Path&) = nullptr;
-  ScanNotes (*read_notes)(const Path&) = nullptr;
-  std::string (*summary)(const Path&) = nullptr;  ///< For a format that is only written.
+  /// For events that show their crystals only by where they are. It reads them all.
+  pet::CrystalTable (*find_crystals)(const Location&) = nullptr;
+  ScanNotes (*read_notes)(const Location&) = nullptr;
+  std::string (*summary)(const Path&) = nullptr;  ///< For a format with nothing of the above.
 
   void (*write_image)(Outputs&, const Location&, const Image&) = nullptr;
   void (*write_bins)(Outputs&, const Location&, const Bins&) = nullptr;
@@ -46,10 +48,13 @@ struct Format {
   bool (*is_from_mmr)(const Path&) = nullptr;
   bool (*is_in_standard_space)(const Path&) = nullptr;
 
-  bool one_frame = false;      ///< Several make NAME-000.hv, NAME-001.hv, ...
-  bool lacks_grid = false;     ///< Its images do not say their shape.
-  bool has_affine = false;     ///< Its images may be placed by other axes than recko's.
-  bool names_by_ring = false;  ///< Its events need a table to number their crystals.
+  bool one_frame = false;         ///< Several make NAME-000.hv, NAME-001.hv, ...
+  bool lacks_grid = false;        ///< Its images do not say their shape.
+  bool has_affine = false;        ///< Its images may be placed by other axes than recko's.
+  bool names_by_ring = false;     ///< Its events need a table to number their crystals.
+  bool tells_kinds = false;       ///< It knows which events are true, scattered or random.
+  bool has_own_crystals = false;  ///< A deck's table may only refine them.
+  bool is_dicom = false;          ///< Its images are folders, and always have the patient's axes.
 };
 
 /// The group /geometry of an HDF5 file. Writing leaves one that is there as it is.

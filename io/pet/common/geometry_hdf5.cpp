@@ -30,6 +30,17 @@ void for_each_sinogram_field(S& sinogram, const Visit& visit) {
   visit("tof_fwhm_ps", sinogram.tof_fwhm_ps);
 }
 
+template <class Blocks, class Visit>
+void for_each_block_field(Blocks& blocks, const Visit& visit) {
+  visit("blocks_in_bucket", blocks.in_bucket);
+  visit("crystals_across_block", blocks.crystals[0]);
+  visit("crystals_along_block", blocks.crystals[1]);
+  visit("crystal_pitch_across_mm", blocks.crystal_pitch_mm[0]);
+  visit("crystal_pitch_along_mm", blocks.crystal_pitch_mm[1]);
+  visit("block_pitch_across_mm", blocks.block_pitch_mm[0]);
+  visit("block_pitch_along_mm", blocks.block_pitch_mm[1]);
+}
+
 constexpr std::array segment_fields{
     std::pair{"min_ring_difference", &Sinogram::Segment::min_ring_difference},
     std::pair{"max_ring_difference", &Sinogram::Segment::max_ring_difference},
@@ -54,13 +65,15 @@ void write_columns(Hdf5File& file, const std::vector<Record>& records,
 
 Sinogram read_sinogram(const Hdf5File& file) {
   Sinogram sinogram;
-  for_each_sinogram_field(sinogram, [&]<class T>(const char* name, T& value) {
+  const auto read = [&]<class T>(const char* name, T& value) {
     if constexpr (std::is_same_v<T, double>) {
       value = read_reals(file, geometry_group, name, 1)[0];
     } else {
       value = static_cast<T>(read_integers(file, geometry_group, name, 1)[0]);
     }
-  });
+  };
+  for_each_sinogram_field(sinogram, read);
+  if (file.numbers(geometry_group, "blocks_in_bucket")) for_each_block_field(sinogram.blocks, read);
   sinogram.segments.resize(read_reals(file, geometry_group, segment_fields[0].first, -1).size());
   for (const auto& [name, field] : segment_fields) {
     const auto column = read_integers(file, geometry_group, name, std::ssize(sinogram.segments));
@@ -174,10 +187,12 @@ void write_geometry(Hdf5File& file, const pet::Geometry& geometry) {
   if (file.has(geometry_group)) return;
   if (const auto* sinogram = std::get_if<Sinogram>(&geometry)) {
     file.set(geometry_group, "kind", "sinogram");
-    for_each_sinogram_field(*sinogram, [&]<class T>(const char* name, const T& value) {
+    const auto write = [&]<class T>(const char* name, const T& value) {
       file.set(geometry_group, name,
                std::conditional_t<std::is_same_v<T, double>, double, Index>(value));
-    });
+    };
+    for_each_sinogram_field(*sinogram, write);
+    if (sinogram->has_blocks()) for_each_block_field(sinogram->blocks, write);
     write_columns(file, sinogram->segments, segment_fields);
   } else if (const auto* scanner = std::get_if<Scanner>(&geometry)) {
     file.set(geometry_group, "kind", "modules");

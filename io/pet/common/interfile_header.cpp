@@ -1,7 +1,11 @@
 #include "io/pet/common/interfile_header.hpp"
 
+#include <chrono>
+
 #include "core/base/error.hpp"
+#include "core/pet/corrections/isotopes.hpp"
 #include "io/files/memory.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::io {
 namespace {
@@ -12,12 +16,12 @@ struct Rescaling {
   double intercept = 0;
 };
 
-Rescaling rescaling_in(const InterfileHeader& header) {
+Rescaling rescaling_in(const InterfileHeader& header, Index set) {
   const auto factor = [&](const std::string& key) {
     if (header.real(key, 1.0) == 0) header.refuse(key, "must not be 0");
     return header.real(key, 1.0);
   };
-  const std::string stir = "image scaling factor [1]";
+  const std::string stir = indexed("image scaling factor", set + 1);
   const std::string shared = "quantification units";
   const std::string medcon = "NUD/rescale slope";
   const std::string slope =
@@ -43,23 +47,61 @@ Rescaling rescaling_in(const InterfileHeader& header) {
   return result;
 }
 
-Index data_offset_in(const InterfileHeader& header) {
-  const auto given = [&](const char* key) {
+/// Sets follow each other, unless they have offsets of their own.
+double data_offset_in(const InterfileHeader& header, Index set, double set_bytes) {
+  const auto given = [&](const std::string& key) {
     const Index value = header.integer(key, 0);
     if (value < 0) header.refuse(key, "is negative");
     if (value > Index{1} << 50) header.refuse(key, "is past the end of any file");
     return value;
   };
+  if (const std::string own = indexed("data offset in bytes", set + 1); set > 0 && header.has(own))
+    return static_cast<double>(given(own));
   const Index bytes = given("data offset in bytes [1]");
   const Index blocks = 2048 * given("data starting block");
   if (bytes > 0 && blocks > 0 && bytes != blocks)
     header.refuse("data starting block", "differs from \"data offset in bytes\"");
-  return std::max(bytes, blocks);
+  return static_cast<double>(std::max(bytes, blocks)) + static_cast<double>(set) * set_bytes;
+}
+
+/// In seconds since 1970, from Siemens' keys of a date and a time.
+std::optional<double> moment_in(const InterfileHeader& header, const std::string& event) {
+  const std::string text = header.text(event + " date (yyyy:mm:dd)");
+  const auto time = parse_time_of_day(header.text(event + " time (hh:mm:ss GMT+00:00)"));
+  const auto parts = split(text, ':');
+  if (!time || parts.size() != 3) return std::nullopt;
+  const auto part = [&](int k) {
+    return static_cast<int>(
+        std::clamp<Index>(parse_integer(parts[k]).value_or(0), 0, k == 0 ? 9999 : 99));
+  };
+  const auto date = std::chrono::year(part(0)) / part(1) / part(2);
+  if (!date.ok() || part(0) <= 1970) return std::nullopt;
+  return 86400 * static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) +
+         *time;
+}
+
+void read_tracer(const InterfileHeader& header, ScanNotes& notes) {
+  if (const auto* isotope = pet::isotope_in(
+          header.text(header.first_given({"radionuclide name [1]", "isotope name [1]"}))))
+    notes.isotope = isotope->name;
+  notes.tracer = printable(header.text("radiopharmaceutical"));
+  notes.scanner =
+      header.is_from_mmr() ? "Biograph mMR" : printable(header.text("originating system"));
+  if (lower_case(notes.scanner) == "unknown") notes.scanner.clear();
+  if (!header.is_from_siemens()) return;
+  notes.manufacturer = "Siemens";
+  notes.clock_s = moment_in(header, "%study");
+  const auto injection = moment_in(header, "%tracer injection");
+  const double bq =
+      parse_real(header.text("tracer activity at time of injection (Bq)")).value_or(0);
+  if (!notes.clock_s || !injection || !(bq > 0 && bq < 1e12)) return;
+  notes.dose_mbq = bq / 1e6;
+  notes.injection_s = *injection - *notes.clock_s;
 }
 
 }  // namespace
 
-std::string indexed(const char* key, int axis) { return fmt::format("{} [{}]", key, axis); }
+std::string indexed(const char* key, Index number) { return fmt::format("{} [{}]", key, number); }
 
 bool InterfileHeader::is_from_castor() const {
   return has("CASToR version") || word("version of keys").starts_with("castor");
@@ -87,13 +129,19 @@ void InterfileHeader::require_one(const std::string& key) const {
   if (integer(key, 1) > 1) refuse(key, "must be 1; give frames in an HDF5 file");
 }
 
+Index InterfileHeader::frames() const {
+  const Index count = integer("number of time frames", 1);
+  if (count > 4096) refuse("number of time frames", "may be at most 4096");
+  return std::max<Index>(1, count);
+}
+
 ScanNotes InterfileHeader::notes() const {
   ScanNotes notes;
   const std::string end = word("patient orientation");
   const std::string side = word("patient rotation");
   if ((end == "head_in" || end == "feet_in") && (side == "supine" || side == "prone"))
     notes.position = {end[0], 'f', side[0]};
-  for (const char* name : {"hfs", "hfp", "ffs", "ffp"}) {
+  for (const char* name : pet::position_names) {
     if (word("%patient orientation") == name) notes.position = name;
   }
   // STIR writes -1 for what it does not know.
@@ -111,8 +159,13 @@ ScanNotes InterfileHeader::notes() const {
         0.0, seconds({"radionuclide halflife (sec) [1]", "isotope gamma halflife (sec) [1]",
                       "isotope beta halflife (sec) [1]"}));
   }
-  notes.start_s = seconds({"image relative start time (sec) [1]"});
-  notes.duration_s = std::max(0.0, seconds({"image duration (sec) [1]"}));
+  for (Index frame = 1; frame <= frames(); ++frame) {
+    const std::string start = indexed("image relative start time (sec)", frame);
+    const pet::Frame last = frame > 1 ? notes.frames.back() : pet::Frame{};
+    notes.frames.push_back({has(start) ? seconds({start}) : last.start_s + last.duration_s,
+                            std::max(0.0, seconds({indexed("image duration (sec)", frame)}))});
+  }
+  read_tracer(*this, notes);
   const std::string mark = has("%energy window lower level (keV) [1]") ? "%" : "";
   for (const int k : {0, 1}) {
     const std::string key = fmt::format("{}energy window {} level{} [1]", mark,
@@ -154,26 +207,37 @@ NumberType InterfileHeader::number_type() const {
 }
 
 std::vector<float> InterfileHeader::read_data(Index count, Index plane) const {
-  for (const char* counted : {"time frames", "frame groups", "time windows", "respiratory gates",
-                              "cardiac gates", "image data types"})
+  std::vector<float> values = read_set(0, frames(), count, plane);
+  require_memory(4 * static_cast<double>(count * (frames() - 1)), name());
+  for (Index frame = 1; frame < frames(); ++frame)
+    std::ranges::copy(read_set(frame, frames(), count, plane), std::back_inserter(values));
+  return values;
+}
+
+std::vector<float> InterfileHeader::read_set(Index set, Index sets, Index count,
+                                             Index plane) const {
+  for (const char* counted :
+       {"frame groups", "time windows", "respiratory gates", "cardiac gates", "image data types"})
     require_one(fmt::format("number of {}", counted));
   for (const char* key : {"data compression", "data encode", "%compression"}) {
     if (has(key) && word(key) != "none" && word(key) != "off")
-      refuse(key, "shows packed data, which recko does not read");
+      refuse(key, std::string("shows packed data, which recko does not read") +
+                      (key[0] == '%' ? "; unpack them with Siemens' intfcompr" : ""));
   }
   const NumberType type = number_type();
-  const Index offset = data_offset_in(*this);
-  const auto [factors, intercept] = rescaling_in(*this);
+  const double bytes = static_cast<double>(count) * type.bytes;
+  const double offset = data_offset_in(*this, set, bytes);
+  const auto [factors, intercept] = rescaling_in(*this, set);
   if (factors.size() > 1 && std::ssize(factors) * plane != count)
-    refuse("image scaling factor [1]", "must have one value, or one for each plane");
+    refuse(indexed("image scaling factor", set + 1), "must have one value, or one for each plane");
 
   const InputFile data(existing_path("name of data file"));
-  const double bytes = static_cast<double>(count) * type.bytes;
   // With no offset the file is all data, and a longer one means that the sizes are wrong.
-  data.require_size(static_cast<double>(offset) + bytes, name(), offset == 0);
+  data.require_size(offset + bytes, name(),
+                    set + 1 == sets && offset == static_cast<double>(set) * bytes);
   require_memory(4 * static_cast<double>(count), name());
   std::vector<float> values(count);
-  read_numbers(data, offset, type, values);
+  read_numbers(data, static_cast<Index>(offset), type, values);
   if (factors != std::vector{1.0} || intercept != 0) {
     for (Index i = 0; i < count; ++i) {
       values[i] =

@@ -15,6 +15,11 @@ pet::Events read_event_table(const Path& path);
 pet::Events read_hdf5_events(const Hdf5File& file, const std::string& group, EventChunks& chunks);
 void write_hdf5_events(Hdf5File& file, const std::string& group, const pet::Events& events);
 
+/// The groups within theirs.
+ScanNotes read_hdf5_notes(const Hdf5File& file, const std::string& events);
+void read_hdf5_extras(const Hdf5File& file, const std::string& group, pet::Events& events);
+void write_hdf5_extras(Hdf5File& file, const std::string& group, const pet::Events& events);
+
 /// Calls visit(bytes) for each record of a file from `offset` to its end.
 template <class Visit>
 void for_each_record(const InputFile& file, Index offset, Index record_bytes, const Visit& visit) {

@@ -123,6 +123,10 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group, EventChu
     fail(Status::data, "{}: the kind of {} must be list, histogram or normalisation", file.name(),
          group);
   events.kind = *kind;
+  read_hdf5_extras(file, group, events);
+  if (events.has_positions && std::ssize(events.positions_mm) != 6 * lists.size())
+    fail(Status::data, "{}: {}/positions/mm must have six values for each event", file.name(),
+         group);
   while (lists.are_vectors() && lists.size() - chunks.first_event > chunks.size) {
     if (chunks.wants(chunks.number)) {
       lists.read(chunks.first_event, chunks.size, events);
@@ -137,9 +141,6 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group, EventChu
 void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& events) {
   if (!events.clusters.empty())
     fail(Status::data, "{}: HDF5 has no place for events of several lines", file.name());
-  if (events.has_positions)
-    fail(Status::data, "{}: HDF5 has no place for the positions of the \"POI correction flag\"",
-         file.name());
   for (const auto& [name, list] : event_crystal_lists) file.write(group + '/' + name, events.*list);
   const auto write = [&](const char* name, const auto& list) {
     if (!list.empty()) file.write(fmt::format("{}/{}", group, name), list);
@@ -151,6 +152,7 @@ void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& e
   for (const auto& [name, flag] : flags) file.set(group, name, Index{events.*flag ? 1 : 0});
   file.set(group, per_mm_flag, Index{events.scatter_is_per_mm ? 1 : 0});
   file.set(group, "kind", kinds[static_cast<int>(events.kind)]);
+  write_hdf5_extras(file, group, events);
 }
 
 }  // namespace recko::io

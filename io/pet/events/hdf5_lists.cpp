@@ -40,7 +40,7 @@ void EventLists::read(const std::string& name, Index first, std::span<T> values)
   const Index count = std::ssize(values);
   if (count == size_ || !offset || type != NumberType::of<T>())
     return file_.read_part(group_ + name, count == size_ ? -1 : first, values);
-  constexpr Index parts = 4;
+  constexpr Index parts = 2;
   std::array<std::future<void>, parts> readers;
   for (Index i = 0; i < parts; ++i) {
     const Index begin = count * i / parts;
@@ -75,9 +75,11 @@ void EventLists::read(Index first, Index count, pet::Events& events) const {
   if (count == size_)
     require_memory(8 * static_cast<double>(count) * static_cast<double>(lists_.size()),
                    file_.name());
+  std::vector<std::future<void>> readers;
   for (const auto& [name, list] : event_crystal_lists) {
     (events.*list).resize(count);
-    read_crystals(name, first, events.*list);
+    readers.push_back(std::async(std::launch::async, &EventLists::read_crystals, this, name, first,
+                                 std::span(events.*list)));
   }
   const auto fill = [&](const char* name, auto& list) {
     if (!has(name)) return;
@@ -87,6 +89,7 @@ void EventLists::read(Index first, Index count, pet::Events& events) const {
   fill("time_s", events.time_s);
   fill("delayed", events.delayed);
   for (const auto& [name, list] : event_real_lists) fill(name, events.*list);
+  for (auto& reader : readers) reader.get();
 }
 
 }  // namespace recko::io

@@ -55,11 +55,23 @@ class Stream {
     events_.delayed.push_back(delayed ? 1 : 0);
   }
 
+  /// The scanner asks all its buckets in turn, every few seconds.
+  void add_singles(Index bucket, double per_s) {
+    constexpr Index buckets = pet::SinglesLog::buckets;
+    if (bucket >= buckets || per_s == 0) return;
+    if (singles_.time_s.empty() || now_ - singles_.time_s.back() > 0.5) {
+      singles_.time_s.push_back(now_);
+      singles_.per_s.resize(singles_.per_s.size() + buckets);
+    }
+    singles_.per_s.end()[bucket - buckets] = static_cast<float>(per_s);
+  }
+
   Index count() const { return chunks_.first_event + events_.size(); }
 
   pet::Events finish() {
     events_.duration_s = end_ - events_.start_s;
     if (events_.time_tags == 0) events_.time_s = {};
+    events_.singles = std::move(singles_);
     return std::move(events_);
   }
 
@@ -77,6 +89,7 @@ class Stream {
   const pet::CrystalFinder* finder_;
   EventChunks& chunks_;
   pet::Events events_;
+  pet::SinglesLog singles_;
   double now_ = 0;
   double end_ = 0;
 };
@@ -104,10 +117,6 @@ struct Addresses {
   }
 };
 
-bool is_from_mmr(const InterfileHeader& header) {
-  return header.word("originating system") == "2008";
-}
-
 Addresses addresses_in(const InterfileHeader& header) {
   for (const auto& [key, value] : {std::pair{"%LM event and tag words format (bits)", 32},
                                    {"%axial compression", 1},
@@ -116,7 +125,7 @@ Addresses addresses_in(const InterfileHeader& header) {
   }
   const auto size = [&](const char* key, Index usual, Index least) {
     const Index value =
-        header.integer(key, is_from_mmr(header) ? std::optional(usual) : std::nullopt);
+        header.integer(key, header.is_from_mmr() ? std::optional(usual) : std::nullopt);
     if (value < least || value > 2048)
       header.refuse(key, fmt::format("must be from {} to 2048", least));
     return value;
@@ -168,9 +177,12 @@ pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFi
   Addresses sizes;
   Path data = path;
   Index offset = 0;
+  double singles_scale = 8;
   if (has_header) {
     const InterfileHeader header(path);
     sizes = addresses_in(header);
+    singles_scale =
+        header.is_from_mmr() ? std::clamp(header.real("%singles scale factor", 8.0), 0.0, 1e3) : 0;
     data = header.existing_path("name of data file");
     offset = header.integer("data offset in bytes [1]", 0);
     if (offset < 0) header.refuse("data offset in bytes [1]", "is negative");
@@ -187,6 +199,9 @@ pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFi
   for_each_record(file, offset, 4, [&](const std::byte* at) {
     const auto word = take<std::uint32_t>(at);
     if (bits(word, 29, 3) == 4) stream.add_tag(bits(word, 0, 29));
+    if (bits(word, 29, 3) == 5)
+      stream.add_singles(bits(word, 19, 10),
+                         singles_scale * static_cast<double>(bits(word, 0, 19)));
     if (bits(word, 31, 1) == 1) return;
     const Index address = bits(word, 0, 30);
     const Index t = address % sizes.positions - sizes.positions / 2;
@@ -225,9 +240,9 @@ extern const Format siemens_format{
         [](auto& start) { return start.interfile && is_siemens_list_mode(*start.interfile); },
     .read_events = [](auto& in, auto* finder,
                       auto& chunks) { return read_siemens(in.path, true, finder, chunks); },
-    .read_notes = [](auto& path) { return InterfileHeader(path).notes(); },
+    .read_notes = [](auto& in) { return InterfileHeader(in.path).notes(); },
     .data_file = [](auto& path) { return InterfileHeader(path).data_path(); },
-    .is_from_mmr = [](auto& path) { return is_from_mmr(InterfileHeader(path)); },
+    .is_from_mmr = [](auto& path) { return InterfileHeader(path).is_from_mmr(); },
     .names_by_ring = true};
 
 extern const Format bare_siemens_format{

@@ -2,7 +2,6 @@
 // own reader fills a short file with zeros, and replaces NaN without a word.
 
 #include "io/pet/images/nifti.hpp"
-#include "io/pet/images/oblique.hpp"
 
 #include <nifti2_io.h>
 #include <zlib.h>
@@ -13,6 +12,7 @@
 #include "io/files/memory.hpp"
 #include "io/files/numbers.hpp"
 #include "io/files/text.hpp"
+#include "io/pet/images/placing.hpp"
 
 namespace recko::io {
 namespace {
@@ -135,66 +135,18 @@ const nifti_dmat44& affine_of(const NiftiFile& file, const nifti_image& header,
   return header.qto_xyz;
 }
 
-/// The shortest decimal that gives this float: 2.6, and not 2.5999999.
-double as_written(double value) {
-  return parse_real(fmt::format("{}", static_cast<float>(value))).value_or(value);
+Placing placing_of(const nifti_image& header, const nifti_dmat44& affine, const std::string& name) {
+  const double mm = header.xyz_units == NIFTI_UNITS_METER    ? 1e3
+                    : header.xyz_units == NIFTI_UNITS_MICRON ? 1e-3
+                                                             : 1;
+  Affine own{{affine.m[0][3] * mm, affine.m[1][3] * mm, affine.m[2][3] * mm}, {}};
+  for (int i = 0; i < 3; ++i)
+    own.steps[i] = {affine.m[0][i] * mm, affine.m[1][i] * mm, affine.m[2][i] * mm};
+  return {{header.nx, std::max<Index>(1, header.ny), std::max<Index>(1, header.nz)},
+          own,
+          header.sform_code + header.qform_code <= 0,
+          name};
 }
-
-/// The grid, and where each of the file's voxels goes in it.
-struct Placing {
-  Grid grid;
-  Shape strides{};
-  Index first = 0;
-  std::optional<Affine> oblique;  ///< If so, the voxels stay in the file's order.
-
-  Placing(const nifti_image& header, const nifti_dmat44& affine, const std::string& name) {
-    const double mm = header.xyz_units == NIFTI_UNITS_METER    ? 1e3
-                      : header.xyz_units == NIFTI_UNITS_MICRON ? 1e-3
-                                                               : 1;
-    const Shape sizes{header.nx, std::max<Index>(1, header.ny), std::max<Index>(1, header.nz)};
-    std::array<int, 3> becomes{};
-    Affine own{{affine.m[0][3] * mm, affine.m[1][3] * mm, affine.m[2][3] * mm}, {}};
-    for (int i = 0; i < 3; ++i)
-      own.steps[i] = {affine.m[0][i] * mm, affine.m[1][i] * mm, affine.m[2][i] * mm};
-    for (int i = 0; i < 3; ++i) {
-      const Point& step = own.steps[i];
-      const int axis = becomes[i] = static_cast<int>(
-          std::ranges::max_element(step, {}, [](double part) { return std::abs(part); }) -
-          step.begin());
-      const double astray = std::abs(step[(axis + 1) % 3]) + std::abs(step[(axis + 2) % 3]);
-      if (astray * static_cast<double>(sizes[i]) > 0.1 * std::abs(step[axis]) ||
-          std::count(becomes.begin(), becomes.begin() + i, axis) > 0) {
-        oblique = own;
-      }
-      grid.shape[axis] = sizes[i];
-      grid.voxel_mm[axis] = as_written(std::abs(step[axis]));
-      grid.origin_mm[axis] =
-          as_written(affine.m[axis][3] * mm) -
-          (step[axis] < 0 ? static_cast<double>(sizes[i] - 1) * grid.voxel_mm[axis] : 0);
-      strides[i] = step[axis] < 0 ? -1 : 1;
-    }
-    if (oblique) {
-      grid = {sizes};
-      strides = {1, 1, 1};
-      becomes = {0, 1, 2};
-    }
-    if (!grid.valid())
-      fail(Status::data, "{}: its affine or its shape is impossible, or it has more than {} voxels",
-           name, max_voxels);
-    // With no affine the image is centred. One that is centred but for rounding is made exactly so.
-    const Grid centred = Grid::centred(grid.shape, grid.voxel_mm);
-    for (int axis = 0; axis < 3; ++axis) {
-      if (header.sform_code + header.qform_code <= 0 ||
-          std::abs(grid.middle(axis)) < 1e-6 * grid.extent(axis))
-        grid.origin_mm[axis] = centred.origin_mm[axis];
-    }
-    const Shape steps{1, grid.shape[0], grid.shape[0] * grid.shape[1]};
-    for (int i = 0; i < 3; ++i) {
-      strides[i] *= steps[becomes[i]];
-      if (strides[i] < 0) first -= strides[i] * (sizes[i] - 1);
-    }
-  }
-};
 
 /// Refuses values that are not one number for each voxel and time.
 void check_meaning(const nifti_image& header, const std::string& name) {
@@ -250,7 +202,7 @@ Image read_nifti(const Path& path) {
   const Header header = file.header(name);
   check_meaning(*header, name);
   const NumberType type = number_type(*header, name);
-  const Placing placing(*header, affine_of(file, *header, name), name);
+  const Placing placing = placing_of(*header, affine_of(file, *header, name), name);
   const Index offset = std::max<Index>(header->iname_offset, file.version == 1 ? 352 : 544);
   const double bytes = static_cast<double>(offset) + static_cast<double>(header->nvox) * type.bytes;
   // Deflate packs at most 1032 bytes into one.
@@ -267,19 +219,13 @@ Image read_nifti(const Path& path) {
   const bool scaled = header->scl_slope != 0 && (header->scl_slope != 1 || header->scl_inter != 0);
   std::vector<std::byte> stored(header->nx * type.bytes);
   std::vector<float> line(header->nx);
-  const Index down = std::max<Index>(1, header->ny);
-  const Index lines = placing.grid.voxels() / header->nx;
   bool whole = file.skip_to(offset);
   for (Index i = 0; whole && i < header->nvox / header->nx; ++i) {
     whole = file.read(stored.data(), std::ssize(stored)) == std::ssize(stored);
     convert_numbers(stored, type, line);
-    Index at = i / lines * placing.grid.voxels() + placing.first + i % down * placing.strides[1] +
-               i % lines / down * placing.strides[2];
-    for (const float value : line) {
-      image.values[at] =
-          scaled ? static_cast<float>(header->scl_slope * value + header->scl_inter) : value;
-      at += placing.strides[0];
-    }
+    for (float& value : line)
+      value = scaled ? static_cast<float>(header->scl_slope * value + header->scl_inter) : value;
+    placing.put(i, line, image.values);
   }
   if (!whole || !file.ends_well()) fail(Status::data, "{}: the file is cut off or damaged", name);
   if (placing.oblique) straighten(*placing.oblique, name, image);

@@ -6,7 +6,8 @@
 
 namespace recko::io {
 
-/// NIfTI-1, with frames as a fourth axis. The ending .gz compresses it.
+/// NIfTI-1, with frames as a fourth axis. The ending .gz compresses it. A sidecar goes
+/// beside it.
 void write_nifti(Outputs& outputs, const Location& to, const Image& image);
 
 }  // namespace recko::io

@@ -8,6 +8,7 @@
 #include "io/files/text.hpp"
 #include "io/hdf5/recko_file.hpp"
 #include "io/pet/images/nifti.hpp"
+#include "io/pet/images/sidecar.hpp"
 
 namespace recko::io {
 namespace {
@@ -57,6 +58,7 @@ void write_nifti(Outputs& outputs, const Location& to, const Image& image) {
                      write(&no_extensions, sizeof(no_extensions)) &&
                      write(image.values.data(), sizeof(float) * image.values.size());
   if (gzclose(file) != Z_OK || !whole) fail_on(Outputs::final_name(path), "write", errno);
+  write_sidecar(outputs, to.path, image);
 }
 
 }  // namespace recko::io

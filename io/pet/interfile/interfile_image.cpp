@@ -88,10 +88,12 @@ Grid read_interfile_grid(const InterfileHeader& header) {
 Image read_interfile_image(const InterfileHeader& header) {
   const Grid grid = read_interfile_grid(header);
   for (int axis = 4; axis <= 7; ++axis) header.require_one(indexed("matrix size", axis));
-  if (header.integer("total number of images", 0) > grid.shape[2])
+  if (header.integer("total number of images", 0) > grid.shape[2] * header.frames())
     header.refuse("total number of images", fmt::format("exceeds the {} slices", grid.shape[2]));
-  return {grid, header.read_data(grid.voxels(), grid.shape[0] * grid.shape[1]), false, true,
-          printable(header.units(), 60)};
+  Image image{grid, header.read_data(grid.voxels(), grid.shape[0] * grid.shape[1]),
+              header.frames() > 1, true, printable(header.units(), 60)};
+  image.notes.scan.frames = timed_frames(header.notes());
+  return image;
 }
 
 }  // namespace

@@ -8,10 +8,6 @@ namespace {
 /// Returns the axis that holds the views.
 int check_sinogram_axes(const InterfileHeader& header) {
   const auto label = [&](int axis) { return header.word(indexed("matrix axis label", axis)); };
-  if (header.is_from_siemens() || label(1) == "bin") {
-    header.refuse("matrix axis label [1]",
-                  "shows Siemens' dialect of Interfile; convert the file to STIR's");
-  }
   if (header.integer("matrix size [5]", 1) != 1 && label(5) != "timing positions")
     header.refuse("matrix axis label [5]", "must be timing positions");
   if (label(1) != "tangential coordinate")
@@ -39,6 +35,25 @@ std::vector<pet::Sinogram::Segment> read_segments(const InterfileHeader& header,
   return segments;
 }
 
+/// 0 if it is not known.
+double known_value(const InterfileHeader& header, const std::string& key) {
+  const double value = scanner_value(header, key);
+  return std::isnan(value) ? 0 : value;
+}
+
+/// A sinogram that merges pairs keeps its bins, but not their lines.
+void read_blocks(const InterfileHeader& header, pet::Sinogram& g) {
+  g.blocks.in_bucket = header.integer(interfile_bucket, 0);
+  for (int k = 0; k < 2; ++k) {
+    g.blocks.crystals[k] = header.integer(interfile_blocks[k][0], 0);
+    g.blocks.crystal_pitch_mm[k] = 10 * header.real(interfile_blocks[k][1], 0.0);
+    g.blocks.block_pitch_mm[k] = 10 * header.real(interfile_blocks[k][2], 0.0);
+  }
+  if (g.has_blocks() && g.valid() && g.has_lengths()) return;
+  g.blocks = {};
+  g.radius_mm = 0;
+}
+
 void read_timing(const InterfileHeader& header, pet::Sinogram& g) {
   g.tof_bins = header.integer("matrix size [5]", 1);
   if (g.tof_bins == 1) return;
@@ -55,8 +70,12 @@ void read_timing(const InterfileHeader& header, pet::Sinogram& g) {
                   fmt::format("must turn the scanner's {} TOF time bins into the data's {}",
                               unmashed, g.tof_bins));
   }
-  g.tof_bin_ps = factor * either("size of unmashed TOF time bins (ps)", "size of timing bin (ps)");
-  g.tof_fwhm_ps = either("TOF timing resolution (ps)", "timing resolution (ps)");
+  const auto of_scanner = [&](const char* now, const char* formerly) {
+    return either(now, formerly) != 0 ? either(now, formerly) : known_value(header, now);
+  };
+  g.tof_bin_ps =
+      factor * of_scanner("size of unmashed TOF time bins (ps)", "size of timing bin (ps)");
+  g.tof_fwhm_ps = of_scanner("TOF timing resolution (ps)", "timing resolution (ps)");
 }
 
 /// Puts the time-of-flight bins in ascending order.
@@ -72,9 +91,9 @@ std::vector<float> in_tof_order(const InterfileHeader& header, const pet::Sinogr
     header.refuse(key, fmt::format("must list each of the {} bins once", g.tof_bins));
   }
   std::vector<float> result(values.size());
-  for (Index i = 0; i < g.tof_bins; ++i)
+  for (Index i = 0; i < std::ssize(values) / g.lines(); ++i)
     std::copy_n(&values[i * g.lines()], g.lines(),
-                &result[(order[i] - sorted.front()) * g.lines()]);
+                &result[(i - i % g.tof_bins + order[i % g.tof_bins] - sorted.front()) * g.lines()]);
   return result;
 }
 
@@ -92,6 +111,7 @@ bool is_arc_corrected(const InterfileHeader& header) {
 
 /// STIR takes a depth that is negative or left out from its table of the scanner that is named.
 void require_depth(const InterfileHeader& header, const std::string& key) {
+  if (!std::isnan(scanner_value(header, key))) return;
   if (header.real(key, 0.0) < 0) header.refuse(key, "must not be negative");
   for (const char* naming : {"originating system", "scanner type"}) {
     const std::string name = header.word(naming);
@@ -104,16 +124,18 @@ void require_depth(const InterfileHeader& header, const std::string& key) {
 
 bool is_sinogram(const InterfileHeader& header) {
   const std::string first_axis = header.word("matrix axis label [1]");
-  return header.has("minimum ring difference per segment") ||
-         first_axis == "tangential coordinate" || first_axis == "bin";
+  return header.has("minimum ring difference per segment") || first_axis == "tangential coordinate";
 }
 
 /// Lengths that the header leaves out are 0.
 pet::Sinogram read_sinogram_geometry(const InterfileHeader& header) {
   const int view_axis = check_sinogram_axes(header);
-  const std::string shape_key = "scanner geometry (BlocksOnCylindrical/Cylindrical/Generic)";
-  const bool cylindrical = !header.has(shape_key) || header.word(shape_key) == "cylindrical";
-  const auto mm = [&](const char* key) { return 10 * std::max(0.0, header.real(key, 0.0)); };
+  const std::string shape = header.word(interfile_shape);
+  const auto mm = [&](const char* key) { return 10 * known_value(header, key); };
+  const auto count = [&](const char* key) {
+    return std::max<Index>(
+        0, header.integer(key, static_cast<Index>(std::min(1e9, known_value(header, key)))));
+  };
   const char* const depth = "average depth of interaction (cm)";
 
   pet::Sinogram g;
@@ -121,16 +143,21 @@ pet::Sinogram read_sinogram_geometry(const InterfileHeader& header) {
   g.views = header.integer(indexed("matrix size", view_axis));
   g.tangential_positions = header.integer("matrix size [1]");
   g.view_is_slower = view_axis == 3;
-  g.rings = std::max<Index>(0, header.integer("number of rings", 0));
-  g.crystals_per_ring = std::max<Index>(0, header.integer("number of detectors per ring", 0));
-  if (cylindrical && mm("inner ring diameter (cm)") > 0) {
+  g.rings = count("number of rings");
+  g.crystals_per_ring = count("number of detectors per ring");
+  if (mm("inner ring diameter (cm)") > 0) {
     g.radius_mm = mm("inner ring diameter (cm)") / 2 + mm(depth);
   }
   g.ring_spacing_mm = mm("distance between rings (cm)");
-  g.view_offset_rad = header.real("view offset (degrees)", 0.0) * interfile_degree;
+  g.view_offset_rad = known_value(header, "view offset (degrees)") * interfile_degree;
   g.arc_corrected = is_arc_corrected(header);
-  g.bin_size_mm = mm("effective central bin size (cm)");
+  g.bin_size_mm = 10 * std::max(0.0, header.real("effective central bin size (cm)", 0.0));
   if (g.bin_size_mm == 0) g.bin_size_mm = mm("default bin size (cm)");
+  if (shape == "blocksoncylindrical") {
+    read_blocks(header, g);
+  } else if (!shape.empty() && shape != "cylindrical") {
+    g.radius_mm = 0;
+  }
   if (g.has_lengths()) require_depth(header, depth);
   read_timing(header, g);
   if (!g.valid())
@@ -141,8 +168,8 @@ pet::Sinogram read_sinogram_geometry(const InterfileHeader& header) {
 
 Bins read_interfile_sinogram(const InterfileHeader& header) {
   const pet::Sinogram sinogram = read_sinogram_geometry(header);
-  return {in_tof_order(header, sinogram, header.read_data(sinogram.rows(), sinogram.rows())), 1,
-          false, sinogram};
+  return {in_tof_order(header, sinogram, header.read_data(sinogram.rows(), sinogram.rows())),
+          header.frames(), header.frames() > 1, sinogram};
 }
 
 }  // namespace
@@ -155,7 +182,7 @@ extern const Format interfile_sinogram_format{
     .read_bins = [](auto& in, auto&) { return read_interfile_sinogram(InterfileHeader(in.path)); },
     .read_geometry =
         [](auto& path) { return pet::Geometry(read_sinogram_geometry(InterfileHeader(path))); },
-    .read_notes = [](auto& path) { return InterfileHeader(path).notes(); },
+    .read_notes = [](auto& in) { return InterfileHeader(in.path).notes(); },
     .write_bins = write_interfile_sinogram,
     .data_file = [](auto& path) { return InterfileHeader(path).data_path(); },
     .written_data_file = interfile_data_file,

@@ -112,6 +112,17 @@ void write_interfile_sinogram(Outputs& outputs, const Location& to, const Bins& 
         "{:.15g}\nTOF timing resolution (ps) := {:.15g}\n",
         g.tof_bins, g.tof_bin_ps, g.tof_fwhm_ps);
   }
+  if (g.has_blocks())
+    body += fmt::format(
+        "{} := BlocksOnCylindrical\n{} := {}\nNumber of blocks per bucket in axial direction := "
+        "{}\n",
+        interfile_shape, interfile_bucket, g.blocks.in_bucket, g.rings / g.blocks.crystals[1]);
+  for (int k = 0; k < 2 && g.has_blocks(); ++k) {
+    const auto& [crystals, near, far] = interfile_blocks[k];
+    body +=
+        fmt::format("{} := {}\n{} := {:.15g}\n{} := {:.15g}\n", crystals, g.blocks.crystals[k],
+                    near, g.blocks.crystal_pitch_mm[k] / 10, far, g.blocks.block_pitch_mm[k] / 10);
+  }
   body += "End scanner parameters :=\n";
   if (g.arc_corrected)
     body += fmt::format("effective central bin size (cm) := {:.15g}\n", g.bin_size_mm / 10);

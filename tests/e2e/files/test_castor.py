@@ -4,8 +4,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from rings import MM_PER_PS, flags, save_castor_data, save_events
-from support import distance, expect_refusal, read, recko, run, save
+from rings import MM_PER_PS, centroid, flags, save_castor_data, save_events
+from support import distance, expect_refusal, read, recko, run, save, write_deck
 
 SCAN = "data.events=scan.cdh"
 
@@ -126,13 +126,63 @@ def test_the_depth_of_interaction_follows_the_direction_as_given(ring, pairs):
     assert distance(read(), read(file="plain.h5")) < 1e-4
 
 
-def test_positions_within_crystals_are_left_out_only_if_the_deck_says_so(pairs):
-    save_scan(*pairs, more=[("<f4", 2), ("<f4", 7)],
-              **{"POI correction flag": "1,1,1", "POI capability": "-1,-1,5"})
-    expect_refusal(run("deck.toml", SCAN, status=3), "POI correction flag", "data.ignore_positions")
-    expect_refusal(recko("convert", "scan.cdh", "scan.h5", status=3), "POI correction flag")
+def test_positions_within_crystals_sharpen_the_image(ring, pairs):
+    rng = np.random.default_rng(1)
+    first, second = rng.integers(0, ring.count, (2, 2000000))
+    depths = rng.uniform(0, 10, (2, len(first)))
+    a, b = (ring.xyz[c] * (1 + np.outer((d - 5) / 40, [1, 1, 0]))
+            for c, d in zip((first, second), depths))
+    way = (b - a) / np.linalg.norm(b - a + 1e-9, axis=1)[:, None]
+    near = (np.linalg.norm(np.cross([21, -4.5, 0] - a, way), axis=1) < 0.8) & (first != second)
+    keys = {"POI correction flag": "1,1,1", "POI capability": "-1,-1,5"}
+    save_scan(first[near], second[near], more=[("<f4", d[near]) for d in depths], **keys)
+    sharp = images("matrix.model=ray", "scanner.crystals=")
+    assert np.unravel_index(sharp.argmax(), sharp.shape) == (3, 7, 16)
+    blurred = images("matrix.model=ray", "scanner.crystals=", "data.ignore_positions=true")
+    assert 1 - sharp.max() / sharp.sum() < (1 - blurred.max() / blurred.sum()) / 2
+
+    save_scan(*pairs, more=[("<f4", 1), ("<f4", 1)], **keys | {"POI capability": "2,-1,-1"})
+    expect_refusal(run("deck.toml", SCAN, status=3), "across its crystal", "data.ignore_positions")
     run("deck.toml", SCAN, "data.ignore_positions=true")
     assert np.array_equal(read(), read(file="plain.h5"))
+
+
+@pytest.mark.parametrize("direction, turn", [("CW", 1), ("CCW", -1)])
+def test_a_geom_places_and_numbers_its_crystals(direction, turn):
+    Path("ring.geom").write_text(f"""modality : PET
+        number of elements : 384
+        number of layers : 2
+        scanner radius : 40, 50   # of the faces
+        number of rsectors : 8,8
+        rsectors first angle : 30
+        rotation direction : {direction}
+        rsectors nbZShift : 2
+        rsectors ZShift : -1,1
+        number of modules axial : 2
+        module gap axial : 3
+        number of submodules transaxial : 2
+        submodule gap transaxial : 2
+        number of crystals transaxial : 3,3
+        number of crystals axial : 2,2
+        crystal gap transaxial : 0.5
+        crystals size depth : 10,6
+        crystals size transaxial : 4
+        crystals size axial : 5""")
+    layer, z, sector, x = np.meshgrid([45, 53], [-9, -4, 4, 9], np.arange(8),
+                                      [-12, -7.5, -3, 3, 7.5, 12], indexing="ij")
+    angle = np.radians(30 + 45 * sector)
+    xyz = np.reshape([turn * (layer * np.sin(angle) + x * np.cos(angle)),
+                      layer * np.cos(angle) - x * np.sin(angle), z + sector % 2 * 2 - 1], (3, -1)).T
+    first, second = np.triu_indices(384, 1)
+    way = (xyz[second] - xyz[first]) / np.linalg.norm(xyz[second] - xyz[first], axis=1)[:, None]
+    near = np.linalg.norm(np.cross([9, -6, 2] - xyz[first], way), axis=1) < 1.5
+    save_scan(first[near], second[near])
+    recko("convert", "scan.cdh", "scan.h5")
+    assert np.allclose(np.transpose([read(f"geometry/{a}_mm", "scan.h5") for a in "xyz"]), xyz)
+    run(write_deck(data={"events": "scan.cdh"}, solver={"iterations": 5}))
+    assert np.linalg.norm(centroid(above=0.1) - [9, -6, 2]) < 0.7
+    Path("ring.geom").write_text(Path("ring.geom").read_text().replace("384", "400"))
+    expect_refusal(recko("info", "ring.geom", status=3), "ring.geom:2", "must be the 384")
 
 
 @pytest.mark.parametrize("key, value", [

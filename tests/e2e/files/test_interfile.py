@@ -105,7 +105,7 @@ def test_positions_with_the_data_without_them_and_written_back(keys, middle):
     {"total number of images": 4}, {"%image orientation": "{-1,0,0,0,1,0}"},
     {"total number of data sets": 2, "matrix size [1]": None},
     *({f"number of {things}": 2} for things in [
-        "time frames", "frame groups", "time windows", "respiratory gates", "cardiac gates",
+        "frame groups", "time windows", "respiratory gates", "cardiac gates",
         "image data types"])], ids=lambda keys: next(iter(keys)))
 def test_image_keys_that_are_refused(keys):
     expect_refusal(recko("info", image(keys), status=3), f'"{next(iter(keys))}"')
@@ -135,6 +135,7 @@ def test_scaled_slices_that_medcon_wrote():
 
 @pytest.mark.parametrize("keys, name, value", [
     ({"originating system": "Siemens mMR", DEPTH: 0.7}, "radius_mm", 57),
+    ({"scanner type": "ge  advance", DEPTH: -1}, "radius_mm", 58.4),
     ({"originating system": "Unknown"}, "radius_mm", 50),
     ({"applied corrections": "{normalisation, Arc_Correction}"}, "arc_corrected", 1),
     ({"applied corrections": "{normalisation}"}, "arc_corrected", 0),
@@ -145,7 +146,7 @@ def test_sinogram_keys(keys, name, value):
 
 
 @pytest.mark.parametrize("keys, named", [
-    ({"originating system": "Siemens mMR"}, DEPTH), ({"scanner type": "ECAT 962"}, DEPTH),
+    ({"originating system": "Our own"}, DEPTH), ({"scanner type": "ECAT 999"}, DEPTH),
     ({DEPTH: -1}, DEPTH), ({"applied corrections": "{not arc corrected}"}, "applied corrections"),
     (TIMED | {"maximum number of (unmashed) TOF time bins": 9}, "TOF mashing factor"),
     (TIMED | {"TOF mashing factor": 0}, "TOF mashing factor")])

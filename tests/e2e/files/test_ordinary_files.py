@@ -173,14 +173,11 @@ def test_interfile_names_no_file_that_would_be_misread(name):
 
 
 @needs_data
-def test_stirs_sample_headers_are_described_or_refused_with_the_key():
+def test_stirs_sample_headers_are_described():
     headers = sorted((DATA / "pet/stir_headers").iterdir())
     assert len(headers) >= 7
     for header in headers:
-        if header.name == "mMR_sinogram.s.hdr":
-            expect_refusal(recko("info", header, status=3), ':33: "matrix axis label [1]"')
-        else:
-            assert "geometry: sinogram of" in recko("info", header).stdout
+        assert "geometry: sinogram of" in recko("info", header).stdout
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

@@ -59,8 +59,8 @@ def test_dead_time_from_the_prompts(deck, paralysable):
     live = survivors(times, 0 * first, dead_s, paralysable)
     assert live.mean() < 0.7
     save_scan(first[live], second[live], times[live])
-    settings = f"dead_time.prompts_ns={1e9 * dead_s}", f"dead_time.paralysable={paralysable}".lower()
-    print(totals(deck, *settings) / truth)
+    settings = (f"dead_time.prompts_ns={1e9 * dead_s}",
+                f"dead_time.paralysable={paralysable}".lower())
     assert totals(deck, *settings) == pytest.approx(truth, rel=0.01)
     expect_refusal(run(deck, *settings, "dead_time.prompts_ns=1e7", status=2), "is too long")
 
@@ -89,7 +89,6 @@ def test_dead_time_and_randoms_from_the_singles(deck):
     settings = [f"dead_time.singles_ns={1e9 * dead_s}", "dead_time.paralysable=true",
                 "data.singles=singles.h5"]
     randoms = f"scanner.coincidence_window_ns={1e9 * window_s}"
-    print(totals(deck, *settings, randoms) / truth)
     assert totals(deck, *settings, randoms) == pytest.approx(truth, rel=0.03)
     assert read("frames/live_time")[0] < read("frames/live_time")[1]
     # Without the randoms, they spread over the whole image.

@@ -83,12 +83,10 @@ def test_the_factors_are_found_and_the_image_has_no_rings(decks):
     save("scan.h5", counts=means(50, 50).ravel())
     run("image.toml", "data.normalisation=norm.h5")
     rings, spread = shells()
-    print(errors, rings, spread)
     assert rings == pytest.approx([50] * 5, rel=0.02)
     with h5py.File("result.h5") as f:
         assert f["image"].attrs["units"] == "Bq/ml"
     run("image.toml", f"scanner.dead_crystals={DEAD}")
-    print(shells())
     assert shells()[1] > 2 * spread
 
 

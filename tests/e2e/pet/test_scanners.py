@@ -24,11 +24,12 @@ def scan(scanner, events, seed=1):
     rng = np.random.default_rng(seed)
     found = []
     while sum(len(first) for first, _ in found) < events:
-        radius, angle = RADIUS * np.sqrt(rng.random(100000)), rng.uniform(0, 2 * np.pi, 100000)
-        points = np.c_[radius * np.cos(angle), radius * np.sin(angle),
-                       scanner.half_length() * rng.uniform(-1, 1, 100000)]
-        hot = np.linalg.norm(points - COLD, axis=1) > COLD_RADIUS
-        found.append(scanner.coincidences(points[hot], RADIUS, rng, water=RADIUS))
+        area, turn, along = rng.random((3, 100000), "f4")
+        radius, angle = RADIUS * np.sqrt(area), 2 * np.pi * turn
+        points = np.array([radius * np.cos(angle), radius * np.sin(angle),
+                           scanner.half_length() * (2 * along - 1)])
+        hot = ((points - np.array(COLD, "f4")[:, None])**2).sum(axis=0) > COLD_RADIUS**2
+        found.append(scanner.coincidences(points.compress(hot, 1).T, RADIUS, rng, water=RADIUS))
     save_events(*(np.concatenate(side) for side in zip(*found)))
     x, y = np.meshgrid(row(240, 0.25), row(240, 0.25))
     mu = np.repeat(10 * MU_WATER * (np.hypot(x, y) < RADIUS)[..., None], 2, axis=2)

@@ -50,11 +50,9 @@ def test_the_image_is_in_true_bq_per_ml(tracked, timed):
     run(deck, f"tof.use={timed}")
     assert read("scatter_fraction") == pytest.approx([scattered.mean()], abs=0.03)
     warm, cold = BODY.means()
-    print(timed, scattered.mean(), read("scatter_fraction"), warm / truth, cold / truth)
     assert warm == pytest.approx(truth, rel=0.03) and cold < 0.05 * truth
     run(deck, f"tof.use={timed}", "data.scatter=none")
     warm, cold = BODY.means()
-    print(warm / truth, cold / truth)
     assert warm > 1.3 * truth and cold > 0.15 * truth
 
 
@@ -74,7 +72,8 @@ def test_frames_of_any_length_with_randoms_streamed_or_stored(tracked):
     assert read("scatter_fraction") == pytest.approx([tracked[3].mean()] * 3, abs=0.03)
     assert BODY.means(frame=1)[0] == pytest.approx(BODY.bq_per_ml(DRAWS, SECONDS), rel=0.04)
     assert distance(read()[1:], read(file="stored.h5")[1:]) < 0.02
-    prompts, *terms = (read(f"scatter/{name}")[1, 20:] for name in ("prompts", "randoms", "scatter"))
+    prompts, *terms = (read(f"scatter/{name}")[1, 20:]
+                       for name in ("prompts", "randoms", "scatter"))
     assert prompts.sum() == pytest.approx(np.sum(terms), rel=0.02)
 
 
@@ -98,7 +97,6 @@ def test_awkward_bodies(scan, draws):
     first, second, _, scattered = scan.events(draws)
     save_scan(first, second)
     run(deck_for(scan), "scatter.detectors=[48, 5]")
-    print(scattered.mean(), read("scatter_fraction"), scan.means()[0] / scan.bq_per_ml(draws, 100))
     assert read("scatter_fraction") == pytest.approx([scattered.mean()], abs=0.03)
     assert scan.means()[0] == pytest.approx(scan.bq_per_ml(draws, SECONDS), rel=0.05)
 
@@ -159,7 +157,6 @@ def test_the_shape_of_single_scatter_is_stirs():
     run(*stir_case(), "scatter.multiple=false")
     ours = read("additive")
     theirs = np.fromfile(DATA / "pet/stir_scatter/scatter_cylinder.s", "<f4")
-    print(distance(ours / ours.sum(), theirs / theirs.sum()))
     assert distance(ours / ours.sum(), theirs / theirs.sum()) < 0.05
 
 

@@ -169,9 +169,9 @@ def test_negative_counts_are_refused():
     ("stir_smalllong/smalllong.hs", 0, "sum 102736."),
     ("stir_images/test_image_PM_QP_6.hv", 0, "centred at (-2.2206, -2.2206, 0) mm"),
     ("stir_headers/template_span11.hs", 0, "72557856 bins"),
-    ("stir_headers/Utahscat600k_ca_seg4.hs", 0, "radius unknown"),
+    ("stir_headers/Utahscat600k_ca_seg4.hs", 0, "radius 380 mm"),
     ("stir_headers/PET_TOF_Interfile_header_Signa_PETMR.hs", 0, "27 time-of-flight bins of 88.9"),
-    ("stir_headers/mMR_sinogram.s.hdr", 3, "Siemens"),
+    ("stir_headers/mMR_sinogram.s.hdr", 0, "354033792 bins (121 segments"),
 ])
 def test_other_headers_are_described_or_refused(name, status, words):
     done = recko("info", DATA / "pet" / name, status=status)

@@ -21,6 +21,7 @@ def pet_with_images():
     """Headers whose data have the endings of outputs, one of which is never opened."""
     write_deck(sections=SMALL_SCANNER, phantom=SPHERE, solver={"iterations": 1})
     run("deck.toml", "output.file=made.h5", "output.export=like.hv,start.nii,mask.hv")
+    os.remove("start.json")
     os.rename("mask.hv", "mask.hdr")
     os.rename("like.v", "like.img")
     Path("like.hv").write_text(Path("like.hv").read_text().replace("like.v", "like.img"))

@@ -20,6 +20,9 @@ JOBS = {
     "pet": (PET, "image", 1e-5),
     "pet-matrix": (PET, "matrix/data", 0),
     "pet-simulate": (PET, "counts", 0),
+    "pet-normalise": ({**SMALL_SCANNER, "data": {"prompts": "../source.h5"},
+                       "phantom": {"kind": "cylinder", "radius_mm": 9, "length_mm": 6}},
+                      "efficiencies", 1e-5),
     "solve": ({"generator": {"cells": 3, "dipoles": 5}, "solver": {"batch": 2}}, "solution", 1e-13),
     "microwave": ({"head": {"cells": 6, "data_cells": 7, "frequency_ghz": 0.2},
                    "solver": {"iterations": 3}}, "contrast", 1e-9),
@@ -31,7 +34,13 @@ BUILT = re.findall(r'^  job = "(.*)":', recko("keys").stdout, re.MULTILINE)
 
 
 @pytest.fixture(params=BUILT)
-def job(request):
+def job(request, monkeypatch):
+    if request.param == "pet-normalise":
+        source = {name: keys for name, keys in JOBS[request.param][0].items() if name != "data"}
+        run(write_deck(job="pet-simulate", sections=source, simulation={"counts": 1e5},
+                       output={"file": "source.h5"}))
+        os.mkdir("fit")
+        monkeypatch.chdir("fit")
     write_deck(job=request.param, sections=JOBS[request.param][0])
     return request.param
 

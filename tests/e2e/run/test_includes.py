@@ -15,10 +15,11 @@ ORDER = {
     "core/pet": "scanner image data models tracing corrections sensitivity streams photons "
                 "scatter normalisation simulation system solvers",
     "io": "files tables hdf5 deck pictures matrices *",
-    "io/pet": "common images interfile matrices events castor scanners .",
+    "io/pet": "common images dicom interfile matrices events siemens castor petsird gate "
+              "scanners .",
     "app": "run solvers bench jobs commands .",
     "app/jobs": "* .",
-    "app/jobs/pet": "settings files inputs outputs bench .",
+    "app/jobs/pet": "settings files inputs sources outputs bench .",
 }
 JOBS = {folder.name: folder.name for folder in (ROOT / "app/jobs").iterdir() if folder.is_dir()}
 JOBS["systems"] = "solve"

@@ -11,6 +11,20 @@ void print_geometry(const Geometry& geometry) {
   if (rows_of(geometry) > 0) fmt::print("geometry: {}\n", describe(geometry));
 }
 
+void print_notes(const ScanNotes& notes) {
+  for (const auto& [name, text] : {std::pair{"scanner", notes.scanner},
+                                   {"isotope", notes.isotope},
+                                   {"patient's position", notes.position}}) {
+    if (!text.empty()) fmt::print("{}: {}\n", name, io::printable(text));
+  }
+  if (notes.window_kev[1] > 0)
+    fmt::print("energy window: {:g} keV\n", fmt::join(notes.window_kev, " to "));
+  if (notes.energy_resolution > 0)
+    fmt::print("energy resolution: {:.3g}\n", notes.energy_resolution);
+  for (const Frame& frame : timed_frames(notes))
+    fmt::print("frame: {:g} s from {:g} s\n", frame.duration_s, frame.start_s);
+}
+
 void print_matrix(const io::Location& location) {
   const io::Matrix matrix = io::read_matrix(location);
   const RowSource& source = *matrix.rows;
@@ -25,7 +39,8 @@ void print_matrix(const io::Location& location) {
 }
 
 void print_events(const io::Location& location) {
-  const Geometry geometry = geometry_of_events(location);
+  const bool shows_crystals = io::format_of(location.path).find_crystals != nullptr;
+  const Geometry geometry = shows_crystals ? Geometry() : geometry_of_events(location);
   const CrystalTable table = crystals_of(geometry);
   const Events events = io::read_events(location, table.size() > 0 ? &table : nullptr);
   const Index delayed = events.delayed_count();
@@ -47,8 +62,17 @@ void print_events(const io::Location& location) {
     fmt::print("time of flight: from {:g} to {:g} ps, FWHM {:g} ps\n",
                std::ranges::min(events.tof_ps), std::ranges::max(events.tof_ps),
                events.tof_fwhm_ps);
+  if (events.has_mixed_tof) fmt::print("time of flight: it differs between types of module\n");
+  if (events.calibration_factor > 0)
+    fmt::print("calibration: {:.6g} Bq/ml for a count per second and mm\n",
+               events.calibration_factor);
   if (!events.counts.empty()) Statistics().add(events.counts).print();
-  print_geometry(geometry);
+  print_notes(io::read_notes(location));
+  try {
+    print_geometry(shows_crystals ? geometry_of_events(location) : geometry);
+  } catch (const Error& error) {
+    fmt::print("geometry: unknown; {}\n", error.what());
+  }
 }
 
 void print_content(const io::Location& location) {
@@ -63,11 +87,14 @@ void print_content(const io::Location& location) {
                                  : fmt::format("{} voxels", fmt::join(image.grid.shape, " x ")),
                image.frames());
     if (!image.units.empty()) fmt::print("units: {}\n", image.units);
+    if (image.frames() > 1 || io::format_of(location.path).is_dicom) print_notes(image.notes.scan);
     return Statistics().add(image.values).print();
   }
   const io::Bins bins = io::read_bins(location);
   fmt::print("measurement: {} bins\nframes: {}\n", bins.rows(), bins.frames);
   print_geometry(bins.geometry);
+  if (bins.frames > 1 || io::format_of(location.path).is_from_mmr != nullptr)
+    print_notes(io::read_notes(location));
   Statistics().add(bins.values).print();
 }
 
@@ -140,7 +167,8 @@ void describe_file(const std::string& file) {
   } else if (format.lacks_grid) {
     const Grid line{{std::max<Index>(1, io::InputFile(path).size() / 4), 1, 1}};
     Statistics().add(io::read_image(location, line).values).print();
-  } else if (format.written_data_file != nullptr && !io::is_present(format.data_file(path))) {
+  } else if (format.data_file != nullptr && format.content != io::Content::events &&
+             !io::is_present(format.data_file(path))) {
     // A header without its data is a template, which is still worth describing.
     print_geometry(io::read_geometry(location));
     if (format.read_grid != nullptr) fmt::print("image: {}\n", format_grid(format.read_grid(path)));

@@ -11,6 +11,10 @@ std::string describe(const Geometry& geometry);
 /// The scanner that a file of events gives or names; unknown if it does neither.
 Geometry geometry_of_events(const io::Location& location);
 
+/// A format other than HDF5 gets the crystals as boxes, whatever the geometry leaves open.
+void write_events_of(io::Outputs& outputs, const io::Location& to, const Events& events,
+                     const Geometry& geometry);
+
 /// `recko info` and `recko convert`.
 FileClaim claim_file(const FileRequest& request);
 void describe_file(const std::string& file);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "app/jobs/pet/inputs/count_rates.hpp"
+#include "app/jobs/pet/inputs/own_corrections.hpp"
 #include "app/jobs/pet/inputs/scan.hpp"
 #include "core/pet/corrections/ring_pairs.hpp"
 
@@ -17,12 +18,11 @@ class BinData final : public Data {
         bins_(scan.matrix.rows->rows()),
         rows_(scan.lines.get(), bins_, sinogram_ != nullptr ? sinogram_->tof_bins : 1) {
     const DataSettings& keys = run.settings.data;
-    const io::ScanNotes header =
-        *run.settings.calibration.from_file ? run.settings.header : io::ScanNotes{};
-    frames = frames_from(run, header.start_s);
-    if (frames.empty() && header.duration_s > 0 && scan.calibration.gives_rates())
-      frames = {{header.start_s, header.duration_s}};
-    if (keys.randoms.is("delayed")) keys.randoms.refuse(R"(can be "delayed" only for events)");
+    const ScanNotes header =
+        *run.settings.calibration.from_file ? run.settings.header : ScanNotes{};
+    frames = frames_from(run, header.frames.empty() ? 0 : header.frames[0].start_s);
+    if (frames.empty() && (scan.calibration.gives_rates() || header.frames.size() > 1))
+      frames = timed_frames(header);
     if (given) {
       framed = given->framed && given->rows() == bins_;
       measurement.counts = in_order(keys.prompts, std::move(*given), true);
@@ -46,9 +46,12 @@ class BinData final : public Data {
       rows_.multiply(measurement.multiplicative, *table(run, *key));
     if (scan.pair_factors)
       rows_.multiply(measurement.multiplicative, PairFactorTable(*scan.pair_factors, pair_lines()));
+    if (scan.own_factors) rows_.multiply(measurement.multiplicative, *scan.own_factors);
     factors.add(measurement.multiplicative.values);
-    if (const auto randoms = singles_randoms(run, scan, *this, false))
-      rows_.add(measurement.additive, *randoms);
+    auto randoms = delayed_randoms(run, scan);
+    if (!randoms) randoms = singles_randoms(run, scan, *this, false);
+    if (randoms) rows_.add(measurement.additive, *randoms);
+    has_own_randoms = randoms != nullptr;
     for (const File* key : keys.terms()) {
       const bool before =
           key == &keys.additive && keys.additive_convention.is(DataSettings::Additive::stir);

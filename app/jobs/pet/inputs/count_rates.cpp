@@ -57,7 +57,9 @@ void check_frames(const Run& run, const Scan& scan, const Data& data) {
 void read_singles(const Run& run, Scan& scan) {
   const Settings& settings = run.settings;
   const Setting<double>& key = settings.dead_time.singles_ns;
-  if (!settings.data.singles) return refuse_any({key}, "needs data.singles");
+  if (!settings.data.singles && scan.live_log.of_pairs.empty())
+    refuse_any({key}, "needs data.singles");
+  if (!settings.data.singles) return;
   if (!key && !settings.scanner.coincidence_window_ns)
     settings.data.singles.refuse(
         "needs scanner.coincidence_window_ns for randoms, or dead_time.singles_ns");
@@ -75,9 +77,16 @@ void read_singles(const Run& run, Scan& scan) {
 
 std::vector<double> live_times(const Run& run, const Scan& scan, const Data& data) {
   const DeadTimeSettings& keys = run.settings.dead_time;
-  if (!keys.singles_ns && !keys.prompts_ns) return {};
+  const bool is_logged = !scan.live_log.of_pairs.empty();
+  if (!keys.singles_ns && !keys.prompts_ns && !is_logged) return {};
   std::vector<double> live = live_for_prompts(run, scan, data);
-  if (keys.singles_ns) {
+  for (std::size_t i = 0; i < live.size() && is_logged; ++i) {
+    live[i] *= live_part_of(scan.live_log, i < data.frames.size() ? data.frames[i] : Frame(),
+                            scan.calibration.half_life_s);
+    if (!(live[i] > 0))
+      fail(Status::data, "the scanner's log says that it was dead throughout frame {}", i);
+  }
+  if (keys.singles_ns && !is_logged) {
     check_frames(run, scan, data);
     const LiveTime own = live_time_of(scan.real_crystals(), scan.singles,
                                       dead_time_of(run, keys.singles_ns), decays_in(scan, data));

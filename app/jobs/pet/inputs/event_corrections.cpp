@@ -96,6 +96,10 @@ void EventCorrections::read_factors(const Run& run, const Events& events,
     for (const auto& values : scan_.pair_factors->values) factors.add(values);
     tables_.include(std::make_unique<PairFactorTable>(*scan_.pair_factors, lines_));
   }
+  if (scan_.own_factors) {
+    factors.add(scan_.own_mark.value());
+    tables_.include(scan_.own_factors);
+  }
   const bool had_tables = !tables_.empty();
   check_own_factors(keys, events, normalisation);
   // A normalisation file with attenuation already has all that the events' own factors do, and so

@@ -45,7 +45,7 @@ class EventData final : public Data {
     Events& events = file_.held();
     check(run, name, events);
     listed_ = events.kind == Events::Kind::list;
-    own_attenuation_ = events.has_attenuation;
+    has_own_attenuation = events.has_attenuation;
     has_own_factors = events.has_efficiency || events.has_attenuation;
     const EventTimes times = times_of(run, events, file_.stride(), scan.calibration);
     frames = times.frames;
@@ -66,6 +66,9 @@ class EventData final : public Data {
         std::move(tally.fans),
         singles_randoms(run, scan, *this,
                         file_.delayed_count() > 0 || !events.randoms_per_s.empty())};
+    has_own_randoms = randoms.fans || randoms.from_singles ||
+                      (!events.randoms_per_s.empty() && !run.settings.data.randoms);
+    has_own_scatter = !events.scatter_per_s.empty() && !run.settings.data.scatter;
     corrections_ = std::make_unique<EventCorrections>(run, scan, events, normalisation, frames,
                                                       tof_, std::move(randoms), factors);
     const bool knows_pairs =
@@ -113,13 +116,13 @@ class EventData final : public Data {
     };
     if (scan_.estimates_scatter && stream_) sample_for_scatter();
     if (scan_.estimates_scatter && !stream_) unattenuated = measurement.multiplicative;
-    if (scan_.estimates_scatter && own_attenuation_) {
+    if (scan_.estimates_scatter && has_own_attenuation) {
       RowValues parts;
       attenuate(stream_ ? sample_rows_ : rows_, parts);
       std::ranges::transform(unattenuated.values, parts.values, unattenuated.values.begin(),
                              [](float all, float part) { return all / std::max(part, 1e-20F); });
     }
-    if (scan_.mu && !own_attenuation_ && !stream_) attenuate(rows_, measurement.multiplicative);
+    if (scan_.mu && !has_own_attenuation && !stream_) attenuate(rows_, measurement.multiplicative);
   }
 
   ScatterData scatter_data() const override {
@@ -168,11 +171,6 @@ class EventData final : public Data {
       fail(Status::data, "{}: it holds a normalisation, and no counts", name);
     check_counts(run, name, events.counts,
                  [](Index i) { return fmt::format("the count of event {}", i); });
-    if (events.has_positions && !*run.settings.data.ignore_positions)
-      fail(Status::data,
-           "{}: its \"POI correction flag\" gives each event places within the crystals, which "
-           "recko cannot follow; data.ignore_positions = true takes the mean depth of interaction",
-           name);
   }
 
   /// The file's own sample may have few events of a short frame.
@@ -236,7 +234,12 @@ class EventData final : public Data {
     if (events.tof_ps.empty() && keys.fwhm_ps && *keys.use)
       keys.fwhm_ps.refuse("is given, but the events have no times of flight");
     if (events.tof_ps.empty()) return std::nullopt;
-    if (!*keys.use) {
+    const bool is_mixed = events.has_mixed_tof && *keys.use && !keys.fwhm_ps;
+    if (is_mixed)
+      run.console.warn(
+          "the types of module differ in their times of flight, so none are used; tof.fwhm_ps "
+          "would give all one resolution");
+    if (!*keys.use || is_mixed) {
       if (!listed_ || !events.scatter_per_s.empty())
         keys.use.refuse(
             "cannot be false for a histogram, or for events whose scatter depends on the time of "
@@ -259,7 +262,6 @@ class EventData final : public Data {
   const PairLines& lines_;
   EventFile file_;
   bool listed_;  // Whether pairs that are not there had no counts.
-  bool own_attenuation_;
   EventRows rows_;
   std::vector<Frame> cuts_;
   EventRows sample_rows_;  // These two are for the scatter of streamed events.

@@ -16,7 +16,10 @@ bool are_single(const Events& events) {
 }  // namespace
 
 EventFile::EventFile(const Run& run, CrystalTable table)
-    : world_(run.world), name_(*run.settings.data.events), table_(std::move(table)) {
+    : world_(run.world),
+      name_(*run.settings.data.events),
+      table_(std::move(table)),
+      kinds_(run.settings.data.kinds()) {
   EventSample sample(table_.size());
   bool are_all_single = true;
   const auto survey = [&](const Events& chunk, Index number, Index first_event) {
@@ -25,8 +28,8 @@ EventFile::EventFile(const Run& run, CrystalTable table)
     chunk_sizes_.resize(number + 1);
     chunk_sizes_[number] = static_cast<double>(chunk.size());
   };
-  io::EventChunks chunks{chunk_size, [&](Index number) { return is_own(number); }, survey};
-  if (run.settings.data.stream.is(false)) chunks = {};
+  io::EventChunks chunks{chunk_size, [&](Index number) { return is_own(number); }, survey, kinds_};
+  if (run.settings.data.stream.is(false)) chunks = {.kinds = kinds_};
   held_ = io::read_events(name_, &table_, chunks);
   chunks_ = chunks.number + 1;
   if (is_whole()) return;
@@ -47,7 +50,8 @@ EventFile::EventFile(const Run& run, CrystalTable table)
 void EventFile::read_whole() {
   if (is_whole()) return;
   held_ = {};
-  held_ = io::read_events(name_, &table_);
+  io::EventChunks whole{.kinds = kinds_};
+  held_ = io::read_events(name_, &table_, whole);
   chunks_ = 1;
 }
 
@@ -82,7 +86,7 @@ void EventFile::read(bool only_own, const Visit& visit) const {
     visit(chunk, number);
     Progress::note("reading the events", first_event + chunk.size(), size_);
   };
-  io::EventChunks chunks{chunk_size, wants, take};
+  io::EventChunks chunks{chunk_size, wants, take, kinds_};
   const Events last = io::read_events(name_, &table_, chunks);
   if (wants(chunks.number)) take(last, chunks.number, chunks.first_event);
 }

@@ -47,6 +47,7 @@ class EventFile {
   const Communicator& world_;
   std::string name_;
   CrystalTable table_;
+  unsigned kinds_;
   Events held_;
   Index chunks_ = 1;
   Index size_ = 0;

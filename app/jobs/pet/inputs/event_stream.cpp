@@ -87,6 +87,14 @@ Index EventStream::own_events() const {
   return std::accumulate(options_.counts.begin(), options_.counts.end(), Index{0});
 }
 
+double EventStream::bytes_to_load() const {
+  if (parts_.file.is_whole()) return 0;
+  double bytes = 16;
+  Events::for_each_list(parts_.file.held(),
+                        [&](const auto& list) { bytes += list.empty() ? 0 : 2 * sizeof(list[0]); });
+  return bytes * parts_.file.chunk_sizes()[0];
+}
+
 void EventStream::load(const Run& run, std::span<const double> scales, const Room& room,
                        const Scatter& scatter) {
   const Profiled region("pet::events::load");

@@ -45,6 +45,9 @@ class EventStream {
   double bytes_for_event() const { return options_.has_terms ? 16 : 12; }
   double bytes_to_sort(Place place) const { return EventStore::bytes_to_sort(place, options_); }
 
+  /// For the chunk that is being read, the one before it, and that one packed.
+  double bytes_to_load() const;
+
   /// How many events may be on the GPU, and there or in the host's memory.
   struct Room {
     double on_device = 0;

@@ -91,6 +91,7 @@ class EventClock {
     if (cuts.empty()) return {{}, {scan_}};
     if (!timed()) return {{}, {untimed_frame(cuts)}};
     require_same_clock(cuts);
+    require_fine_times(cuts);
     EventTimes times{cuts, cuts};
     for (Frame& frame : times.frames) frame = fitted(frame);
     return times;
@@ -171,6 +172,21 @@ class EventClock {
            "{}: its times span {:g} s, but it gives a duration of {:g} s; check that both are in "
            "seconds",
            name_, scan_.duration_s, events_.duration_s);
+    }
+  }
+
+  /// Events in a block all have its start for their time.
+  void require_fine_times(std::span<const Frame> cuts) const {
+    const double step = events_.time_step_s;
+    for (const Frame& frame : cuts) {
+      for (const double time : {frame.start_s, end_of(frame)}) {
+        if (step <= 0.01 * frame.duration_s || time <= scan_.start_s || time >= end_of(scan_) ||
+            std::abs(std::remainder(time - scan_.start_s, step)) < 1e-6)
+          continue;
+        fail(Status::data,
+             "{}: its events come in blocks of {:g} s, so a frame cannot start or end at {:g} s",
+             name_, step, time);
+      }
     }
   }
 

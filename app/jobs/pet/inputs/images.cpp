@@ -2,7 +2,6 @@
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/corrections/hounsfield.hpp"
-#include "core/sparse/rows/column_space.hpp"
 #include "io/files/text.hpp"
 #include "io/pet/formats.hpp"
 
@@ -28,8 +27,10 @@ void check_mu_header(const Settings& settings, const io::Location& location,
 
 /// To 1/cm. Values that are not finite stay so.
 void convert_ct(const DataSettings& keys, io::Image& image) {
+  const double own_kvp = image.notes.scan.ct_kvp;
+  const bool has_kvp = own_kvp >= 80 && own_kvp <= 140;
   refuse_any({keys.attenuation_units}, "does not apply to a CT");
-  const HounsfieldScale scale(*keys.ct_kvp);
+  const HounsfieldScale scale(has_kvp ? keys.ct_kvp.value_or(own_kvp) : *keys.ct_kvp);
   if (const float least = std::ranges::min(image.values); least > -500)
     fail(Status::data,
          "{}: its lowest value is {:g}, but air has -1000 Hounsfield units; has it lost its "
@@ -38,47 +39,58 @@ void convert_ct(const DataSettings& keys, io::Image& image) {
   for (float& value : image.values) value = std::isfinite(value) ? 10 * scale(value) : value;
 }
 
+/// DICOM's origin is anywhere along the bed, so a series that is not about it says nothing of where
+/// the scanner's centre is.
+void require_isocentre(const Settings& settings, const io::Location& location, const Grid& grid) {
+  constexpr double furthest_mm = 20;
+  if (settings.image.isocentre_mm ||
+      (std::abs(grid.middle(2)) <= furthest_mm && !settings.header.is_off_its_ct))
+    return;
+  settings.image.isocentre_mm.refuse(
+      fmt::format("is needed, to say where the scanner's centre is in the coordinates of {}, whose "
+                  "middle is at [{:.6g}, {:.6g}, {:.6g}]",
+                  location.text(), 0 - grid.middle(0), 0 - grid.middle(1), grid.middle(2)));
+}
+
 /// A header's position does not turn what recko itself wrote in the scanner's axes.
-io::Image in_scanner_axes(const Settings& settings, const io::Format& format, io::Image image) {
-  const bool turns = format.has_affine && (image.patient_axes || settings.image.patient_position);
-  if (turns) image = turned_for(settings, std::move(image));
+io::Image in_scanner_axes(const Settings& settings, const io::Location& location, io::Image image) {
+  const io::Format& format = io::format_of(location.path);
+  const auto& key = settings.image.patient_position;
+  auto axes = patient_axes_of(settings);
+  if (format.is_dicom && !key.is(ImageSettings::Position::none)) {
+    if (!axes)
+      axes = PatientAxes::of(image.notes.scan.position, settings.image.isocentre_mm.value_or({}));
+    if (!axes)
+      key.refuse(fmt::format("is needed, because {} gives none of HFS, HFP, FFS and FFP",
+                             location.text()));
+    require_isocentre(settings, location, image.grid);
+  }
+  if (axes && format.has_affine && (image.patient_axes || key))
+    return axes->to_scanner(std::move(image));
   image.patient_axes = false;
   return image;
 }
 
 }  // namespace
 
-std::optional<ImageSettings::Position> position_of(const Settings& settings) {
-  using Position = ImageSettings::Position;
-  const Setting<Position>& key = settings.image.patient_position;
-  if (key.is(Position::none)) return std::nullopt;
-  return key ? key.optional()
-             : io::named<Position>(ImageSettings::position_names, settings.header.position);
-}
-
-io::Image turned_for(const Settings& settings, io::Image image) {
-  const auto position = position_of(settings);
-  if (!position) return image;
-  // For each position, the axes that point against the patient's right, front and head.
-  constexpr std::array against{7U, 4U, 2U, 1U};
-  const unsigned axes = against[static_cast<int>(*position)];
-  image.patient_axes = true;
-  Grid& grid = image.grid;
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    if (((axes >> axis) & 1U) != 0) grid.origin_mm[axis] -= 2 * grid.middle(static_cast<int>(axis));
-  }
-  for (Index i = 0; i < std::ssize(image.values); ++i) {
-    const Index other = i - i % grid.voxels() + mirror_voxel(grid.shape, i % grid.voxels(), axes);
-    if (other < i) std::swap(image.values[i], image.values[other]);
-  }
-  return image;
+std::optional<PatientAxes> patient_axes_of(const Settings& settings) {
+  const ImageSettings& keys = settings.image;
+  const Point isocentre_mm = keys.isocentre_mm.value_or({});
+  const std::string& own =
+      (settings.header.position.empty() ? settings.ct_header : settings.header).position;
+  auto axes = PatientAxes::of(own, isocentre_mm);
+  if (keys.patient_position)
+    axes = PatientAxes{static_cast<std::size_t>(*keys.patient_position), isocentre_mm};
+  if (keys.patient_position.is(ImageSettings::Position::none)) axes.reset();
+  if (!axes) refuse_any({keys.isocentre_mm}, "needs image.patient_position");
+  return axes;
 }
 
 Grid grid_like(const Settings& settings) {
   const io::Location location(*settings.image.like);
   const io::Format& format = io::format_of(location.path);
   if (!format.has_affine) return io::read_grid(location);
-  return in_scanner_axes(settings, format, io::read_image(location)).grid;
+  return in_scanner_axes(settings, location, io::read_image(location)).grid;
 }
 
 io::Image any_image_from(const Settings& settings, const File& key, const Grid& usual,
@@ -93,7 +105,9 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
   const bool is_ct = key.name() == settings.data.ct.name();
   if (is_mu_map || is_ct) check_mu_header(settings, location, format, image);
   if (is_ct) convert_ct(settings.data, image);
-  const bool hounsfield = is_mu_map && std::ranges::min(image.values) < -100;
+  const bool hounsfield = is_mu_map && std::ranges::count_if(image.values, [](float value) {
+                                         return value < -100;
+                                       }) > 0;
   if (settings.data.clips() && !hounsfield) {
     std::ranges::replace_if(
         image.values, [](float value) { return value < 0 && std::isfinite(value); }, 0);
@@ -105,7 +119,7 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
          : image.values[bad] < 0 ? R"(; data.negative_counts = "clip" would set it to 0)"
                                  : "");
   }
-  return in_scanner_axes(settings, format, std::move(image));
+  return in_scanner_axes(settings, location, std::move(image));
 }
 
 io::Image image_from(const Settings& settings, const File& key, const Grid& grid, Index frames,

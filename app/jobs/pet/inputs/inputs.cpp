@@ -8,9 +8,11 @@
 #include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/inputs/count_rates.hpp"
 #include "app/jobs/pet/inputs/normalisation_file.hpp"
+#include "app/jobs/pet/inputs/own_corrections.hpp"
 #include "app/jobs/pet/inputs/scatter_setup.hpp"
 #include "core/base/vectors.hpp"
 #include "core/pet/data/event_rows.hpp"
+#include "core/pet/data/positions.hpp"
 #include "core/pet/models/derived_rows.hpp"
 #include "core/pet/scanner/detectors.hpp"
 #include "core/pet/scanner/scanners.hpp"
@@ -154,11 +156,17 @@ Inputs::Inputs(const Run& run, Needs needs) {
   if (needs != Needs::geometry) read_physics(run, counts.events ? &counts.events->held() : nullptr);
   if (needs > Needs::physics) read_data(run, needs, counts);
   identify();
+  // A mu map may be large enough for these to be worth other threads.
+  const Hash tables = data_ ? data_->factors : Hash();
+  exact_mark_ = std::async(std::launch::async, exact_mark, tables, std::cref(scan_));
+  factor_mark_ = std::async(std::launch::async, &Inputs::rounded_mark, this,
+                            settings.data.factors().empty() ? Hash() : tables);
   run.times[Phase::read] += watch.seconds();
 }
 
 void Inputs::read_physics(const Run& run, const Events* events) {
   if (run.settings.data.is_fitted) read_normalisation(run, scan_);
+  read_own_corrections(run, events, scan_);
   scan_.mu = mu_map_from(run, scan_.grid, scan_.model);
   scan_.calibration = calibration_from(run, events, scan_);
   scan_.is_normalised = is_normalised(run.settings, events);
@@ -196,6 +204,10 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
   if (prompts) counts.order = counts.bins ? counts.bins->geometry : io::read_geometry(*prompts);
   const bool is_from_deck = rows_of(geometry) > 0;
   if (events && !is_from_deck) geometry = geometry_of_events(*events);
+  if (prompts && !is_from_deck && io::format_of(io::Location(*prompts).path).is_from_mmr != nullptr)
+    geometry = mmr();
+  if (!events && settings.data.select.changed())
+    settings.data.select.refuse("applies only to events");
 
   if (prompts && counts.bins && std::holds_alternative<CrystalTable>(counts.order) &&
       std::holds_alternative<CrystalTable>(geometry))
@@ -231,7 +243,8 @@ Geometry Inputs::find_geometry(const Run& run, Needs needs, Counts& counts) {
   }
   if (events && std::holds_alternative<Sinogram>(geometry)) geometry = crystals_of(geometry);
   adjust_scanner(settings.scanner, geometry);
-  if (events && is_from_deck && needs == Needs::counts && io::is_hdf5(io::Location(*events).path))
+  if (events && is_from_deck && needs == Needs::counts &&
+      io::format_of(io::Location(*events).path).has_own_crystals)
     require_own_crystals(*events, geometry_of_events(*events), geometry);
   if (file && rows_of(geometry) != 0 && rows_of(geometry) != matrix.rows->rows()) {
     fail(Status::data, "{}: the matrix has {} rows, but the scanner has {} {}", *file,
@@ -273,13 +286,21 @@ Geometry Inputs::read_events(const Run& run, Geometry geometry, Counts& counts) 
       fail(Status::data, "{}: it holds counts, not a normalisation", *other);
   }
   const bool limited = events.max_axial_mm > 0 && !settings.scanner.max_axial_mm;
-  if (events.clusters.empty() && !limited) return geometry;
+  const bool has_places = events.has_positions && !*settings.data.ignore_positions;
+  if (events.is_normalised && !replaces_own_normalisation(settings, events))
+    refuse_any({settings.scanner.crystals, settings.scanner.like, settings.scanner.built_in,
+                settings.scanner.modules},
+               "cannot replace the crystals of events whose file has their normalisation");
+  if (events.clusters.empty() && !limited && !has_places) return geometry;
   if (!settings.matrix.model || settings.matrix.model.is(ModelKind::aperture))
     table = detectors_of(geometry);
   if (limited) table.max_axial_mm = std::min(1e6, events.max_axial_mm + 1e-3);
-  if (scan_.matrix.rows && !events.clusters.empty())
-    settings.matrix.file.refuse("cannot be used with events of several lines");
-  add_cluster_crystals(events, table);
+  if (scan_.matrix.rows && (!events.clusters.empty() || has_places))
+    settings.matrix.file.refuse(
+        "cannot be used with events of several lines, or with places within crystals");
+  if (has_places) counts.events->read_whole();
+  has_places ? add_position_crystals(*settings.data.events, events, table)
+             : add_cluster_crystals(events, table);
   return table;
 }
 
@@ -365,7 +386,6 @@ void Inputs::identify() {
       pairs != nullptr && !scan_.description.empty() ? to_text(hash_of(pairs->table())) : "");
 
   if (!data_) return;
-  identity_["factors"] = exact_mark(data_->factors, scan_);
   const Measurement& data = data_->measurement;
   Hash hash = data_->identity;
   if (const auto& whole = data_->surroundings) hash.add(whole->grid.shape);
@@ -377,10 +397,10 @@ void Inputs::identify() {
   identity_["data"] = to_text(hash);
 }
 
-std::string Inputs::factor_mark(const Settings& settings) const {
-  Hash rounded = settings.data.factors().empty() || !data_ ? Hash() : data_->factors;
+std::string Inputs::rounded_mark(Hash rounded) const {
   for (int kind = 0; kind < 3 && scan_.pair_factors; ++kind)
     rounded.add(scan_.pair_factors->values[kind]);
+  if (scan_.own_factors) rounded.add(scan_.own_mark.value());
   if (scan_.mu) {
     rounded.add(scan_.mu->values);
     for (const Point& point : {scan_.mu->grid.voxel_mm, scan_.mu->grid.origin_mm}) {
@@ -391,8 +411,8 @@ std::string Inputs::factor_mark(const Settings& settings) const {
 }
 
 bool Inputs::has_factors(const Settings& settings, const std::string& mark) const {
-  if (mark == factor_mark(settings)) return true;
-  if (!settings.data.factors().empty() || scan_.pair_factors)
+  if (mark == factor_mark()) return true;
+  if (!settings.data.factors().empty() || scan_.pair_factors || scan_.own_factors)
     return mark == exact_mark(data_->factors, scan_);
   // Without tables, bins hash an empty list, and events nothing.
   return mark == exact_mark({}, scan_) ||
@@ -401,6 +421,7 @@ bool Inputs::has_factors(const Settings& settings, const std::string& mark) cons
 
 std::map<std::string, std::string> Inputs::identity() const {
   auto parts = identity_;
+  if (data_) parts["factors"] = exact_mark_.get();
   parts["matrix"] =
       scan_.description.empty() ? to_text(sample_of(*scan_.matrix.rows)) : scan_.description;
   return parts;

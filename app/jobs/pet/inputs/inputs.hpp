@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "app/jobs/pet/inputs/scan.hpp"
 
 namespace recko::pet {
@@ -30,7 +32,7 @@ class Inputs {
 
   /// By which a stored sensitivity is of the same factors. It is the same for events and bins, and
   /// for a mu map in any format.
-  std::string factor_mark(const Settings& settings) const;
+  const std::string& factor_mark() const { return factor_mark_.get(); }
 
   /// Whether a mark is that, or one that an older result would have for the same factors.
   bool has_factors(const Settings& settings, const std::string& mark) const;
@@ -50,11 +52,14 @@ class Inputs {
   void read_physics(const Run& run, const Events* events);
   void read_data(const Run& run, Needs needs, Counts& counts);
   void identify();
+  std::string rounded_mark(Hash rounded) const;
 
   Scan scan_;
   std::unique_ptr<RowSource> untimed_;  // The model, if time of flight weights it.
   std::unique_ptr<Data> data_;
   std::map<std::string, std::string> identity_;  // Taken before anything changes the data.
+  std::shared_future<std::string> exact_mark_;
+  std::shared_future<std::string> factor_mark_;
 };
 
 }  // namespace recko::pet

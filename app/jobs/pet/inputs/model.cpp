@@ -45,9 +45,12 @@ ModelKind model_kind_from(const Run& run, const Geometry& geometry) {
   const bool shapes_tube =
       std::holds_alternative<Scanner>(geometry) && (keys.tube_fwhm_mm || keys.tube_radius_mm);
   const bool is_sinogram = std::holds_alternative<Sinogram>(geometry);
-  const ModelKind kind = run.resolved.get_or(keys.model, is_sinogram   ? stir
+  const bool has_blocks = is_sinogram && std::get<Sinogram>(geometry).has_blocks();
+  const ModelKind kind = run.resolved.get_or(keys.model, has_blocks    ? ray
+                                                         : is_sinogram ? stir
                                                          : shapes_tube ? tube
                                                                        : aperture);
+  if (kind == stir && has_blocks) keys.model.refuse(R"(cannot be "stir" for a scanner of blocks)");
   if (kind == aperture && is_sinogram)
     keys.model.refuse(R"(can be "aperture" only for pairs of crystals)");
   if (kind != aperture && keys.solid_angle.is(true))
@@ -55,9 +58,14 @@ ModelKind model_kind_from(const Run& run, const Geometry& geometry) {
   return kind;
 }
 
+bool replaces_own_normalisation(const Settings& settings, const Events& events) {
+  return events.is_normalised && (settings.data.normalisation || !settings.reconstructs);
+}
+
 bool is_normalised(const Settings& settings, const Events* events) {
   const DataSettings& keys = settings.data;
   if (keys.normalisation) return !keys.is_fitted;
+  if (events != nullptr && events->is_normalised && settings.reconstructs) return true;
   // For a list, the events' own factors are matched by a sensitivity, or else by the deck's.
   if (events != nullptr && events->has_efficiency &&
       (events->kind != Events::Kind::list || (keys.sensitivity && !keys.efficiencies)))

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "app/jobs/pet/inputs/scan.hpp"
 #include "core/pet/corrections/coverage.hpp"
 
@@ -5,11 +7,13 @@ namespace recko::pet {
 namespace {
 
 /// At 511 keV, lung has 0.02/cm, water 0.096, bone 0.17, steel 0.66 and tungsten 2.6.
-void check_plausible(const DataSettings& keys, const std::vector<float>& per_mm) {
+/// Returns the largest value, in 1/cm.
+double check_plausible(const DataSettings& keys, const std::vector<float>& per_mm) {
   const std::string& name = *keys.mu_source();
+  auto mean = std::async(std::launch::async, typical_mu, std::span(per_mm));
   const double largest = 10 * std::ranges::max(per_mm);
   if (largest == 0) fail(Status::data, "{}: the mu map is all zero", name);
-  const double typical = 10 * typical_mu(per_mm);
+  const double typical = 10 * mean.get();
   if (typical > 0.7 || largest > 3) {
     fail(Status::data,
          "{}: read in {}, the mu map is typically {:.3g}/cm and up to {:.3g}/cm, but water has "
@@ -22,6 +26,7 @@ void check_plausible(const DataSettings& keys, const std::vector<float>& per_mm)
         R"({}: read in 1/cm, the mu map is typically {:.3g}/cm, but water has 0.096/cm; set data.attenuation_units to "1/mm", or to "1/cm" if that is right)",
         name, typical);
   }
+  return largest;
 }
 
 }  // namespace
@@ -57,7 +62,7 @@ std::optional<MuMap> mu_map_from(const Run& run, const Grid& grid, std::optional
   if (keys.attenuation_units.is("1/cm")) {
     for (float& mu : image.values) mu /= 10;
   }
-  check_plausible(keys, image.values);
+  const double largest = check_plausible(keys, image.values);
   for (int axis = 0; axis < 3; ++axis) {
     if (2 * std::abs(image.grid.middle(axis) - grid.middle(axis)) <
         image.grid.extent(axis) + grid.extent(axis))
@@ -65,8 +70,7 @@ std::optional<MuMap> mu_map_from(const Run& run, const Grid& grid, std::optional
     fail(Status::data, "{}: the mu map, {}, lies wholly outside the image, {}", *name,
          format_grid(image.grid), format_grid(grid));
   }
-  run.console.say("mu map: {}, up to {:.3g}/cm", format_grid(image.grid),
-                  10 * std::ranges::max(image.values));
+  run.console.say("mu map: {}, up to {:.3g}/cm", format_grid(image.grid), largest);
   using enum DataSettings::AttenuationRule;
   const bool as_stir =
       model == ModelKind::stir && image.grid.matches(grid) &&

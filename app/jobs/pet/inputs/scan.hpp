@@ -33,8 +33,11 @@ struct Scan {
   Calibration calibration;
   bool is_normalised = false;  ///< Whether the factors hold the solid angles.
   bool estimates_scatter = false;
-  std::optional<PairFactors> pair_factors;  ///< These two are from pet-normalise.
-  std::optional<double> fitted_calibration;
+  std::optional<PairFactors> pair_factors;   ///< From pet-normalise.
+  std::optional<double> fitted_calibration;  ///< From that, or from the scanner's normalisation.
+  std::shared_ptr<const Correction> own_factors;  ///< From the scanner's files; or null.
+  Hash own_mark;                                  ///< Of those.
+  LiveLog live_log;
   Singles singles;
   std::vector<float> live;  ///< The part of the efficiencies that is dead time, or empty.
 
@@ -102,7 +105,10 @@ class Data {
   std::vector<Frame> frames;          ///< Empty if their times are not known.
   bool framed = false;                ///< Whether the counts have an axis of frames.
   bool has_own_factors = false;       ///< Whether its file brings factors for its rows.
-  Hash factors;                       ///< Of the tables of factors that were read.
+  bool has_own_attenuation = false;
+  bool has_own_randoms = false;  ///< From its file, or from singles.
+  bool has_own_scatter = false;
+  Hash factors;   ///< Of the tables of factors that were read.
   Hash identity;  ///< Of what else a checkpoint must share, beside the measurement.
 };
 

@@ -22,7 +22,11 @@ EnergyWindow energy_window_from(const Run& run) {
 
 bool wants_scatter(const Run& run, const Scan& scan, const Events* events) {
   const DataSettings& keys = run.settings.data;
-  const bool by_default = run.settings.scanner.energy_window_kev && scan.mu && !keys.additive &&
+  const ScanNotes& header = run.settings.header;
+  const bool has_window = run.settings.scanner.energy_window_kev ||
+                          (header.stands_for_deck && header.window_kev[0] < annihilation_kev &&
+                           header.window_kev[1] > annihilation_kev);
+  const bool by_default = has_window && (keys.kinds() & 2U) != 0 && scan.mu && !keys.additive &&
                           (events == nullptr || events->scatter_per_s.empty());
   if ((by_default ? run.resolved.get_or(keys.scatter, "estimate") : keys.scatter.value_or("")) !=
       "estimate")

@@ -2,6 +2,7 @@
 
 // From settings, and the files that they name, to the core's plain descriptions.
 
+#include "app/jobs/pet/files/patient_axes.hpp"
 #include "app/jobs/pet/settings/settings.hpp"
 #include "core/pet/corrections/calibration.hpp"
 #include "core/pet/models/models.hpp"
@@ -23,12 +24,8 @@ void follow_counts(const Run& run, const Events& counts, const EventLoop& all, b
 /// From [image], with whatever it leaves out taken from the matrix, other images or the scanner.
 Grid grid_from(const Settings& settings, const Geometry& geometry, const io::Matrix& stored);
 
-/// The patient's position, from the deck or else from the header of the counts.
-std::optional<ImageSettings::Position> position_of(const Settings& settings);
-
-/// Turns an image between the scanner's coordinates and a NIfTI file's, either way. They differ
-/// only if the patient's position is known.
-io::Image turned_for(const Settings& settings, io::Image image);
+/// With the position from the deck, or else from the header of the counts or of the CT.
+std::optional<PatientAxes> patient_axes_of(const Settings& settings);
 
 /// The grid of the image that `image.like` names.
 Grid grid_like(const Settings& settings);
@@ -57,6 +54,9 @@ BuiltModel model_from(const Run& run, ModelKind kind, const Lines& lines, const 
 /// Whether the factors that the deck or the events bring hold each pair's solid angle, and all else
 /// that tells pairs apart.
 bool is_normalised(const Settings& settings, const Events* events);
+
+/// Whether the events' file has a normalisation, and the run has or makes another.
+bool replaces_own_normalisation(const Settings& settings, const Events& events);
 
 /// How far the iterations go.
 struct Schedule {
@@ -89,6 +89,9 @@ struct Scan;
 /// From the deck, and where that is silent, from the normalisation and the events, which may be
 /// null.
 Calibration calibration_from(const Run& run, const Events* events, const Scan& scan);
+
+/// From the deck or a header; 0 if it is not known.
+double weight_of(const Settings& settings);
 
 /// What multiplies A x in each frame; empty for 1.
 std::vector<double> scales_from(const Run& run, const Calibration& calibration,

@@ -38,8 +38,9 @@ Calibration given_calibration(const Run& run, const Events* events, std::optiona
                           model == ModelKind::stir ? grid.voxel_mm[0] : 1};
   if (!*keys.from_file) return calibration;
   const io::ScanNotes& header = run.settings.header;
-  const bool has_duration = run.settings.frames.given() ||
-                            (events != nullptr ? events->duration_s : header.duration_s) > 0;
+  const bool has_duration =
+      run.settings.frames.given() ||
+      (events != nullptr ? events->duration_s > 0 : !timed_frames(header).empty());
   const double half_life = events != nullptr && events->half_life_s > 0 ? events->half_life_s
                            : has_duration                               ? header.half_life_s
                                                                         : 0;
@@ -47,14 +48,19 @@ Calibration given_calibration(const Run& run, const Events* events, std::optiona
     calibration.half_life_s = run.resolved.get_or(keys.half_life_s, half_life);
   if (events == nullptr || keys.factor) return calibration;
   const double ratio = events->branching_ratio > 0 ? events->branching_ratio : 1;
-  if (events->calibration_factor == 0) {
+  if (events->calibration_factor == 0 || replaces_own_normalisation(run.settings, *events)) {
     calibration.branching_ratio = ratio;
   } else if (model == ModelKind::detector) {
     keys.factor.refuse(
         "is needed, or calibration.from_file = false: the events' own factor is for a matrix in "
         "mm, and the detector model is in mm^3");
+  } else if (events->notes.stands_for_deck && events->branching_ratio == 0 && !keys.isotope) {
+    run.console.say(
+        "calibration: the events have a factor, so calibration.isotope would give Bq/ml");
   } else {
-    calibration.factor = run.resolved.get_or(keys.factor, events->calibration_factor / ratio);
+    calibration.factor = events->branching_ratio == 0 && keys.isotope
+                             ? events->calibration_factor
+                             : run.resolved.get_or(keys.factor, events->calibration_factor / ratio);
   }
   return calibration;
 }
@@ -65,12 +71,18 @@ double suv_unit(const Run& run, const Calibration& calibration) {
   if (!calibration.factor)
     run.settings.output.units.refuse("needs calibration.factor, or a normalisation that has one");
   if (!calibration.half_life_s) keys.isotope.refuse("is needed for SUV");
+  const ScanNotes& header = run.settings.header;
+  const auto given = [&](const Setting<double>& key, double own) {
+    return own > 0 ? run.resolved.get_or(key, own) : *key;
+  };
   const double waited_s =
-      calibration.reference_s - run.resolved.get_or(keys.injection_s, calibration.reference_s);
+      calibration.reference_s -
+      run.resolved.get_or(keys.injection_s, header.injection_s.value_or(calibration.reference_s));
   if (std::abs(waited_s) > 30 * *calibration.half_life_s)
     keys.injection_s.refuse("is over 30 half-lives from calibration.reference_s");
-  const double unit =
-      1000 * *keys.dose_mbq * std::exp2(-waited_s / *calibration.half_life_s) / *keys.weight_kg;
+  const double unit = 1000 * given(keys.dose_mbq, header.dose_mbq) *
+                      std::exp2(-waited_s / *calibration.half_life_s) /
+                      given(keys.weight_kg, weight_of(run.settings));
   run.console.say(
       "SUV: 1 is {:.5g} Bq/ml, for a dose that was measured {:g} s before the reference time", unit,
       waited_s);
@@ -79,16 +91,23 @@ double suv_unit(const Run& run, const Calibration& calibration) {
 
 }  // namespace
 
+double weight_of(const Settings& settings) {
+  return settings.calibration.weight_kg.value_or(
+      (settings.header.weight_kg > 0 ? settings.header : settings.ct_header).weight_kg);
+}
+
 Calibration calibration_from(const Run& run, const Events* events, const Scan& scan) {
   const CalibrationSettings& keys = run.settings.calibration;
   Calibration calibration = given_calibration(run, events, scan.model, scan.grid);
   const bool file_has_ratio = *keys.from_file && events != nullptr && events->branching_ratio > 0;
   if (scan.fitted_calibration && !keys.factor) {
-    if (!keys.isotope && !file_has_ratio) {
+    const Isotope* named = *keys.from_file ? isotope_in(run.settings.header.isotope) : nullptr;
+    if (!keys.isotope && !file_has_ratio && named == nullptr) {
       run.console.say(
           "calibration: the normalisation has a factor, so calibration.isotope would give Bq/ml");
     } else {
       calibration.factor = scan.fitted_calibration;
+      if (named != nullptr) calibration.branching_ratio = named->branching_ratio;
       if (file_has_ratio) calibration.branching_ratio = events->branching_ratio;
     }
   }

@@ -30,6 +30,13 @@ std::vector<Index> voxels_from(const Settings& settings, const RegionSettings& k
   return voxels;
 }
 
+/// A spreadsheet would take a name such as -x or 1e5 for a formula or a number.
+std::string csv_text(const std::string& name) {
+  std::string text = name.find_first_of("=+-@.0123456789 \t\r") == 0 ? "\"'" : "\"";
+  for (const char c : name) text.append(c == '"' ? 2 : 1, c);
+  return text + '"';
+}
+
 }  // namespace
 
 Index history_width(const std::string& name) { return name.ends_with("_mm") ? 3 : 1; }
@@ -141,6 +148,33 @@ std::vector<std::vector<std::string>> Analysis::table(const History& history) co
     for (std::size_t i = 0; i < cells.size(); ++i) rows[i + 1].push_back(cells[i]);
   }
   return rows;
+}
+
+std::string Analysis::csv(const History& history, const io::Image& image) const {
+  std::string text =
+      "region,frame,start_s,duration_s,voxels,volume_ml,units,mean,deviation,over_background,"
+      "contrast_recovery,peak_x_mm,peak_y_mm,peak_z_mm,fwhm_x_mm,fwhm_y_mm,fwhm_z_mm\r\n";
+  const std::vector<Frame>& times = image.notes.scan.frames;
+  const double voxel_ml = grid_.voxel_mm[0] * grid_.voxel_mm[1] * grid_.voxel_mm[2] / 1000;
+  for (const Region& region : regions_) {
+    for (Index frame = 0; frame < frames_; ++frame) {
+      text += fmt::format(
+          "{},{},{},{},{:.9g},{}", csv_text(region.name), frame,
+          times.empty() ? "," : fmt::format("{},{}", times[frame].start_s, times[frame].duration_s),
+          region.voxels.size(), voxel_ml * static_cast<double>(region.voxels.size()), image.units);
+      for (const char* key :
+           {"mean", "deviation", "ratio", "contrast_recovery", "position_mm", "fwhm_mm"}) {
+        const auto found = history.find(fmt::format("regions/{}/{}", region.name, key));
+        for (Index k = 0, width = history_width(key); k < width; ++k) {
+          const double value =
+              found == history.end() ? NAN : found->second.end()[(frame - frames_) * width + k];
+          text += std::isfinite(value) ? fmt::format(",{:.9g}", value) : ",";
+        }
+      }
+      text += "\r\n";
+    }
+  }
+  return text;
 }
 
 }  // namespace recko::pet

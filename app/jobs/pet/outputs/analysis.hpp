@@ -34,6 +34,9 @@ class Analysis {
   /// The last values, with headings. It is empty if there are no regions.
   std::vector<std::vector<std::string>> table(const History& history) const;
 
+  /// The same in full, with a row for each region and frame of the image.
+  std::string csv(const History& history, const io::Image& image) const;
+
  private:
   struct Region {
     std::string name;

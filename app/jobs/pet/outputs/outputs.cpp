@@ -5,6 +5,26 @@
 
 namespace recko::pet {
 
+namespace {
+
+void check_dicom(const Settings& settings) {
+  const auto& key = settings.image.patient_position;
+  if (!patient_axes_of(settings) && !key && !settings.phantom.given())
+    key.refuse("is needed for DICOM, which labels the patient's left and right");
+  const auto patient = [](const ScanNotes& notes) {
+    return notes.identity.contains("PatientID") ? notes.identity.at("PatientID") : "";
+  };
+  if (!patient(settings.header).empty() && !patient(settings.ct_header).empty() &&
+      patient(settings.header) != patient(settings.ct_header))
+    settings.data.mu_source().refuse(
+        "has another PatientID than the counts, so a DICOM series would be filed under the wrong "
+        "patient");
+}
+
+}  // namespace
+
+bool is_region_table(const std::string& name) { return io::lower_case(name).ends_with(".csv"); }
+
 bool is_report(const std::string& name) { return io::lower_case(name).ends_with(".html"); }
 
 void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5File& file) {
@@ -22,7 +42,8 @@ void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5F
     file.set("/multiplicative", "lacks", "the solid angles");
 }
 
-void check_exports(const OutputSettings& keys, io::Content content) {
+void check_exports(const Settings& settings, io::Content content) {
+  const OutputSettings& keys = settings.output;
   auto names = *keys.exports;
   const std::string& file = *keys.file;
   if (io::names_other_format(file)) {
@@ -31,14 +52,18 @@ void check_exports(const OutputSettings& keys, io::Content content) {
     names.push_back(file);
   }
   for (const std::string& name : names) {
-    if (content == io::Content::image && is_report(name)) continue;
+    if (content == io::Content::image && is_region_table(name) && settings.regions.empty())
+      keys.exports.refuse(fmt::format("has {}, but the deck has no [regions] to list there", name));
+    if (content == io::Content::image && (is_report(name) || is_region_table(name))) continue;
     try {
       io::format_to_write(io::Location(name).path, content);
     } catch (const Error& error) {
       (name == file ? io::Mention(keys.file) : io::Mention(keys.exports))
-          .refuse(fmt::format("cannot have {}{}", error.what(),
-                              content == io::Content::image ? ", and a report as .html" : ""));
+          .refuse(fmt::format(
+              "cannot have {}{}", error.what(),
+              content == io::Content::image ? ", regions as .csv, and a report as .html" : ""));
     }
+    if (io::format_to_write(io::Location(name).path, content).is_dicom) check_dicom(settings);
   }
 }
 

@@ -7,10 +7,11 @@
 namespace recko::pet {
 
 /// Fails early if the deck asks for `content` in a format that cannot hold it.
-void check_exports(const OutputSettings& keys, io::Content content);
+void check_exports(const Settings& settings, io::Content content);
 
-/// Whether an export is the report.
+/// Whether an export is the report, or the table of regions.
 bool is_report(const std::string& name);
+bool is_region_table(const std::string& name);
 
 /// Writes /multiplicative and /additive if the deck asks for them.
 void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5File& file);

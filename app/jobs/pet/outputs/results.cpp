@@ -58,7 +58,7 @@ void write_results(const Run& run, const Inputs& inputs, const Results& results,
   io::write_image(file, "/image", results.image);
   io::write_image(file, "/sensitivity", results.sensitivity);
   auto identity = inputs.identity();
-  identity["factors"] = inputs.factor_mark(run.settings);
+  identity["factors"] = inputs.factor_mark();
   for (const char* part : sensitivity_parts) file.set("/sensitivity", part, identity.at(part));
   file.set("/", "iterations", results.iterations);
   write_history(results, file);

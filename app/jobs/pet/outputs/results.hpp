@@ -20,6 +20,8 @@ struct Results {
   ScatterResults scatter;
 };
 
+io::ImageNotes notes_of_result(const Run& run, const Inputs& inputs, const Results& results);
+
 /// Writes the result file, and prints the regions.
 void write_results(const Run& run, const Inputs& inputs, const Results& results,
                    io::Hdf5File& file);

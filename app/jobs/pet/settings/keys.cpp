@@ -1,4 +1,5 @@
 #include "app/jobs/pet/settings/settings.hpp"
+#include "io/pet/common/event_chunks.hpp"
 
 namespace recko::pet {
 namespace {
@@ -15,10 +16,12 @@ constexpr double longest_mm = 1e5;
 io::Schema data_keys() {
   return {
       {"data.prompts", input, "",
-       "The counts: HDF5, `.LMsino` or an Interfile sinogram. Without them, `[phantom]` is "
+       "The counts: HDF5, `.LMsino`, or an Interfile sinogram of STIR's or Siemens'. Without them, "
+       "`[phantom]` is "
        "simulated."},
       {"data.events", input, "",
-       "In place of the counts: events in HDF5, SAFIR's or Siemens' list mode, or CASToR's `.cdh`, "
+       "In place of the counts: events in HDF5, PETSIRD, GATE's coincidences, SAFIR's or Siemens' "
+       "list mode, or CASToR's `.cdh`, "
        "whose histograms go here too."},
       one_of("data.negative_counts", "\"refuse\"",
              "`clip` sets negative counts, additive terms and voxels of input images to 0.",
@@ -27,7 +30,8 @@ io::Schema data_keys() {
        "A factor for each bin. The normalisation, the efficiencies and the attenuation multiply "
        "it. By default 1."},
       {"data.normalisation", input, "",
-       "A result of `pet-normalise`, a further factor for each bin, or CASToR's normalisation "
+       "A result of `pet-normalise`, a further factor for each bin, an mMR's `.n`, or CASToR's "
+       "normalisation "
        "data."},
       one_of("data.normalisation_convention", "",
              "Needed with factors for each bin: `efficiency` multiplies the mean, and `inverse` "
@@ -35,7 +39,7 @@ io::Schema data_keys() {
              "it, as in STIR.",
              {"efficiency", "inverse"}),
       {"data.efficiencies", input, "", "A factor for each crystal, as HDF5 or a text table."},
-      {"data.attenuation", input, "", "A mu map, as Interfile, NIfTI or HDF5, on any grid."},
+      {"data.attenuation", input, "", "A mu map, as Interfile, NIfTI, DICOM or HDF5, on any grid."},
       one_of("data.attenuation_units", "\"1/cm\"",
              "Of the mu map. Giving them also allows a map with very low values.",
              {"1/cm", "1/mm"}),
@@ -71,7 +75,9 @@ io::Schema data_keys() {
        "Whether events are read in chunks and traced whenever they are used, with no rows stored. "
        "By default true for over a million events, if few are alike and the model has one ray."},
       {"data.ignore_positions", boolean, "false",
-       "Accept CASToR events that have places within their crystals, and do not use those."},
+       "Do not use the places within their crystals that CASToR's events may have."},
+      one_of("data.select", "\"all\"", "Which of GATE's coincidences to use.",
+             {io::event_selections.begin(), io::event_selections.end()}),
       {"frames.duration_s", reals, "",
        "Of each frame. Events are cut into these frames. By default they make one.", 1e-6, 1e9},
       {"frames.start_s", reals, "",
@@ -107,7 +113,8 @@ io::Schema geometry_keys() {
   return {
       one_of("scanner.name", "", "A built-in scanner. The keys below change parts of it.",
              {"madpet2", "mmr"}),
-      {"scanner.crystals", input, "", "A table of crystals: text, CSV or CASToR's `.hscan`."},
+      {"scanner.crystals", input, "",
+       "A table of crystals: text, CSV or CASToR's `.hscan` or `.geom`."},
       {"scanner.like", input, "",
        "Take the geometry from a sinogram's header, a measurement or a matrix."},
       {"scanner.rings", integer, "", "Crystals along the axis.", 1, 4096},
@@ -155,8 +162,13 @@ io::Schema geometry_keys() {
        -longest_mm, longest_mm, 3},
       one_of("image.patient_position", "",
              "Head or feet first, supine or prone. With it, NIfTI files are in the patient's RAS "
-             "coordinates, and not the scanner's. By default that in the header of the counts.",
+             "coordinates, and not the scanner's. By default that in the header of the counts, or "
+             "else of the CT.",
              {"hfs", "hfp", "ffs", "ffp", "none"}),
+      {"image.isocentre_mm", reals, "",
+       "The scanner's centre in the patient's coordinates, as DICOM gives them: to the left, the "
+       "back and the head. By default 0.",
+       -longest_mm, longest_mm, 3},
       {"image.outside", boolean, "true",
        "Whether to estimate activity that the counts show outside the image, and subtract it."},
       {"image.mask", input, "", "An image; voxels where it is 0 are held at 0."},
@@ -319,6 +331,8 @@ io::Schema result_keys() {
       {"regions.NAME.true_ratio", real, "",
        "Its true mean over the background's. By default that in the true image.", 0},
       {"output.filter_fwhm_mm", reals, "", "A Gaussian post-filter: one width, or three.", 0, 1e3},
+      {"output.sidecar", input, "",
+       "A JSON file of further PET-BIDS fields, for the sidecar of each NIfTI file."},
       {"output.corrections", boolean, "false",
        "Also write each bin's factor and additive term, as `/multiplicative` and `/additive`."},
       {"output.save_every", integer, "0",

@@ -2,17 +2,15 @@
 
 #include "app/run/checkpoints.hpp"
 #include "io/pet/formats.hpp"
+#include "io/pet/images/sidecar.hpp"
 
 namespace recko::pet {
 namespace {
 
-io::ScanNotes notes_of_counts(const io::Deck& deck) {
-  for (const char* key : {"data.prompts", "data.events"}) {
-    const auto name = deck.find<std::string>(key);
-    if (!name || !io::is_present(io::Location(*name).path)) continue;
-    const io::Path path = io::Location(*name).path;
-    const io::Format* format = io::known_format_of(path);
-    if (format != nullptr && format->read_notes != nullptr) return format->read_notes(path);
+/// Of the first of these keys that is given.
+io::ScanNotes notes_of(const io::Deck& deck, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (const auto name = deck.find<std::string>(key)) return io::read_notes(*name);
   }
   return {};
 }
@@ -45,7 +43,8 @@ Settings settings_of(const io::Deck& deck) {
           at("devices.max_nnz_per_device"),
           at("devices.max_events_per_device"),
           at("devices.max_events_per_host"),
-          notes_of_counts(deck),
+          notes_of(deck, {"data.prompts", "data.events"}),
+          notes_of(deck, {"data.ct", "data.attenuation"}),
           deck.job() == "pet"};
 }
 
@@ -76,9 +75,18 @@ bool names_fitted_normalisation(const File& key) {
              "normalisation";
 }
 
+bool names_mmr_components(const File& key) {
+  const io::Format* format = key && io::is_present(*key) ? io::known_format_of(*key) : nullptr;
+  return format != nullptr && format->content == io::Content::components;
+}
+
+std::string bids_fields_in(const File& key) {
+  return key ? io::from_bids(io::read_bids(*key), *key).given_fields : "";
+}
+
 std::vector<const File*> DataSettings::factors() const {
-  return is_fitted ? naming_files({&multiplicative})
-                   : naming_files({&multiplicative, &normalisation});
+  return is_fitted || has_components ? naming_files({&multiplicative})
+                                     : naming_files({&multiplicative, &normalisation});
 }
 
 std::vector<const File*> DataSettings::terms() const {

@@ -19,6 +19,7 @@ inline constexpr std::array model_names{"stir", "ray", "tube", "detector", "aper
 
 /// Whether a key names a result of pet-normalise.
 bool names_fitted_normalisation(const File& key);
+bool names_mmr_components(const File& key);
 
 struct DataSettings : io::Mention {
   enum class Negatives { refuse, clip };
@@ -26,6 +27,7 @@ struct DataSettings : io::Mention {
   enum class Additive { counts, stir };
   enum class RingPairs { sum, mean };
   enum class AttenuationRule { exact, stir };
+  enum class Selection : unsigned {};
 
   File prompts = at("prompts");
   File events = at("events");
@@ -34,6 +36,7 @@ struct DataSettings : io::Mention {
   File normalisation = at("normalisation");
   Setting<Normalisation> normalisation_convention = at("normalisation_convention");
   bool is_fitted = names_fitted_normalisation(normalisation);
+  bool has_components = names_mmr_components(normalisation);
   File efficiencies = at("efficiencies");
   File attenuation = at("attenuation");
   Setting<std::string> attenuation_units = at("attenuation_units");
@@ -49,8 +52,10 @@ struct DataSettings : io::Mention {
   File sensitivity = at("sensitivity");
   Setting<bool> stream = at("stream");
   Setting<bool> ignore_positions = at("ignore_positions");
+  Setting<Selection> select = at("select");
 
   const File& mu_source() const { return ct ? ct : attenuation; }
+  unsigned kinds() const { return static_cast<unsigned>(*select) + 1; }
   bool clips() const { return negative_counts.is(Negatives::clip); }
 
   /// The keys that name a table of factors, and of terms.
@@ -121,13 +126,13 @@ struct ScannerSettings : io::Mention {
 
 struct ImageSettings : io::Mention {
   enum class Position { hfs, hfp, ffs, ffp, none };
-  static constexpr std::array position_names{"hfs", "hfp", "ffs", "ffp"};
 
   File like = at("like");
   Setting<Point> shape = at("shape");
   Setting<Point> voxel_size_mm = at("voxel_size_mm");
   Setting<Point> centre_mm = at("centre_mm");
   Setting<Position> patient_position = at("patient_position");
+  Setting<Point> isocentre_mm = at("isocentre_mm");
   Setting<bool> outside = at("outside");
   File mask = at("mask");
   Setting<double> sensitivity_threshold = at("sensitivity_threshold");
@@ -219,6 +224,9 @@ struct RegionSettings : io::Mention {
   Setting<double> true_ratio = at("true_ratio");
 };
 
+/// Empty if the key is not given.
+std::string bids_fields_in(const File& key);
+
 struct OutputSettings : io::Mention {
   File file = at("file");
   Setting<std::vector<std::string>> exports = at("export");
@@ -226,6 +234,8 @@ struct OutputSettings : io::Mention {
   Setting<std::string> units = at("units");
   Setting<bool> corrections = at("corrections");
   Setting<Index> save_every = at("save_every");
+  File sidecar = at("sidecar");
+  std::string fields = bids_fields_in(sidecar);
 };
 
 struct Settings {
@@ -252,7 +262,8 @@ struct Settings {
   Setting<Index> max_gpu_entries;
   Setting<Index> max_gpu_events;
   Setting<Index> max_host_events;
-  io::ScanNotes header;  ///< Of the counts or the events.
+  io::ScanNotes header;     ///< Of the counts or the events.
+  io::ScanNotes ct_header;  ///< Of the CT or the mu map.
   bool reconstructs;
 };
 

@@ -1,4 +1,4 @@
-#include "app/jobs/pet/inputs/simulation.hpp"
+#include "app/jobs/pet/sources/simulation.hpp"
 
 #include <numeric>
 

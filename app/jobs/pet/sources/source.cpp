@@ -1,4 +1,4 @@
-#include "app/jobs/pet/inputs/source.hpp"
+#include "app/jobs/pet/sources/source.hpp"
 
 #include <fmt/ranges.h>
 

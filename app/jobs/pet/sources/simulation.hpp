@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/jobs/pet/inputs/source.hpp"
+#include "app/jobs/pet/sources/source.hpp"
 #include "core/pet/simulation/simulation.hpp"
 
 namespace recko::pet {
