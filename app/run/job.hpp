@@ -71,6 +71,9 @@ class Job {
   /// none, and only the root holds the job's state.
   virtual bool works_in_background() const { return false; }
 
+  /// A guess. Where nothing else is known, the time of the set-up is a hint.
+  virtual double first_step_seconds(double set_up_seconds) const { return set_up_seconds; }
+
   /// In seconds: how long wind_down() may take.
   virtual double longest_task() const { return 0; }
 

@@ -24,8 +24,7 @@ HardwareOptions options_for(const io::Deck& deck, bool with_gpu) {
 std::optional<std::string> take_steps(const Context& context, Job& job, Checkpoints& checkpoints,
                                       StopRule& stop) {
   const Stopwatch all;
-  // Nothing is known of the first step yet, but the set-up's time is a hint.
-  double seconds = job.steps() > 1 ? context.times.total() : 0;
+  double seconds = job.steps() > 1 ? job.first_step_seconds(context.times.total()) : 0;
   for (const Index first = job.steps_done(); !job.done();) {
     if (auto reason = stop.reason(context.world)) {
       checkpoints.write();  // At once, because a kill may follow the signal.

@@ -108,11 +108,11 @@ class NormalisationJob final : public Job {
       for (Index frame = 0; frame < frames; ++frame) sum += data.term_of_pair(frame, a, b);
       return sum;
     };
-    pairs_.emplace(run_.world, source, result_.factors);
+    pairs_ = std::make_unique<SourcePairs>(run_.world, source, result_.factors);
     run_.times[Phase::forward] += watch.lap();
     data.for_each_count([&](Index a, Index b, double counts) { pairs_->add_counts(a, b, counts); });
     run_.times[Phase::read] += watch.lap();
-    fit_.emplace(run_.world, *pairs_, result_);
+    fit_ = std::make_unique<NormalisationFit>(run_.world, *pairs_, result_);
     if (done()) information_ = fit_->information();
   }
 
@@ -189,8 +189,8 @@ class NormalisationJob final : public Job {
   const PairLines* lines_ = nullptr;
   Source source_;
   Normalisation result_;
-  std::optional<SourcePairs> pairs_;
-  std::optional<NormalisationFit> fit_;
+  std::unique_ptr<SourcePairs> pairs_;
+  std::unique_ptr<NormalisationFit> fit_;
   std::vector<double> information_;
   Index rounds_ = 0;
   double change_ = 1;

@@ -109,13 +109,13 @@ class MatrixJob final : public OneStepJob {
 
  private:
   io::SavedRows& saved() {
-    if (!saved_) saved_.emplace(io::rows_beside(run_.checkpoint_file()));
+    if (!saved_) saved_ = std::make_unique<io::SavedRows>(io::rows_beside(run_.checkpoint_file()));
     return *saved_;
   }
 
   Index rows_done_ = 0;
   std::optional<SortedRows> sorting_;  // These are on the root.
-  std::optional<io::SavedRows> saved_;
+  std::unique_ptr<io::SavedRows> saved_;
   io::Matrix sorted_;
 };
 
@@ -196,13 +196,14 @@ class SimulationJob final : public OneStepJob {
 
   ExactProjection& projection() {
     if (!projection_)
-      projection_.emplace(run_.world, inputs_->scan().projection(), simulation_->phantom().values);
+      projection_ = std::make_unique<ExactProjection>(run_.world, inputs_->scan().projection(),
+                                                      simulation_->phantom().values);
     return *projection_;
   }
 
   std::unique_ptr<Simulation> simulation_;
   std::vector<double> mark_;  // Of the phantom.
-  std::optional<ExactProjection> projection_;
+  std::unique_ptr<ExactProjection> projection_;
   Events events_;
   io::Bins bins_;
 };

@@ -34,7 +34,7 @@ class PhotonJob final : public Job {
     inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::physics);
     const Scan& scan = inputs_->scan();
     if (!scan.lines) settings.scanner.refuse("is needed, to track photons");
-    lines_.emplace(detectors_of(scan.matrix.geometry));
+    lines_ = std::make_unique<PairLines>(detectors_of(scan.matrix.geometry));
     source_ = source_from(run_, *inputs_);
     const Grid& grid = scan.grid;
     const double becquerels =
@@ -56,12 +56,14 @@ class PhotonJob final : public Job {
                           std::round(2 * lines_->bore_radius_mm() / mm_per_ps + 2 * fwhm_ps))
                     : 0;
     const EnergyWindow window = energy_window_from(run_);
-    tracker_.emplace(best_place(), lines_->table(), scan.mu ? &*scan.mu : nullptr, window, grid,
-                     source_.image.values);
-    photons_.emplace(*lines_, *tracker_,
-                     PhotonScan::Options{frames, scan.calibration, scan.efficiencies, fwhm_ps,
-                                         window_ps, *settings.simulation.randoms,
-                                         static_cast<std::uint64_t>(*settings.simulation.seed)});
+    tracker_ = std::make_unique<PhotonTracker>(best_place(), lines_->table(),
+                                               scan.mu ? &*scan.mu : nullptr, window, grid,
+                                               source_.image.values);
+    photons_ = std::make_unique<PhotonScan>(
+        *lines_, *tracker_,
+        PhotonScan::Options{frames, scan.calibration, scan.efficiencies, fwhm_ps, window_ps,
+                            *settings.simulation.randoms,
+                            static_cast<std::uint64_t>(*settings.simulation.seed)});
     const double trues = photons_->trues_for_decay();
     const double usual = becquerels * scan.calibration.branching_ratio;
     const double rate =
@@ -167,10 +169,10 @@ class PhotonJob final : public Job {
 
   const Run run_;
   std::unique_ptr<Inputs> inputs_;
-  std::optional<PairLines> lines_;
+  std::unique_ptr<PairLines> lines_;
   Source source_;
-  std::optional<PhotonTracker> tracker_;
-  std::optional<PhotonScan> photons_;
+  std::unique_ptr<PhotonTracker> tracker_;
+  std::unique_ptr<PhotonScan> photons_;
   std::string identity_;
   double expected_ = 0;  // Events, at most.
   Index done_ = 0;

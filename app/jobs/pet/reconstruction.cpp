@@ -205,6 +205,13 @@ class Reconstruction final : public Job {
     return run_.world.is_root() ? details + observe() : details;
   }
 
+  double first_step_seconds(double set_up_seconds) const override {
+    if (stream() == nullptr || !gpu_in_use()) return set_up_seconds;
+    // Twice what an event takes on an H100.
+    const double each = inputs_->data().tof_kernel() != nullptr ? 2.2e-9 : 1.3e-8;
+    return each * static_cast<double>(stream()->own_events());
+  }
+
   io::State save() const override {
     io::State state = estimate_ ? iterated_state() : prepared_state();
     if (scatter_) scatter_->save(state);

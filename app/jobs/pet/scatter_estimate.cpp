@@ -15,7 +15,7 @@ ScatterEstimate::ScatterEstimate(const Run& run, const Inputs& inputs, Index fra
     : run_(run),
       inputs_(inputs),
       model_(scatter_model_from(run, inputs.scan(), inputs.data().tof_kernel())),
-      field_(*model_, *inputs.scan().lines, *inputs.scan().mu),
+      field_(*model_, *inputs.scan().lines, inputs.scan().needed_mu()),
       states_(frames),
       activities_(frames * field_.grid().voxels()) {}
 
@@ -106,11 +106,9 @@ bool ScatterEstimate::take_round() {
 }
 
 const ScatterTable& ScatterEstimate::table(Index frame) {
-  if (std::exchange(table_frame_, frame) != frame) {
-    table_.reset();
-    table_ = table_of(*model_, field_, activity_of(frame), states_[frame]);
-  }
-  return *table_;
+  if (std::exchange(table_frame_, frame) == frame && table_) return *table_;
+  table_.reset();
+  return table_.emplace(table_of(*model_, field_, activity_of(frame), states_[frame]));
 }
 
 void ScatterEstimate::add_to_rows() {

@@ -46,6 +46,7 @@ PairValues blurred(const CoarseDetectors& detectors, const PairValues& values, d
 
 double counts_in(const CoarseDetectors& detectors, const PairValues& values) {
   std::vector<double> weights;
+  weights.reserve(detectors.size());
   for (Index i = 0; i < detectors.size(); ++i)
     weights.push_back(detectors.areas()[i] > 0 ? detectors.areas()[i] / detectors.points()[i].height
                                                : 0);

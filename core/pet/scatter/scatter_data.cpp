@@ -55,8 +55,9 @@ RowSample sample_counts(const ScatterData& data, Index frame, Index size) {
     left -= counts.at(frame, row, 0);
     if (left >= 0) continue;
     const ScatterRow own = data.row(frame, row);
-    for (; left < 0; left += step) {
+    while (left < 0) {
       if (own.efficiency > 0) sample.rows.push_back(own);
+      left += step;
     }
   }
   return sample;

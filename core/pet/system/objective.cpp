@@ -1,5 +1,6 @@
 #include "core/pet/system/objective.hpp"
 
+#include "core/device/runtime.hpp"
 #include "core/pet/system/system.hpp"
 
 namespace recko::pet {
@@ -60,8 +61,9 @@ std::vector<float> Objective::support(Index frame) const {
   const auto sensitivity = system_.sensitivity(frame);
   const double least = threshold(frame);
   std::vector<float> inside(sensitivity.size());
-  for (std::size_t j = 0; j < inside.size(); ++j)
-    inside[j] = is_supported(j, sensitivity[j], least) ? 1 : 0;
+  for_each_range("pet::objective::support", std::ssize(inside), [&](Index begin, Index end) {
+    for (Index j = begin; j < end; ++j) inside[j] = is_supported(j, sensitivity[j], least) ? 1 : 0;
+  });
   return inside;
 }
 

@@ -142,10 +142,10 @@ class Series {
              level.size(), level[0].file.string(), levels_[0].size(), levels_[0][0].file.string());
     }
     DicomFile first(levels_[0][0].file);
-    if (const auto count = first.number(DCM_NumberOfSlices);
+    if (const double count = first.number(DCM_NumberOfSlices).value_or(0);
         is_folder(name_) && count > static_cast<double>(levels_.size()))
       first.refuse(DCM_NumberOfSlices,
-                   fmt::format("is {}, but the folder has {}", *count, levels_.size()));
+                   fmt::format("is {}, but the folder has {}", count, levels_.size()));
   }
 
   std::string name_;
@@ -190,10 +190,12 @@ ImageNotes image_notes_of(DicomFile& file, const std::vector<Slice>& frames) {
   if (file.text(DCM_DecayCorrection) == "ADMIN") notes.decay_reference_s = scan.injection_s;
   for (const Slice& slice : frames) {
     DicomFile own(slice.file);
-    const auto ms = own.number(is_enhanced ? DCM_FrameAcquisitionDuration : DCM_ActualFrameDuration,
-                               slice.number);
+    const double ms =
+        own.number(is_enhanced ? DCM_FrameAcquisitionDuration : DCM_ActualFrameDuration,
+                   slice.number)
+            .value_or(0);
     if (const auto start = start_of(own, slice.number); start && ms > 0)
-      scan.frames.push_back({std::round(1e3 * (*start - *scan.clock_s)) / 1e3, *ms / 1000});
+      scan.frames.push_back({std::round(1e3 * (*start - *scan.clock_s)) / 1e3, ms / 1000});
   }
   if (scan.frames.size() != frames.size()) scan.frames.clear();
   return notes;

@@ -21,7 +21,7 @@ constexpr std::array settings{std::pair{"start_s", &Events::start_s},
 constexpr std::array flags{std::pair{"factor_has_efficiency", &Events::has_efficiency},
                            std::pair{"factor_has_attenuation", &Events::has_attenuation}};
 
-constexpr std::array kinds{"list", "histogram", "normalisation"};
+constexpr std::array kind_names{"list", "histogram", "normalisation"};
 
 constexpr const char* per_mm_flag = "scatter_is_per_mm";
 
@@ -118,7 +118,7 @@ Events read_hdf5_events(const Hdf5File& file, const std::string& group, EventChu
   events.scatter_is_per_mm = number(per_mm_flag, 0) != 0;
   if (events.branching_ratio > 1)
     fail(Status::data, "{}: the branching_ratio of {} must be at most 1", file.name(), group);
-  const auto kind = named<Events::Kind>(kinds, file.text(group, "kind").value_or("list"));
+  const auto kind = named<Events::Kind>(kind_names, file.text(group, "kind").value_or("list"));
   if (!kind)
     fail(Status::data, "{}: the kind of {} must be list, histogram or normalisation", file.name(),
          group);
@@ -151,7 +151,7 @@ void write_hdf5_events(Hdf5File& file, const std::string& group, const Events& e
   for (const auto& [name, setting] : settings) file.set(group, name, events.*setting);
   for (const auto& [name, flag] : flags) file.set(group, name, Index{events.*flag ? 1 : 0});
   file.set(group, per_mm_flag, Index{events.scatter_is_per_mm ? 1 : 0});
-  file.set(group, "kind", kinds[static_cast<int>(events.kind)]);
+  file.set(group, "kind", kind_names[static_cast<int>(events.kind)]);
   write_hdf5_extras(file, group, events);
 }
 

@@ -1,6 +1,7 @@
 #include "io/pet/events/read_ahead.hpp"
 
-#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <condition_variable>
 #include <future>
@@ -48,6 +49,8 @@ class Hatch {
     return work();
   }
 
+  pet::Events& chunk() { return chunk_; }
+
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -57,13 +60,21 @@ class Hatch {
   bool is_closed_ = false;
 };
 
+/// What the reader's thread has allocated is in a heap of its own, which would keep the pages.
+void give_back(pet::Events& events) {
+  pet::Events::for_each_list(events, [](auto& list) {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    void* start = list.data();
+    std::size_t bytes = list.capacity() * sizeof(list[0]);
+    if (std::align(page, page, start, bytes) != nullptr)
+      madvise(start, bytes / page * page, MADV_DONTNEED);
+  });
+}
+
 }  // namespace
 
 pet::Events read_ahead(EventChunks& chunks, const std::function<pet::Events(EventChunks&)>& read) {
   if (!chunks.take) return read(chunks);
-  // What the reader's thread frees stays in a heap of its own, unless it is given back.
-  const auto give_back = [](const EventChunks*) { malloc_trim(0); };
-  const std::unique_ptr<const EventChunks, decltype(give_back)> at_the_end(&chunks);
   Hatch hatch;
   EventChunks ahead = chunks;
   ahead.take = std::bind_front(&Hatch::put, &hatch);
@@ -73,7 +84,11 @@ pet::Events read_ahead(EventChunks& chunks, const std::function<pet::Events(Even
   pet::Events last = reader.get();
   chunks.number = ahead.number;
   chunks.first_event = ahead.first_event;
-  return last;
+  if (ahead.number == 0) return last;
+  pet::Events copy = last;
+  give_back(last);
+  give_back(hatch.chunk());
+  return copy;
 }
 
 }  // namespace recko::io

@@ -78,7 +78,8 @@ bool is_gate_text(const FileStart& start) {
   if (start.text.find('\0') != std::string::npos) return false;
   if (names_places(start.text)) return true;
   const auto is_wide = [](std::string_view line) {
-    return std::ssize(line) > 4 * plain_columns &&
+    return std::ranges::count(line, '.') + std::ranges::count(line, ',') >= 6 &&
+           std::ssize(line) > 4 * plain_columns && line.size() < 2000 &&
            line.find_first_not_of("0123456789.e+- \t,;\"") == std::string_view::npos;
   };
   if (std::ranges::none_of(split(start.text, '\n'), is_wide)) return false;

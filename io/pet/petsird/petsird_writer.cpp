@@ -149,6 +149,7 @@ Json exam_of(const pet::Events& events) {
 struct Entry {
   std::uint32_t ms;
   std::uint32_t list;  ///< Prompts by their two types, and then delayed events.
+  Index event;
   std::array<std::uint32_t, 3> bins;
 };
 
@@ -215,9 +216,10 @@ void write_petsird(Outputs& outputs, const Location& to, const pet::Events& even
     entries[i] = {
         in_ms(events.time_s.empty() ? events.start_s : events.time_s[i]),
         ((events.is_delayed(i) ? types : 0) + high[0]) * types + low[0],
+        i,
         {high[1], low[1], static_cast<std::uint32_t>(bins.of(first < second ? -ps : ps))}};
   }
-  std::ranges::stable_sort(entries, {}, [](const Entry& e) { return std::pair(e.ms, e.list); });
+  std::ranges::sort(entries, {}, [](const Entry& e) { return std::tuple(e.ms, e.list, e.event); });
 
   YardlWriter file(outputs.add(to.path));
   file.value("PETSIRD.Header",

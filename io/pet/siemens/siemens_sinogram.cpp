@@ -37,8 +37,8 @@ pet::Sinogram siemens_geometry(const InterfileHeader& header) {
   g.views = header.integer("matrix size [2]");
   if (!g.valid() || g.tangential_positions > 344 || 252 % g.views != 0)
     header.refuse("matrix size [1]", "and [2] are not those of an mMR");
-  std::vector<Index> planes;
-  for (const auto& segment : g.segments) planes.push_back(segment.axial_positions);
+  std::vector<Index> planes(g.segments.size());
+  std::ranges::transform(g.segments, planes.begin(), &pet::Sinogram::Segment::axial_positions);
   if (header.has("%segment table") && header.integers("%segment table") != planes)
     header.refuse("%segment table",
                   "does not follow from the axial compression and the ring difference");

@@ -41,6 +41,11 @@ struct Scan {
   Singles singles;
   std::vector<float> live;  ///< The part of the efficiencies that is dead time, or empty.
 
+  const MuMap& needed_mu() const {
+    if (!mu) fail(Status::internal, "there is no mu map");
+    return *mu;
+  }
+
   /// Without those that stand for clusters.
   CrystalTable real_crystals() const {
     CrystalTable table = crystals_of(matrix.geometry);

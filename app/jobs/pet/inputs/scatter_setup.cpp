@@ -51,7 +51,7 @@ std::unique_ptr<ScatterModel> scatter_model_from(const Run& run, const Scan& sca
   const bool is_plain =
       scan.model && scan.model != ModelKind::detector && !scan.solid_angle && !scan.is_normalised;
   auto model = std::make_unique<ScatterModel>(
-      best_place(), *scan.lines, *scan.mu,
+      best_place(), *scan.lines, scan.needed_mu(),
       ScatterModel::Options{energy_window_from(run),
                             {static_cast<Index>(counts[0]), static_cast<Index>(counts[1])},
                             keys.voxel_mm.value_or(0),
