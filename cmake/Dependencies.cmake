@@ -72,9 +72,19 @@ if(RECKO_DICOM)
   recko_uses(DCMTK HEADER ${RECKO_DCMTK_INCLUDE}/dcmtk/config/osconfig.h MACROS PACKAGE_VERSION)
 endif()
 if(RECKO_ROOT)
-  find_package(ROOT REQUIRED COMPONENTS Tree)
-  target_link_libraries(recko_optional INTERFACE ROOT::Tree)
-  recko_uses(ROOT VERSION ${ROOT_VERSION})
+  # ROOT's CMake package asks for all the libraries of its other parts.
+  find_program(RECKO_ROOT_CONFIG root-config REQUIRED)
+  foreach(item IN ITEMS incdir libdir version)
+    execute_process(COMMAND ${RECKO_ROOT_CONFIG} --${item} OUTPUT_VARIABLE root_${item}
+      OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  endforeach()
+  foreach(part IN ITEMS Tree RIO Core)
+    find_library(RECKO_${part}_LIBRARY ${part} HINTS ${root_libdir} REQUIRED)
+    target_link_libraries(recko_optional INTERFACE ${RECKO_${part}_LIBRARY})
+  endforeach()
+  # conda's ROOT needs its own newer libraries, which the program finds beside it when it runs.
+  target_link_options(recko_optional INTERFACE LINKER:--allow-shlib-undefined)
+  recko_uses(ROOT VERSION ${root_version})
 endif()
 
 set(RECKO_CUDA OFF)

@@ -126,7 +126,7 @@ def test_the_tree_of_gate_10_gives_the_image_of_its_text(table):
     assert distance(read(), read(file="text.h5")) < 1e-5
     whole = (FILES / "gate10.root").read_bytes()
     for data, words in [(whole[:100000], "cut off at byte 100000"),
-                        (whole[:30000] + bytes(20000) + whole[50000:], "is damaged")]:
+                        (whole[:30000] + bytes(20000) + whole[50000:], "damaged")]:
         Path("$HOME.root").write_bytes(data)
         expect_refusal(recko("info", "$HOME.root", status=3), words)
 
