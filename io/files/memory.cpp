@@ -1,5 +1,6 @@
 #include "io/files/memory.hpp"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -67,6 +68,7 @@ double memory_for_process() {
 }
 
 MemoryUse memory_use() {
+  malloc_trim(0);  // Holes in the heap are not in use.
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const double now = 1024 * read_value("/proc/self/status", "VmRSS:", 0);

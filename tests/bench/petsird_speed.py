@@ -1,4 +1,4 @@
-"""Times recko and the petsird package on the same file of 2 million events.
+"""Times recko and the petsird package on the same file of 10 million events.
 
 usage: python3 tests/bench/petsird_speed.py build/recko
 """
@@ -13,7 +13,7 @@ import numpy as np
 import petsird
 
 RECKO = os.path.abspath(sys.argv[1])
-EVENTS, AROUND, RINGS = 2000000, 760, 40
+EVENTS, AROUND, RINGS = 10000000, 760, 40
 
 
 def recko(*arguments):

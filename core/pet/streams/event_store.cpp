@@ -1,5 +1,7 @@
 #include "core/pet/streams/event_store.hpp"
 
+#include <malloc.h>
+
 #include "core/base/error.hpp"
 
 namespace recko::pet {
@@ -44,7 +46,10 @@ void EventStore::add(Index group, std::span<const PackedEvent> events,
     if (options_.has_terms) take(terms, block.terms);
     left -= count;
     filled_[group] += count;
-    if (filled_[group] == block.events.size()) finish(group);
+    if (filled_[group] < block.events.size()) continue;
+    finish(group);
+    // The sort leaves holes in the heap, which later blocks do not fit.
+    if (place() == Place::host) malloc_trim(0);
   }
 }
 

@@ -58,7 +58,10 @@ class TextRows final : public GateRows {
   }
 
   double number(Index column) override { return table_.real(column); }
-  std::uint64_t label(Index column) override { return Hash().add(table_.text(column)).value(); }
+  std::uint64_t label(Index column) override {
+    if (table_.text(column).empty()) table_.refuse(names_[column] + " is empty");
+    return Hash().add(table_.text(column)).value();
+  }
   std::string place() const override { return fmt::format(":{}", table_.line()); }
 
  private:

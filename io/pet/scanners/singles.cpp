@@ -30,7 +30,7 @@ Rates text_rates(const Path& path, bool& are_modules) {
                                  {"crystal", Quantity::label, "id, crystalid"},
                                  {"module", Quantity::label, "block"}});
   TextTable text(path);
-  const Columns columns = required_columns(text, known, {"singles"}, OtherColumns::refused);
+  const Columns columns = required_columns(text, known, {"singles"});
   if (columns.has("crystal") == columns.has("module"))
     fail(Status::data, "{}: it needs a column crystal or a column module, and not both",
          path.string());

@@ -110,6 +110,8 @@ def test_what_cannot_be_followed_is_refused(table):
     text = Path("gate10.csv").read_text()
     Path("gate10.csv").write_text(text[:text.rindex(",")])
     expect_refusal(run("deck.toml", status=3), f"gate10.csv:{len(table['EventID1']) + 1}")
+    Path("gate10.csv").write_text(text.replace(f',{table["PreStepUniqueVolumeID2"][0]},', ",,"))
+    expect_refusal(run("deck.toml", status=3), "gate10.csv:2", "PreStepUniqueVolumeID2 is empty")
     Path("gate10.csv").write_text(text.replace("PreStepUniqueVolumeID", "Other"))
     expect_refusal(run("deck.toml", status=3), "too few in each", "scanner.crystals")
 

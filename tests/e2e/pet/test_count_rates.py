@@ -95,9 +95,9 @@ def test_dead_time_and_randoms_from_the_singles(deck):
     corrected = read().sum()
     totals(deck, *settings)
     assert read().sum() > 1.05 * corrected
-    rows = [f"{frame};{module};{rates[frame, MODULE == module].sum() / 1000}"
+    rows = [f"{frame};{module};{rates[frame, MODULE == module].sum() / 1000};checked"
             for module in range(8) for frame in (1, 0)]
-    Path("singles.csv").write_text("\n".join(["Frame;Module;Singles [kHz]", *rows]))
+    Path("singles.csv").write_text("\n".join(["Frame;Module;Singles [kHz];Remarks", *rows]))
     assert totals(deck, *settings, randoms, "data.singles=singles.csv") == pytest.approx(
         truth, rel=0.03)
     expect_refusal(run(deck, *settings, "frames.duration_s=8", status=3), "2 frames")
