@@ -9,14 +9,16 @@ set(kernels
   device/probes.cpp
   device/runtime.cpp
   device/scan.cpp
+  pet/image/anatomy.cpp
   pet/image/image_kernels.cpp
   pet/image/prior.cpp
+  pet/image/varying_blur.cpp
   pet/photons/tracker_kernel.cpp
   pet/scatter/point_kernels.cpp
   pet/scatter/scatter_table.cpp
   pet/sensitivity/device_columns.cpp
   pet/solvers/fbp_kernels.cpp
-  pet/solvers/svrg_kernels.cpp
+  pet/solvers/step_kernels.cpp
   pet/system/poisson.cpp
   pet/streams/device_events.cpp
   pet/streams/event_kernels.cpp

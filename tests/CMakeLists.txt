@@ -64,3 +64,6 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}" TIMEOUT 900 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
+
+# The longest start first, so that none is left to run alone at the end.
+set_tests_properties(e2e.castor e2e.contract e2e.stopping PROPERTIES COST 100)

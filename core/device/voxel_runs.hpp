@@ -26,6 +26,22 @@ struct VoxelRun {
   Index line;
 };
 
+/// The part of a run whose neighbours at an offset lie in the box. That of x is at `line` + x.
+struct ShiftedRun {
+  int begin;
+  int end;
+  Index line;
+
+  KOKKOS_INLINE_FUNCTION ShiftedRun(const Extents& size, const VoxelRun& run, int dx, int dy,
+                                    int dz)
+      : begin(run.begin + dx < 0 ? -dx : run.begin),
+        end(run.end + dx > size.nx ? size.nx - dx : run.end),
+        line(run.line + dx + Index{size.nx} * (dy + Index{size.ny} * dz)) {
+    if (run.y + dy < 0 || run.y + dy >= size.ny || run.z + dz < 0 || run.z + dz >= size.nz)
+      end = begin;
+  }
+};
+
 template <class Body>
 struct RunsOfVoxels {
   Extents size;

@@ -32,6 +32,9 @@ constexpr auto known_units = std::to_array<KnownUnit>({
     {Quantity::time, "ns|nanoseconds", {1, 1e9}},
     {Quantity::time, "ps|picoseconds", {1, 1e12}},
     {Quantity::time, "min|minutes", {60, 1}},
+    {Quantity::clock, "s|sec|secs|seconds|", {}},
+    {Quantity::clock, "min|mins|minutes", {60, 1}},
+    {Quantity::clock, "h|hours", {3600, 1}},
     {Quantity::flight, "ps|picoseconds", {}},
     {Quantity::flight, "ns|nanoseconds", {1e3, 1}},
     {Quantity::flight, "s|sec|seconds", {1e12, 1}},
@@ -43,6 +46,11 @@ constexpr auto known_units = std::to_array<KnownUnit>({
     {Quantity::frequency, "Hz", {1, 1e9}},
     {Quantity::momentum, "GeV|gevc|gevperc|", {}},
     {Quantity::momentum, "MeV|mevc|mevperc", {1, 1e3}},
+    {Quantity::activity, "Bq_per_ml|bqml|bqpercc|bqcc|bqpercm3|", {}},
+    {Quantity::activity, "kBq_per_ml|kbqml|kbqpercc|kbqcc|kbqpercm3", {1e3, 1}},
+    {Quantity::activity, "MBq_per_ml|mbqml|mbqpercc|mbqcc|mbqpercm3", {1e6, 1}},
+    {Quantity::activity, "nCi_per_ml|nciml|ncipercc|ncicc", {37, 1}},
+    {Quantity::activity, "uCi_per_ml|uciml|ucipercc|ucicc", {37e3, 1}},
 });
 
 std::string run_together(std::string_view name) {

@@ -8,8 +8,21 @@
 
 namespace recko::io {
 
-/// What a column measures. Values are given out in mm, s, ps (`flight`), 1/s, GHz and GeV.
-enum class Quantity { plain, label, fraction, length, time, flight, rate, frequency, momentum };
+/// What a column measures. Values are given out in mm, s, ps (`flight`), 1/s, GHz, GeV and
+/// Bq/ml. A `clock` is a time that is in s unless it says otherwise.
+enum class Quantity {
+  plain,
+  label,
+  fraction,
+  length,
+  time,
+  clock,
+  flight,
+  rate,
+  frequency,
+  momentum,
+  activity
+};
 
 struct ColumnKind {
   std::string name;

@@ -1,5 +1,7 @@
 #include "io/tables/keyed_header.hpp"
 
+#include <cmath>
+
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
 

@@ -159,7 +159,7 @@ Columns columns_named(const TextTable& table, const Vocabulary& vocabulary,
     } else if (!unit) {
       table.refuse(fmt::format("the column {} above needs its unit, one of {}",
                                excerpt(names[place]), units_of(kind->quantity)));
-    } else if (!columns.named.try_emplace(kind->name, Column{place, *unit}).second) {
+    } else if (!columns.named.try_emplace(kind->name, Column{place, *unit, has_unit}).second) {
       table.refuse("two columns are named " + kind->name);
     } else if (!has_unit) {
       bare.emplace(kind->quantity, kind->name);

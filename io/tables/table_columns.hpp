@@ -10,6 +10,7 @@ namespace recko::io {
 struct Column {
   Index place = -1;
   ColumnUnit unit{};
+  bool has_unit = false;  ///< In its name.
 
   explicit operator bool() const { return place >= 0; }
 

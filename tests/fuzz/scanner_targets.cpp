@@ -1,6 +1,7 @@
 // The files of scanners, simulators and clinics.
 
 #include "core/base/error.hpp"
+#include "io/pet/images/blood.hpp"
 #include "io/pet/images/sidecar.hpp"
 #include "io/pet/scanners/singles.hpp"
 #include "io/pet/siemens/components.hpp"
@@ -174,6 +175,19 @@ void try_singles(const std::string& bytes) {
     require(rates.size() == 2, "each crystal has a rate");
 }
 
+std::vector<std::string> blood_samples() {
+  return {
+      "time\tplasma_radioactivity\tmetabolite_parent_fraction\n0\t0\t1\n30\t9e4\tn/a\n"
+      "300\tn/a\t0.7\n3600\t4000\t0.2\n",
+      "Time (min);Plasma [kBq/ml]\n0;0\n0,5;90\n60;4,5\n"};
+}
+
+void try_blood(const std::string& bytes) {
+  const pet::InputCurve curve = io::read_blood(save("x.tsv", bytes)).plasma;
+  require(std::ranges::is_sorted(curve.time_s) && std::ranges::min(curve.values) >= 0,
+          "the samples are in order, and none is negative");
+}
+
 #ifdef RECKO_WITH_DICOM
 /// The first of two slices.
 std::vector<std::string> dicom_samples() {
@@ -214,7 +228,8 @@ std::vector<Target> scanner_targets() {
                  "the crystals are possible");
        }},
       {"sidecar", sidecar_samples, try_sidecar},
-      {"singles", singles_samples, try_singles}};
+      {"singles", singles_samples, try_singles},
+      {"blood", blood_samples, try_blood}};
 }
 
 }  // namespace recko::fuzz

@@ -31,10 +31,7 @@ Resources resources_of(const Run& run) {
 void report_solver(const Run& run, int subsets, Index frames, int at_a_time) {
   const SolverSettings& solver = run.settings.solver;
   run.console.say("solver: {}{}, {} frame{}",
-                  solver.is_fbp()    ? "FBP"
-                  : solver.is_svrg() ? "SVRG"
-                  : subsets == 1     ? "MLEM"
-                                     : "OSEM",
+                  solver.algorithm.is(Algorithm::osem) && subsets == 1 ? "MLEM" : solver.method(),
                   subsets == 1 ? "" : fmt::format(" with {} subsets", subsets), frames,
                   frames == 1 ? "" : fmt::format("s, {} at a time", at_a_time));
 }
@@ -138,7 +135,7 @@ SystemOptions system_options(const Run& run) {
                         .subset_rule = *solver.subset_rule};
   if (options.subset_rule != SubsetRule::automatic && run.settings.data.events)
     solver.subset_rule.refuse("does not apply to events");
-  if (options.subset_rule == SubsetRule::automatic && solver.is_svrg())
+  if (options.subset_rule == SubsetRule::automatic && solver.is_penalised())
     options.subset_rule = SubsetRule::mirrored_if_known;
   if (options.layout == LayoutKind::matrix_free && matrix.file)
     matrix.layout.refuse(R"(can be "matrix-free" only with matrix.model)");

@@ -55,7 +55,9 @@ class Reconstruction final : public Job {
     options_.subsets = static_cast<int>(inputs_->data().schedule.subsets);
     if (settings.phantom.given()) simulation_ = std::make_unique<Simulation>(run_, *inputs_);
     frames_ = simulation_ ? simulation_->frames() : measurement().frames();
-    setup_ = std::make_unique<SolverSetup>(run_, *inputs_, frames_);
+    if (settings.kinetics.given()) kinetics_ = std::make_unique<Kinetics>(run_, *inputs_, frames_);
+    setup_ = std::make_unique<SolverSetup>(
+        run_, *inputs_, frames_, kinetics_ ? kinetics_->direct_basis() : std::vector<float>());
     analysis_ =
         std::make_unique<Analysis>(settings, inputs_->grid(), frames_, simulation_ != nullptr);
     if (const auto axes = patient_axes_of(settings); axes && !settings.image.patient_position)
@@ -232,8 +234,10 @@ class Reconstruction final : public Job {
     results_ = std::make_unique<Results>(Results{
         std::move(image), sensitivity(), done_, options_.subsets, history_,
         analysis_->table(history_), iterates_, iterate_numbers_, total_counts(*system_),
-        scatter_ ? ScatterResults{scatter_->frames(), scatter_->profile_mm()} : ScatterResults{}});
+        scatter_ ? ScatterResults{scatter_->frames(), scatter_->profile_mm()} : ScatterResults{},
+        kinetics_.get()});
     results_->image.notes = notes_of_result(run_, *inputs_, *results_);
+    if (kinetics_) kinetics_->fit(results_->image, history_);
     pet::write_results(run_, *inputs_, *results_, file);
     if (simulation_) io::write_image(file, "/phantom", simulation_->phantom());
     file.set("/", "rank_weights", planning_.weights);
@@ -336,7 +340,7 @@ class Reconstruction final : public Job {
   }
 
   std::vector<float> finished_images() const {
-    std::vector<float> images = estimate_->images();
+    std::vector<float> images = estimate_->activities();
     if (post_filter_) post_filter_->apply(images);
     return images;
   }
@@ -372,6 +376,7 @@ class Reconstruction final : public Job {
   std::uint64_t given_sensitivity_ = 0;
   std::unique_ptr<SolverSetup> setup_;
   std::unique_ptr<Analysis> analysis_;
+  std::unique_ptr<Kinetics> kinetics_;
   std::map<std::string, std::vector<float>> restored_;
   Planning planning_;
   std::optional<ScatterEstimate> scatter_;

@@ -1,5 +1,7 @@
 #include "app/jobs/pet/solver_setup.hpp"
 
+#include "core/pet/solvers/bsrem.hpp"
+#include "core/pet/solvers/direct_patlak.hpp"
 #include "core/pet/solvers/fbp.hpp"
 #include "core/pet/solvers/svrg.hpp"
 
@@ -10,15 +12,31 @@ FbpFilter filter_of(const FbpSettings& keys) {
   return {keys.window.is(FbpSettings::Window::hann), *keys.cutoff};
 }
 
+std::vector<ResolutionAt> resolution_of(const Setting<Numbers>& key) {
+  std::vector<ResolutionAt> table;
+  const Numbers values = key.value_or({});
+  for (std::size_t i = 0; i < values.size(); i += 4) {
+    if (i > 0 && values[i] <= values[i - 4]) key.refuse("must be in rising order of radius_mm");
+    table.push_back({values[i], {values[i + 1], values[i + 2], values[i + 3]}});
+  }
+  return table;
+}
+
 }  // namespace
 
-SolverSetup::SolverSetup(const Run& run, const Inputs& inputs, Index frames)
-    : run_(run), keys_(run.settings.solver), inputs_(inputs), frames_(frames) {
+SolverSetup::SolverSetup(const Run& run, const Inputs& inputs, Index frames,
+                         std::vector<float> patlak_basis)
+    : run_(run),
+      keys_(run.settings.solver),
+      inputs_(inputs),
+      frames_(frames),
+      patlak_basis_(std::move(patlak_basis)) {
   const ImageSettings& image = run.settings.image;
   zero_unseen_ = keys_.unseen_by_subset.is(SolverSettings::Unseen::zero);
   options_.filled_subsets = inputs.data().schedule.filled_subsets;
   options_.gpu_aware_mpi = *run.settings.gpu_aware_mpi;
   if (!keys_.is_fbp()) options_.resolution_fwhm_mm = image.resolution_fwhm_mm.value_or({});
+  if (!keys_.is_fbp()) options_.resolution = resolution_of(image.resolution);
   options_.sensitivity_threshold = *image.sensitivity_threshold;
   if (image.mask) {
     options_.mask = image_from(run.settings, image.mask, inputs.grid()).values;
@@ -39,7 +57,8 @@ SolverSetup::SolverSetup(const Run& run, const Inputs& inputs, Index frames)
     if (std::ranges::max(initial_) == 0)
       fail(Status::data, "{}: it is all zero, and EM would leave it so", *keys_.initial);
   }
-  if (run.settings.prior.given()) read_prior();
+  if (keys_.algorithm.is(Algorithm::kem) || run.settings.prior.anatomy) read_anatomy();
+  if (!keys_.algorithm.is(Algorithm::kem) && run.settings.prior.given()) read_prior();
   Hash hash;
   hash.add(zero_unseen_)
       .add(options_.resolution_fwhm_mm)
@@ -48,17 +67,23 @@ SolverSetup::SolverSetup(const Run& run, const Inputs& inputs, Index frames)
   if (!options_.filled_subsets.empty()) hash.add(options_.filled_subsets);
   const FbpFilter filter = filter_of(run.settings.fbp);
   if (keys_.is_fbp()) hash.add(filter.hann).add(filter.cutoff);
-  if (keys_.is_svrg()) {
+  if (keys_.is_penalised()) {
     const Prior& prior = options_.prior;
     hash.add(static_cast<int>(prior.kind)).add(prior.beta).add(prior.gamma).add(prior.epsilon);
     hash.add(options_.kappa).add(!keys_.initial);
   }
+  if (keys_.algorithm.is(Algorithm::bsrem)) hash.add(*keys_.relaxation);
+  if (!options_.resolution.empty()) hash.add(*image.resolution);
+  if (!options_.anatomy.empty())
+    hash.add(options_.anatomy).add(options_.neighbours).add(options_.kernel_fwhm_mm);
+  // Its last digits can differ between CPUs.
+  for (const float value : patlak_basis_) hash.add(fmt::format("{:.4g}", value));
   identity_ = to_text(hash);
 }
 
 void SolverSetup::read_prior() {
   const PriorSettings& keys = run_.settings.prior;
-  if (!keys_.is_svrg()) keys.refuse(R"(needs solver.algorithm = "svrg")");
+  if (!keys_.is_penalised()) keys.refuse(R"(needs solver.algorithm = "svrg" or "bsrem")");
   const Prior::Kind kind = run_.resolved.get_or(keys.kind, Prior::Kind::relative_difference);
   options_.prior = {kind, *keys.beta,
                     kind == Prior::Kind::quadratic ? 0 : run_.resolved.get_or(keys.gamma, 2),
@@ -66,15 +91,35 @@ void SolverSetup::read_prior() {
   if (keys.kappa) options_.kappa = image_from(run_.settings, keys.kappa, inputs_.grid()).values;
 }
 
+void SolverSetup::read_anatomy() {
+  const PriorSettings& keys = run_.settings.prior;
+  const bool is_kernel = keys_.algorithm.is(Algorithm::kem);
+  options_.anatomy = anatomy_from(run_.settings, inputs_.grid());
+  options_.neighbours = run_.resolved.get_or(keys.neighbours, is_kernel ? 40 : 8);
+  if (!is_kernel && options_.neighbours > 26) keys.neighbours.refuse("is at most 26 for a prior");
+  if (!is_kernel) return;
+  refuse_any({keys.kind, keys.beta, keys.gamma, keys.epsilon, keys.kappa},
+             R"(needs solver.algorithm = "svrg" or "bsrem")");
+  options_.kernel_fwhm_mm =
+      run_.resolved.get_or(keys.kernel_fwhm_mm, 3 * inputs_.grid().voxel_mm[0]);
+}
+
 double SolverSetup::images_needed(int subsets) const {
-  const double blurred = options_.resolution_fwhm_mm == Point{} ? 0 : 5.0 + subsets;
-  return blurred + (keys_.is_svrg() ? Svrg::images_needed(frames_, subsets) : 0);
+  const bool varies = !options_.resolution.empty();
+  double images = options_.anatomy.empty() ? 0 : 4;
+  if (options_.resolution_fwhm_mm != Point{} || varies || options_.kernel_fwhm_mm > 0)
+    images += 5 + subsets;
+  if (varies) images += VaryingBlur::images_needed(inputs_.grid(), options_.resolution);
+  if (!patlak_basis_.empty()) images += DirectPatlak::images_needed(std::ssize(patlak_basis_) / 2);
+  if (keys_.algorithm.is(Algorithm::bsrem)) images += Bsrem::images_needed(frames_);
+  return images + (keys_.is_svrg() ? Svrg::images_needed(frames_, subsets) : 0);
 }
 
 std::unique_ptr<Objective> SolverSetup::make_objective(System& system) {
   const Settings& settings = run_.settings;
   auto objective = std::make_unique<Objective>(run_.world, system, std::exchange(options_, {}));
-  if (settings.prior.given() && objective->prior().kind == Prior::Kind::relative_difference)
+  if (keys_.is_penalised() && settings.prior.given() &&
+      objective->prior().kind == Prior::Kind::relative_difference)
     run_.resolved.get_or(settings.prior.epsilon, objective->prior().epsilon);
   if (settings.image.mask && std::ranges::max(objective->support(0)) == 0)
     fail(Status::data, "{}: the mask leaves no voxel that the scanner sees", *settings.image.mask);
@@ -88,8 +133,11 @@ Estimate::Options SolverSetup::measures() const {
 std::unique_ptr<Solver> SolverSetup::make_solver(Objective& objective) const {
   if (keys_.is_fbp()) return nullptr;
   const Osem osem(objective, zero_unseen_);
-  if (!keys_.is_svrg()) return std::make_unique<Osem>(osem);
-  return std::make_unique<Svrg>(objective, keys_.initial ? std::nullopt : std::optional(osem));
+  if (!patlak_basis_.empty()) return std::make_unique<DirectPatlak>(objective, patlak_basis_);
+  if (!keys_.is_penalised()) return std::make_unique<Osem>(osem);
+  const auto warm_up = keys_.initial ? std::nullopt : std::optional(osem);
+  if (keys_.is_svrg()) return std::make_unique<Svrg>(objective, warm_up);
+  return std::make_unique<Bsrem>(objective, warm_up, *keys_.relaxation);
 }
 
 std::vector<float> SolverSetup::filtered_back_projection(Index frame) const {

@@ -8,7 +8,8 @@ namespace recko::pet {
 /// What [solver], [prior], [fbp] and [image] say of the objective, the solver and its start.
 class SolverSetup {
  public:
-  SolverSetup(const Run& run, const Inputs& inputs, Index frames);
+  /// With a `patlak_basis`, the solver is DirectPatlak.
+  SolverSetup(const Run& run, const Inputs& inputs, Index frames, std::vector<float> patlak_basis);
 
   /// For the memory plan.
   double images_needed(int subsets) const;
@@ -30,11 +31,13 @@ class SolverSetup {
 
  private:
   void read_prior();
+  void read_anatomy();
 
   const Run& run_;
   const SolverSettings& keys_;
   const Inputs& inputs_;
   Index frames_;
+  std::vector<float> patlak_basis_;
   Objective::Options options_;
   bool zero_unseen_;
   std::vector<float> initial_;

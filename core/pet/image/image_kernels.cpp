@@ -35,15 +35,11 @@ struct Convolve {
     float* __restrict out = to + run.line;
     for (int x = run.begin; x < run.end; ++x) out[x] = 0;
     for (int shift = -reach; shift <= reach; ++shift) {
-      const int dx = axis == 0 ? shift : 0;
-      const int dy = axis == 1 ? shift : 0;
-      const int dz = axis == 2 ? shift : 0;
-      if (run.y + dy < 0 || run.y + dy >= size.ny || run.z + dz < 0 || run.z + dz >= size.nz)
-        continue;
-      const float* __restrict in = from + run.line + Index{size.nx} * (dy + Index{size.ny} * dz);
+      const ShiftedRun near(size, run, axis == 0 ? shift : 0, axis == 1 ? shift : 0,
+                            axis == 2 ? shift : 0);
+      const float* __restrict in = from;
       const float tap = taps(shift + reach);
-      const int end = run.end + dx > size.nx ? size.nx - dx : run.end;
-      for (int x = run.begin + dx < 0 ? -dx : run.begin; x < end; ++x) out[x] += tap * in[x + dx];
+      for (int x = near.begin; x < near.end; ++x) out[x] += tap * in[near.line + x];
     }
   }
 };

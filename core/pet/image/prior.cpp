@@ -28,12 +28,14 @@ struct RelativeDifference {
   }
 };
 
-template <class Potential>
+template <class Potential, bool is_guided>
 struct Differentiate {
   Potential potential;
   Extents size;
   Packet<float, 8> weights;  // For the axes along which a neighbour is off: 1 = x, 2 = y, 4 = z.
   const float* kappa;
+  const float* anatomy;
+  const float* limits;
   const float* image;
   float* gradient;
   float* curvature;
@@ -46,18 +48,21 @@ struct Differentiate {
       const int dx = neighbour % 3 - 1;
       const int dy = neighbour / 3 % 3 - 1;
       const int dz = neighbour / 9 - 1;
-      if (neighbour == 13 || run.y + dy < 0 || run.y + dy >= size.ny || run.z + dz < 0 ||
-          run.z + dz >= size.nz)
-        continue;
-      const Index other = run.line + dx + Index{size.nx} * (dy + Index{size.ny} * dz);
+      if (neighbour == 13) continue;
+      const ShiftedRun near(size, run, dx, dy, dz);
+      const Index other = near.line;
       const float weight = weights.at[dx * dx + 2 * dy * dy + 4 * dz * dz];
-      const int end = run.end + dx > size.nx ? size.nx - dx : run.end;
-      for (int x = run.begin + dx < 0 ? -dx : run.begin; x < end; ++x) {
+      for (int x = near.begin; x < near.end; ++x) {
         float slope = 0;
         float bend = 0;
         potential(image[run.line + x], image[other + x], slope, bend);
-        const float strength =
+        float strength =
             kappa != nullptr ? weight * kappa[run.line + x] * kappa[other + x] : weight;
+        if constexpr (is_guided) {
+          const float gap = fabsf(anatomy[run.line + x] - anatomy[other + x]);
+          strength *=
+              (gap > limits[run.line + x] ? 0 : 0.5F) + (gap > limits[other + x] ? 0 : 0.5F);
+        }
         slopes[x] += strength * slope;
         bends[x] += strength * bend;
       }
@@ -68,19 +73,25 @@ struct Differentiate {
 }  // namespace
 
 void differentiate_prior(Place place, const Prior& prior, const Grid& grid,
-                         std::span<const float> kappa, std::span<const float> image,
-                         std::span<float> gradient, std::span<float> curvature) {
+                         std::span<const float> kappa, const Likeness& likeness,
+                         std::span<const float> image, std::span<float> gradient,
+                         std::span<float> curvature) {
   Packet<float, 8> weights{};
   for (unsigned axes = 1; axes < 8; ++axes) {
     const double distance = norm(difference(grid.voxel_mm, mirrored(grid.voxel_mm, axes))) / 2;
     weights.at[axes] = static_cast<float>(prior.beta * grid.voxel_mm[0] / distance);
   }
   const Extents size(grid.shape);
-  const auto launch = [&](auto potential) {
+  const auto launch_as = [&](auto potential, auto is_guided) {
     for_each_run(place, "pet::prior::differentiate", size,
-                 Differentiate<decltype(potential)>{
-                     potential, size, weights, kappa.empty() ? nullptr : kappa.data(), image.data(),
-                     gradient.data(), curvature.data()});
+                 Differentiate<decltype(potential), decltype(is_guided)::value>{
+                     potential, size, weights, kappa.empty() ? nullptr : kappa.data(),
+                     likeness.values.data(), likeness.limits.data(), image.data(), gradient.data(),
+                     curvature.data()});
+  };
+  const auto launch = [&](auto potential) {
+    likeness.values.size() > 0 ? launch_as(potential, std::true_type())
+                               : launch_as(potential, std::false_type());
   };
   if (prior.kind == Prior::Kind::quadratic) return launch(Quadratic());
   launch(RelativeDifference{static_cast<float>(prior.gamma), static_cast<float>(prior.epsilon)});

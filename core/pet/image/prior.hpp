@@ -3,7 +3,7 @@
 #include <span>
 
 #include "core/base/grid.hpp"
-#include "core/device/runtime.hpp"
+#include "core/pet/image/anatomy.hpp"
 
 namespace recko::pet {
 
@@ -22,8 +22,10 @@ struct Prior {
 };
 
 /// The gradient of beta R, and the diagonal of its Hessian, for plain images. `kappa` may be empty.
+/// So may `likeness`; otherwise w has a further half for each of j and k that chooses the other.
 void differentiate_prior(Place place, const Prior& prior, const Grid& grid,
-                         std::span<const float> kappa, std::span<const float> image,
-                         std::span<float> gradient, std::span<float> curvature);
+                         std::span<const float> kappa, const Likeness& likeness,
+                         std::span<const float> image, std::span<float> gradient,
+                         std::span<float> curvature);
 
 }  // namespace recko::pet

@@ -29,6 +29,9 @@ class Estimate {
   /// As [frame][z][y][x].
   std::vector<float> images() const { return objective_.unfolded(images_); }
 
+  /// Those, unless they are the coefficients of kernel EM.
+  std::vector<float> activities() const { return objective_.activities(images_); }
+
   Report iterate(Solver& solver, PhaseTimes& times);
 
   /// Takes finished images, one for each frame, such as those of filtered back projection. The

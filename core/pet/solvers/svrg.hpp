@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/pet/solvers/osem.hpp"
+#include "core/pet/solvers/plain_images.hpp"
 
 namespace recko::pet {
 
@@ -18,7 +19,7 @@ class Svrg final : public Solver {
 
   /// The plain images that it needs beyond those of OSEM.
   static double images_needed(Index frames, int subsets) {
-    return static_cast<double>(frames) * (subsets + 5) + 9;
+    return static_cast<double>(frames) * (subsets + 5) + 10;
   }
 
   bool take_pass(Images& images, Probe& probe) override;
@@ -37,18 +38,11 @@ class Svrg final : public Solver {
   };
 
   void project_snapshot(Probe& probe);
-  void tally(const Images& images, int stack, int subset);
   void step(Images& images, Index number, int subset, std::span<const float> back, double length);
-  Array<float> plain_image() const;
-
-  /// Calls visit(frame, its place in the stack).
-  template <class Visit>
-  void for_each_frame(int stack, const Visit& visit) const;
 
   Objective& objective_;
-  const ColumnSpace& space_;
   std::optional<Osem> warm_up_;
-  Folding folding_;
+  PlainImages plain_;
   Blur smoothing_;
   Images snapshots_;
   std::vector<FrameState> frames_;

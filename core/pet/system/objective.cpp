@@ -26,17 +26,36 @@ Objective::Objective(const Communicator& world, System& system, Options options)
   for (int i = 0; i < backs; ++i) backs_.emplace_back(memory, "pet::objective::back", size);
   if (world.size() > 1 && place() == Place::device && !options_.gpu_aware_mpi)
     message_ = {Memory::pinned, "pet::objective::message", size};
-  if (options_.resolution_fwhm_mm == Point{}) return;
-  resolution_ =
-      std::make_unique<Resolution>(Resolution{{space_, place()},
-                                              {system.grid(), options_.resolution_fwhm_mm, place()},
-                                              {memory, "pet::objective::plain", space_.columns()}});
+  if (!options_.anatomy.empty() && options_.kernel_fwhm_mm == 0)
+    likeness_ = {grid(), options_.anatomy, 1, options_.neighbours, place()};
+  ImageModel model = make_model();
+  options_.anatomy = std::vector<float>();
+  if (model.is_identity()) return;
+  resolution_ = std::make_unique<Resolution>(Resolution{
+      {space_, place()}, std::move(model), {memory, "pet::objective::plain", space_.columns()}});
   blurred_ = {memory, "pet::objective::blurred", size};
   blurred_.zero();
   for (const Array<float>& sharp : system.folded_sensitivities()) {
     blurred_sensitivities_.emplace_back(memory, "pet::objective::sensitivity", size).zero();
     blur(FoldKind::sum, sharp.span(), blurred_sensitivities_.back().span());
   }
+}
+
+ImageModel Objective::make_model() const {
+  ImageModel model;
+  if (options_.resolution_fwhm_mm != Point{})
+    model.blur.emplace(grid(), options_.resolution_fwhm_mm, place());
+  if (!options_.resolution.empty())
+    model.varying_blur.emplace(grid(), options_.resolution, place());
+  if (options_.kernel_fwhm_mm == 0) return model;
+  std::vector<float> seen = support(0);
+  for (Index frame = 1; frame < system_.sensitivity_frames(); ++frame)
+    std::ranges::transform(seen, support(frame), seen.begin(), std::ranges::max);
+  model.kernel.emplace(
+      grid(),
+      Likeness(grid(), options_.anatomy, AnatomyKernel::reach, options_.neighbours, place()),
+      options_.kernel_fwhm_mm, seen, place());
+  return model;
 }
 
 const Grid& Objective::grid() const { return system_.grid(); }
@@ -97,11 +116,30 @@ std::vector<float> Objective::unfolded(const Images& images) const {
   return result;
 }
 
+std::vector<float> Objective::activities(const Images& images) const {
+  std::vector<float> result = unfolded(images);
+  if (!resolution_ || !resolution_->model.kernel) return result;
+  Array<float>& plain = resolution_->plain;
+  for (float* frame = result.data(); frame < result.data() + result.size(); frame += plain.size()) {
+    plain.assign(std::span(frame, plain.size()));
+    resolution_->model.kernel->apply(plain.span(), false);
+    copy_bytes(Memory::host, frame, plain.memory(), plain.data(), plain.bytes());
+  }
+  return result;
+}
+
+void Objective::differentiate(std::span<const float> image, std::span<float> gradient,
+                              std::span<float> curvature) const {
+  if (prior().beta > 0)
+    differentiate_prior(place(), prior(), grid(), kappa_.span(), likeness_, image, gradient,
+                        curvature);
+}
+
 void Objective::blur(FoldKind kind, std::span<const float> from, std::span<float> to) const {
   const auto plain = resolution_->plain.span();
   for (int frame = 0; frame < space_.frames(); ++frame) {
     resolution_->folding.unfold(kind, from, frame, plain);
-    resolution_->blur.apply(plain);
+    resolution_->model.apply(plain, kind == FoldKind::sum);
     resolution_->folding.fold(kind, plain, frame, to);
   }
 }

@@ -4,7 +4,7 @@
 
 #include "core/parallel/communicator.hpp"
 #include "core/pet/data/measurement.hpp"
-#include "core/pet/image/image_kernels.hpp"
+#include "core/pet/image/image_model.hpp"
 #include "core/pet/image/prior.hpp"
 #include "core/pet/system/poisson.hpp"
 
@@ -17,11 +17,12 @@ using Images = std::vector<Array<float>>;
 
 /// What solvers maximise: the Poisson log-likelihood of the data on all ranks, minus a prior, over
 /// the voxels of a support. It hides whether the data are bins or events, and how their rows are
-/// held. With a resolution model G, the matrix is A G.
+/// held. With an ImageModel G, the matrix is A G.
 class Objective {
  public:
   struct Options {
-    Point resolution_fwhm_mm{};  ///< 0 along all axes for no model.
+    Point resolution_fwhm_mm{};              ///< 0 along all axes for no model.
+    std::vector<ResolutionAt> resolution{};  ///< In its place.
     bool gpu_aware_mpi = false;
 
     /// A voxel is held at 0 where a mask has 0, or unless its sensitivity is above this part of the
@@ -31,6 +32,12 @@ class Objective {
 
     Prior prior{};
     std::vector<float> kappa{};
+
+    /// It makes the kernel of kernel EM if that has a width, and otherwise weights the prior.
+    std::vector<float> anatomy{};
+    Index neighbours = 0;
+    double kernel_fwhm_mm = 0;
+
     /// [frame]: the subsets that its counts suffice for. Empty if all frames have enough.
     std::vector<Index> filled_subsets{};
   };
@@ -62,9 +69,16 @@ class Objective {
   /// As [frame][z][y][x].
   std::vector<float> unfolded(const Images& images) const;
 
+  /// The same, but of the activity, where the images are the coefficients of kernel EM.
+  std::vector<float> activities(const Images& images) const;
+
   /// With its default epsilon filled in.
   const Prior& prior() const { return options_.prior; }
-  std::span<const float> kappa() const { return kappa_.span(); }
+
+  /// The gradient of the prior at a plain image, and the diagonal of its Hessian. Without a prior,
+  /// they are left as they are.
+  void differentiate(std::span<const float> image, std::span<float> gradient,
+                     std::span<float> curvature) const;
 
   /// Projects each image to a subset and back. `consume` may change the image of its stack.
   void back_project_ratios(const Images& images, int subset, Probe& probe, const Consumer& consume);
@@ -87,6 +101,7 @@ class Objective {
                      std::vector<double>& totals) const;
 
  private:
+  ImageModel make_model() const;
   double threshold(Index frame) const;
   bool is_supported(std::size_t voxel, float sensitivity, double least) const {
     return sensitivity > least && (options_.mask.empty() || options_.mask[voxel] > 0);
@@ -99,7 +114,7 @@ class Objective {
 
   struct Resolution {
     Folding folding;
-    Blur blur;
+    ImageModel model;
     Array<float> plain;
   };
 
@@ -108,6 +123,7 @@ class Objective {
   const ColumnSpace& space_;
   Options options_;
   Array<float> kappa_;
+  Likeness likeness_;
   std::unique_ptr<Resolution> resolution_;
   Array<float> blurred_;
   std::vector<Array<float>> blurred_sensitivities_;

@@ -74,9 +74,10 @@ std::array<int, 3> roles_of(const std::vector<Box>& boxes) {
                         return box.middle[2] * boxes[0].middle[2] > 0;
                       });
   const int depth = boxes[0].lengths[2] == 0 ? 2 : largest(is_lid ? upward : inward);
-  upward[depth] = -1;
-  const int height = largest(upward);
-  return {3 - depth - height, height, depth};
+  const int first = depth == 0 ? 1 : 0;
+  const int second = 3 - depth - first;
+  return upward[second] > upward[first] ? std::array{first, second, depth}
+                                        : std::array{second, first, depth};
 }
 
 /// By their depths. A layer starts where there is a step of over half a crystal.

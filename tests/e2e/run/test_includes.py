@@ -13,7 +13,7 @@ ORDER = {
     "core": "base device parallel sparse solvers elements *",
     "core/sparse": "rows csr layouts",
     "core/pet": "scanner image data models tracing corrections sensitivity streams photons "
-                "scatter normalisation simulation system solvers",
+                "scatter normalisation simulation kinetics system solvers",
     "io": "files tables hdf5 deck pictures matrices *",
     "io/pet": "common images dicom interfile matrices events siemens castor petsird gate "
               "scanners .",

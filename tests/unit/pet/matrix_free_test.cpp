@@ -275,7 +275,7 @@ TEST(Corrections, PriorsHaveTheDerivativesOfTheirDefinitions) {
     const Array<float> gradient(Memory::device, "test::gradient", grid.voxels());
     const Array<float> curvature(Memory::device, "test::curvature", grid.voxels());
     differentiate_prior(Place::device, prior, grid,
-                        Array<float>(Memory::device, "test::kappa", kappa).span(),
+                        Array<float>(Memory::device, "test::kappa", kappa).span(), {},
                         Array<float>(Memory::device, "test::image", image).span(), gradient.span(),
                         curvature.span());
     std::vector<double> slopes(image.size());

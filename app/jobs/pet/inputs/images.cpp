@@ -2,21 +2,27 @@
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/corrections/hounsfield.hpp"
+#include "core/pet/image/resample.hpp"
 #include "io/files/text.hpp"
 #include "io/pet/formats.hpp"
 
 namespace recko::pet {
 namespace {
 
+void refuse_standard_space(const io::Location& location, const io::Format& format,
+                           const char* what) {
+  if (format.is_in_standard_space != nullptr && format.is_in_standard_space(location.path)) {
+    fail(Status::data,
+         "{}: its sform and qform place it only in a standard space, such as MNI's; {} must "
+         "be in the scanner's",
+         location.text(), what);
+  }
+}
+
 /// Refuses a mu map whose own header contradicts the way in which it would be used.
 void check_mu_header(const Settings& settings, const io::Location& location,
                      const io::Format& format, const io::Image& image) {
-  if (format.is_in_standard_space != nullptr && format.is_in_standard_space(location.path)) {
-    fail(Status::data,
-         "{}: its sform and qform place it only in a standard space, such as MNI's; a mu map must "
-         "be in the scanner's",
-         location.text());
-  }
+  refuse_standard_space(location, format, "a mu map");
   const std::string units = io::lower_case(image.units);
   const std::string& assumed = *settings.data.attenuation_units;
   if ((units == "1/cm" || units == "1/mm") && units != assumed) {
@@ -120,6 +126,37 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
                                  : "");
   }
   return in_scanner_axes(settings, location, std::move(image));
+}
+
+std::vector<float> anatomy_from(const Settings& settings, const Grid& grid) {
+  const io::Location location(*settings.prior.anatomy);
+  refuse_standard_space(location, io::format_of(location.path), "the anatomy");
+  io::Image image = io::read_image(location, grid);
+  if (image.frames() != 1)
+    fail(Status::data, "{}: it has {} frames, and not 1", location.text(), image.frames());
+  if (!image.has_spacing && image.grid.shape != grid.shape)
+    fail(Status::data, "{}: it gives no size of its voxels, and has another shape than the image",
+         location.text());
+  image = in_scanner_axes(settings, location, std::move(image));
+  std::vector<float> known(image.values.size());
+  for (std::size_t j = 0; j < known.size(); ++j) {
+    known[j] = std::isfinite(image.values[j]) ? 1 : 0;
+    if (known[j] == 0) image.values[j] = 0;
+  }
+  const Grid& own = image.has_spacing ? image.grid : grid;
+  std::vector<float> values = resampled(own, image.values, grid);
+  known = resampled(own, known, grid);
+  float low = INFINITY;
+  float high = -INFINITY;
+  for (std::size_t j = 0; j < values.size(); ++j) {
+    values[j] = known[j] > 0.01F ? values[j] / known[j] : NAN;
+    low = std::fmin(low, values[j]);
+    high = std::fmax(high, values[j]);
+  }
+  if (!(high - low > 1e-5F * std::abs(high)))
+    fail(Status::data, "{}: it shows nothing within the image; it is {}, and the image {}",
+         location.text(), format_grid(image.grid), format_grid(grid));
+  return values;
 }
 
 io::Image image_from(const Settings& settings, const File& key, const Grid& grid, Index frames,

@@ -17,7 +17,7 @@ Schedule schedule_from(const Run& run, const RowSource& matrix,
   // One stored sensitivity does not serve subsets of bins.
   const bool needs_one = run.settings.data.sensitivity && !run.settings.data.events;
   const bool is_plain = keys.algorithm.is(Algorithm::mlem) || keys.iterations || needs_one;
-  Index subsets = keys.subsets.value_or(keys.is_svrg() ? 25 : is_plain ? 1 : 10);
+  Index subsets = keys.subsets.value_or(keys.is_penalised() ? 25 : is_plain ? 1 : 10);
   Schedule schedule{};
   Index fewest = subsets;
   if (subsets > 1 && !frame_counts.empty()) {
@@ -36,8 +36,9 @@ Schedule schedule_from(const Run& run, const RowSource& matrix,
   }
   if (fewest == subsets) schedule.filled_subsets.clear();
   schedule.subsets = run.resolved.get_or(keys.subsets, subsets);
-  schedule.iterations = run.resolved.get_or(
-      keys.iterations, std::max<Index>(keys.is_svrg() ? 10 : 1, divide_up(usual_updates, fewest)));
+  const Index least = keys.is_svrg() ? 10 : keys.is_penalised() ? 25 : 1;
+  schedule.iterations =
+      run.resolved.get_or(keys.iterations, std::max(least, divide_up(usual_updates, fewest)));
   if (fewest < subsets) {
     run.console.say(
         "subsets: the counts of the poorest frame fill only {} of the {}, so such frames take "

@@ -38,6 +38,9 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
 io::Image image_from(const Settings& settings, const File& key, const Grid& grid, Index frames = 1,
                      const std::string& dataset = "");
 
+/// `prior.anatomy`, on the grid. It is NaN where that has no value.
+std::vector<float> anatomy_from(const Settings& settings, const Grid& grid);
+
 /// That of the deck, or the default.
 ModelKind model_kind_from(const Run& run, const Geometry& geometry);
 

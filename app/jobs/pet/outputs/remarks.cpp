@@ -38,7 +38,11 @@ void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
   };
   const bool built = !inputs.scan().description.empty();
   const auto model = inputs.scan().model;
-  unless(!s.solver.is_fbp(), "on FBP", {s.image.resolution_fwhm_mm, s.solver.initial});
+  unless(!s.solver.is_fbp(), "on FBP",
+         {s.image.resolution_fwhm_mm, s.image.resolution, s.solver.initial});
+  unless(s.solver.algorithm.is(Algorithm::bsrem), "without BSREM", {s.solver.relaxation});
+  unless(s.prior.anatomy.given(), "without prior.anatomy", {s.prior.neighbours});
+  unless(s.solver.algorithm.is(Algorithm::kem), "without kernel EM", {s.prior.kernel_fwhm_mm});
   unless(s.solver.is_fbp() || s.solver.starts_from_fbp(), "without FBP",
          {s.fbp.window, s.fbp.cutoff});
   unless(inputs.data().tof_kernel() != nullptr, "without time of flight",
@@ -54,7 +58,9 @@ void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
   unless(inputs.scan().estimates_scatter, "without an estimate of scatter",
          {s.scatter.detectors, s.scatter.voxel_mm, s.scatter.multiple});
   unless(s.output.units.is("suv"), R"(without output.units = "suv")",
-         {s.calibration.dose_mbq, s.calibration.injection_s, s.calibration.weight_kg});
+         {s.calibration.dose_mbq, s.calibration.weight_kg});
+  unless(s.output.units.is("suv") || s.kinetics.given(), R"(without output.units = "suv")",
+         {s.calibration.injection_s});
   unless(s.data.ct.given(), "without a CT", {s.data.ct_kvp});
   unless(s.data.normalisation.given(), "without a normalisation",
          {s.data.normalisation_convention});

@@ -102,6 +102,7 @@ void write_report(const Run& run, const Inputs& inputs, const Results& results,
                                  fmt::join(slices.through_mm, ", "), slices.white, image.units));
   }
   results.scatter.add_to(page, frames_shown(results));
+  if (results.kinetics != nullptr) results.kinetics->add_to(page);
   if (results.iterations > 1) {
     page.add_heading("Convergence");
     add_plots(results, page);

@@ -66,6 +66,9 @@ void write_results(const Run& run, const Inputs& inputs, const Results& results,
   results.scatter.write(file);
   write_corrections(run.settings, inputs, file);
   print_table(run.console, results.regions);
+  if (results.kinetics == nullptr) return;
+  results.kinetics->write(file);
+  print_table(run.console, results.kinetics->table());
 }
 
 std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs) {

@@ -2,6 +2,7 @@
 
 #include "app/jobs/pet/inputs/inputs.hpp"
 #include "app/jobs/pet/outputs/analysis.hpp"
+#include "app/jobs/pet/outputs/kinetics.hpp"
 #include "app/jobs/pet/outputs/scatter_outputs.hpp"
 
 namespace recko::pet {
@@ -18,6 +19,7 @@ struct Results {
   std::span<const double> iterate_numbers;
   double counts;
   ScatterResults scatter;
+  const Kinetics* kinetics;  ///< Null if there are none.
 };
 
 io::ImageNotes notes_of_result(const Run& run, const Inputs& inputs, const Results& results);

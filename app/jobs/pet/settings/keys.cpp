@@ -176,6 +176,14 @@ io::Schema geometry_keys() {
        "Voxels with at most this part of the largest sensitivity are held at 0.", 0, 0.99},
       {"image.resolution_fwhm_mm", reals, "",
        "A Gaussian blur that the model applies before projecting: one width, or three.", 0, 1e3},
+      {"image.resolution",
+       records,
+       "",
+       "In its place, a blur that varies: its three FWHMs at each of some distances from the axis.",
+       0,
+       1e4,
+       0,
+       {"radius_mm", "radial_mm", "tangential_mm", "axial_mm"}},
   };
 }
 
@@ -256,60 +264,6 @@ io::Schema simulation_keys() {
        "The same seed gives the same counts on any number of ranks and threads.", 0},
       {"simulation.frames", integer, "",
        "Independent noise realisations. By default those of `[frames]`, or 1.", 1, 1e6},
-  };
-}
-
-io::Schema solver_keys() {
-  return {
-      one_of("solver.algorithm", "\"osem\"",
-             "MLEM is OSEM with one subset. `svrg` takes a prior. `fbp` is for sinograms.",
-             {"mlem", "osem", "svrg", "fbp"}),
-      {"solver.iterations", integer, "",
-       "Passes over all the data. By default enough for 60 updates, and at least 10 for `svrg`.", 1,
-       1e9},
-      {"solver.subsets", integer, "",
-       "Updates of the image in each pass. By default 10, or 25 for `svrg`, as far as the counts "
-       "allow; but 1 for `osem` if the iterations are given.",
-       1, 1e6},
-      {"solver.subset_counts", real, "",
-       "The counts that a subset needs for a whole update; a frame with fewer takes a part of one. "
-       "By default enough to cross each voxel 10 times.",
-       0, 1e30},
-      one_of("solver.subset_rule", "\"auto\"",
-             "`views` is view mod subsets, `rows` deals rows out evenly, and `mirrored` deals out "
-             "views or rows together with their mirror images. `auto` is `views` for a sinogram, "
-             "`mirrored` for another scanner or for `svrg`, and `rows` if the geometry is unknown. "
-             "Events are always dealt out in turn.",
-             {"auto", "views", "rows", "mirrored"}),
-      one_of(
-          "solver.unseen_by_subset", "\"keep\"",
-          "What an update does to a voxel that its subset does not see. STIR's choice is `zero`.",
-          {"keep", "zero"}),
-      {"solver.initial",
-       real_or_input,
-       "",
-       "The starting image. By default the sum of the counts over the sum of the sensitivity.",
-       1e-30,
-       1e30,
-       0,
-       {"fbp"}},
-      {"solver.tolerance", real, "0",
-       "Stop when an iteration changes every frame by less than this (relative L2 norm).", 0, 1},
-      one_of("solver.likelihood", "\"running\"",
-             "`running` is free, and takes each subset at the image that it met. `exact` projects "
-             "the image again after each iteration.",
-             {"running", "exact"}),
-      one_of("prior.kind", "", "For `svrg`. By default `relative-difference`.",
-             {"quadratic", "relative-difference"}),
-      {"prior.beta", real, "",
-       "Its strength: the objective is the log-likelihood minus beta times the prior.", 0, 1e30},
-      {"prior.gamma", real, "", "How well the relative difference prior keeps edges. By default 2.",
-       0, 1e6},
-      {"prior.epsilon", real, "",
-       "Added to its denominator. By default a hundredth of the default start.", 0, 1e30},
-      {"prior.kappa", input, "", "An image that weights the prior."},
-      one_of("fbp.window", "\"hann\"", "What multiplies the ramp filter.", {"hann", "none"}),
-      {"fbp.cutoff", real, "1", "As a part of the bins' Nyquist frequency.", 0.01, 1},
   };
 }
 

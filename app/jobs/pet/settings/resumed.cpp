@@ -58,7 +58,7 @@ Values of_checkpoint(const io::Deck& deck, const io::State& checkpoint) {
   Values kept;
   // Their default depends on whether the iterations are given, as they are to extend a run.
   const auto algorithm = deck.get<std::string>("solver.algorithm");
-  if (algorithm == "osem" || algorithm == "svrg") keep(written, {"solver.subsets"}, kept);
+  if (algorithm != "mlem" && algorithm != "fbp") keep(written, {"solver.subsets"}, kept);
   if (deck.given("data.events"))
     kept["data.stream"] = is_off(written, "data.stream") ? "false" : "true";
   if (!is_off(written, "scanner.from_data")) return kept;

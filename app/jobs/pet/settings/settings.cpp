@@ -33,6 +33,7 @@ Settings settings_of(const io::Deck& deck) {
           {at("simulation")},
           {at("solver")},
           {at("prior")},
+          {at("kinetics")},
           {at("fbp")},
           {at("output")},
           at("analysis.truth"),
@@ -62,7 +63,8 @@ bool has_subsets_in_vain(const io::Deck& deck) {
 }
 
 bool takes_no_prior(const io::Deck& deck) {
-  return deck.get<std::string>("solver.algorithm") != "svrg";
+  const auto algorithm = deck.get<std::string>("solver.algorithm");
+  return algorithm != "svrg" && algorithm != "bsrem" && algorithm != "kem";
 }
 
 }  // namespace
@@ -104,11 +106,11 @@ void refuse_any(std::initializer_list<io::Mention> keys, const std::string& caus
 }
 
 std::vector<io::Exclusion> exclusions(bool simulates, bool reconstructs) {
-  std::vector<io::Exclusion> pairs{{"matrix.file", "matrix.model"},
-                                   {"data.prompts", "data.events"},
-                                   {"data.attenuation", "data.ct"},
-                                   {"image.like", "image.shape"},
-                                   {"image.like", "image.voxel_size_mm"}};
+  std::vector<io::Exclusion> pairs{
+      {"matrix.file", "matrix.model"},       {"data.prompts", "data.events"},
+      {"data.attenuation", "data.ct"},       {"image.resolution", "image.resolution_fwhm_mm"},
+      {"kinetics.blood", "kinetics.region"}, {"image.like", "image.shape"},
+      {"image.like", "image.voxel_size_mm"}};
   for (const char* source : {"scanner.like", "scanner.crystals"}) {
     for (const char* key : {"name", "rings", "modules", "crystals_per_module", "layers",
                             "crystal_gaps_mm", "ring_gaps_mm"})

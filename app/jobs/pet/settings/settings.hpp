@@ -6,6 +6,7 @@
 #include "core/pet/data/subsets.hpp"
 #include "core/pet/image/phantom.hpp"
 #include "core/pet/image/prior.hpp"
+#include "core/pet/kinetics/kinetic_fit.hpp"
 #include "io/pet/common/contents.hpp"
 
 namespace recko::pet {
@@ -137,6 +138,7 @@ struct ImageSettings : io::Mention {
   File mask = at("mask");
   Setting<double> sensitivity_threshold = at("sensitivity_threshold");
   Setting<Point> resolution_fwhm_mm = at("resolution_fwhm_mm");
+  Setting<Numbers> resolution = at("resolution");  ///< A radius and three widths, in turn.
 };
 
 struct MatrixSettings : io::Mention {
@@ -175,8 +177,8 @@ struct SimulationSettings : io::Mention {
   Setting<Index> frames = at("frames");
 };
 
-enum class Algorithm { mlem, osem, svrg, fbp };
-inline constexpr std::array algorithm_names{"mlem", "osem", "svrg", "fbp"};
+enum class Algorithm { mlem, osem, svrg, fbp, bsrem, kem };
+inline constexpr std::array algorithm_names{"mlem", "osem", "svrg", "fbp", "bsrem", "kem"};
 
 struct SolverSettings : io::Mention {
   enum class Unseen { keep, zero };
@@ -192,9 +194,14 @@ struct SolverSettings : io::Mention {
   File initial = at("initial");
   Setting<double> tolerance = at("tolerance");
   Setting<Likelihood> likelihood = at("likelihood");
+  Setting<double> relaxation = at("relaxation");
 
+  const char* method() const {
+    return std::array{"MLEM", "OSEM", "SVRG", "FBP", "BSREM", "KEM"}[static_cast<int>(*algorithm)];
+  }
   bool is_fbp() const { return algorithm.is(Algorithm::fbp); }
   bool is_svrg() const { return algorithm.is(Algorithm::svrg); }
+  bool is_penalised() const { return is_svrg() || algorithm.is(Algorithm::bsrem); }
   bool starts_from_fbp() const { return initial.is("fbp"); }
 };
 
@@ -204,6 +211,17 @@ struct PriorSettings : io::Mention {
   Setting<double> gamma = at("gamma");
   Setting<double> epsilon = at("epsilon");
   File kappa = at("kappa");
+  File anatomy = at("anatomy");
+  Setting<Index> neighbours = at("neighbours");
+  Setting<double> kernel_fwhm_mm = at("kernel_fwhm_mm");
+};
+
+struct KineticsSettings : io::Mention {
+  Setting<KineticModel> model = at("model");
+  File blood = at("blood");
+  Setting<std::string> region = at("region");
+  Setting<double> start_s = at("start_s");
+  Setting<bool> direct = at("direct");
 };
 
 struct FbpSettings : io::Mention {
@@ -252,6 +270,7 @@ struct Settings {
   SimulationSettings simulation;
   SolverSettings solver;
   PriorSettings prior;
+  KineticsSettings kinetics;
   FbpSettings fbp;
   OutputSettings output;
   File truth;
@@ -281,6 +300,8 @@ void refuse_any(std::initializer_list<io::Mention> keys, const std::string& caus
 io::Schema keys();
 /// Those of them for CT, scatter, count rates and isotopes.
 io::Schema physics_keys();
+/// Those for the algorithm, its prior and kinetics.
+io::Schema solver_keys();
 
 /// For JobKind::kept_settings.
 std::map<std::string, std::string> kept_settings(const io::Deck& deck, const io::State* checkpoint);
