@@ -6,14 +6,6 @@
 
 namespace recko::pet {
 
-double InputCurve::at(double time) const {
-  const auto after = std::ranges::upper_bound(time_s, time) - time_s.begin();
-  if (after == 0) return 0;
-  if (after == std::ssize(time_s)) return values.back();
-  return std::lerp(values[after - 1], values[after],
-                   (time - time_s[after - 1]) / (time_s[after] - time_s[after - 1]));
-}
-
 InputCurve curve_of_frames(std::span<const Frame> frames, std::span<const double> means) {
   InputCurve curve;
   for (std::size_t f = 0; f < frames.size(); ++f) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -14,7 +16,13 @@ struct InputCurve {
   std::vector<double> values;
 
   /// Before the first sample it is 0, and after the last it keeps that value.
-  double at(double time) const;
+  double at(double time) const {
+    const auto after = std::ranges::upper_bound(time_s, time) - time_s.begin();
+    if (after == 0) return 0;
+    if (after == std::ssize(time_s)) return values.back();
+    return std::lerp(values[after - 1], values[after],
+                     (time - time_s[after - 1]) / (time_s[after] - time_s[after - 1]));
+  }
 
   void add(double time, double value) {
     time_s.push_back(time);
