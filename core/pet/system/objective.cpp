@@ -118,11 +118,13 @@ std::vector<float> Objective::unfolded(const Images& images) const {
 
 std::vector<float> Objective::activities(const Images& images) const {
   std::vector<float> result = unfolded(images);
-  if (!resolution_ || !resolution_->model.kernel) return result;
+  if (!resolution_) return result;
+  const std::optional<AnatomyKernel>& kernel = resolution_->model.kernel;
+  if (!kernel) return result;
   Array<float>& plain = resolution_->plain;
   for (float* frame = result.data(); frame < result.data() + result.size(); frame += plain.size()) {
     plain.assign(std::span(frame, plain.size()));
-    resolution_->model.kernel->apply(plain.span(), false);
+    kernel->apply(plain.span(), false);
     copy_bytes(Memory::host, frame, plain.memory(), plain.data(), plain.bytes());
   }
   return result;

@@ -182,6 +182,7 @@ void Kinetics::add_to(io::HtmlPage& page) const {
                                parameters_of(*keys_.model)[0].name,
                                fmt::join(slices.through_mm, ", "), slices.white, maps_[0].units));
   std::vector<double> minutes;
+  minutes.reserve(frames_.size());
   for (const Frame& frame : frames_) minutes.push_back((frame.start_s + frame.duration_s / 2) / 60);
   page.add_plot(fmt::format("The input ({})", units_), "time (min)",
                 {{"input", fit_->input(), minutes}});
