@@ -183,7 +183,7 @@ std::vector<std::string> blood_samples() {
 }
 
 void try_blood(const std::string& bytes) {
-  const pet::InputCurve curve = io::read_blood(save("x.tsv", bytes)).plasma;
+  const pet::InputCurve curve = io::read_blood(save("blood.tsv", bytes)).plasma;
   require(std::ranges::is_sorted(curve.time_s) && std::ranges::min(curve.values) >= 0,
           "the samples are in order, and none is negative");
 }
