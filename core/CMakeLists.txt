@@ -13,6 +13,9 @@ set(kernels
   pet/image/image_kernels.cpp
   pet/image/prior.cpp
   pet/image/varying_blur.cpp
+  pet/image/warp.cpp
+  pet/motion/registration.cpp
+  pet/motion/survival.cpp
   pet/photons/tracker_kernel.cpp
   pet/scatter/point_kernels.cpp
   pet/scatter/scatter_table.cpp

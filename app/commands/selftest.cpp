@@ -68,7 +68,7 @@ SelftestOutcome run_case(const Communicator& world, const Hardware& hardware, Se
   io::ResolvedDeck resolved(test.deck);
   StopRule never({}, std::nullopt);
   try {
-    run_job({world, hardware, silent, test.deck, resolved, times, false}, "", never);
+    run_job({world, hardware, silent, test.deck, resolved, times, false}, never);
     if (!world.is_root()) return {};
     const io::Hdf5File result(test.deck.get<std::string>("output.file"), io::Hdf5File::Mode::read);
     return {test.answer.error(result), ""};

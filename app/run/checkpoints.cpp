@@ -23,7 +23,35 @@ io::Path variant_of(io::Path path, const std::string& word) {
   return path.replace_extension(fmt::format(".{}{}", word, path.extension().string()));
 }
 
+/// For a look ahead. Checkpoints::restore says what is wrong with one that cannot be read.
+std::optional<io::State> earlier_state(const io::Deck& deck, const std::string& restart) {
+  std::vector<io::Path> paths;
+  if (!restart.empty()) paths = {restart};
+  if (restart == "auto")
+    paths = {checkpoint_path(deck), variant_of(checkpoint_path(deck), "previous")};
+  std::optional<io::State> state;
+  for (const io::Path& path : paths) {
+    try {
+      if (!state) state = io::read_state(path);
+    } catch (const Error&) {
+      state.reset();
+    }
+    io::InputLedger::release(path);
+  }
+  return state;
+}
+
 }  // namespace
+
+std::vector<double> numbers_of_earlier_run(const Context& context, const std::string& name) {
+  std::vector<double> numbers;
+  on_root(context.world, [&] {
+    if (auto state = earlier_state(context.deck, context.restart))
+      numbers = io::take_from(state->doubles, name);
+  });
+  context.world.broadcast(numbers);
+  return numbers;
+}
 
 io::Path checkpoint_path(const io::Deck& deck) {
   std::string name = deck.get<std::string>("output.file");
@@ -35,21 +63,9 @@ io::Deck with_kept_settings(const Communicator& world, const io::Deck& deck,
                             const std::string& restart, Console& console) {
   const auto kept_settings = kind_of(deck).kept_settings;
   if (kept_settings == nullptr) return deck;
-  std::vector<io::Path> paths;
-  if (!restart.empty()) paths = {restart};
-  if (restart == "auto")
-    paths = {checkpoint_path(deck), variant_of(checkpoint_path(deck), "previous")};
   std::map<std::string, std::string> kept;
   on_root(world, [&] {
-    std::optional<io::State> state;
-    for (const io::Path& path : paths) {
-      try {
-        if (!state) state = io::read_state(path);
-      } catch (const Error&) {
-        state.reset();  // Checkpoints::restore says what is wrong with it.
-      }
-      io::InputLedger::release(path);
-    }
+    const std::optional<io::State> state = earlier_state(deck, restart);
     kept = kept_settings(deck, state ? &*state : nullptr);
   });
   std::erase_if(kept, [&](const auto& entry) { return deck.given(entry.first); });

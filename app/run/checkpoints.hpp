@@ -16,6 +16,10 @@ io::Path checkpoint_path(const io::Deck& deck);
 io::Deck with_kept_settings(const Communicator& world, const io::Deck& deck,
                             const std::string& restart, Console& console);
 
+/// A list from the checkpoint that the run will go on from, for a job that needs it while it reads.
+/// It is empty if there is none.
+std::vector<double> numbers_of_earlier_run(const Context& context, const std::string& name);
+
 /// Saves and restores a job's state, in a checkpoint and the one before it. A checkpoint of another
 /// run, or of a later step, is never pushed out: it gets a name of its own. All ranks call these,
 /// unless noted.

@@ -16,7 +16,8 @@ struct Context {
   const io::Deck& deck;
   io::ResolvedDeck& resolved;
   PhaseTimes& times;
-  bool checking;  ///< For `recko check`: plan, but compute nothing and touch no GPU.
+  bool checking;          ///< For `recko check`: plan, but compute nothing and touch no GPU.
+  std::string restart{};  ///< The checkpoint that the run will go on from, or "auto".
 };
 
 /// A job is a sequence of resumable steps. The run loop calls these in the order in which they

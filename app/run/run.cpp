@@ -68,7 +68,8 @@ void print_times(const Context& context, double whole) {
 
 }  // namespace
 
-Status run_job(const Context& context, const std::string& restart, StopRule& stop) {
+Status run_job(const Context& context, StopRule& stop) {
+  const std::string& restart = context.restart;
   const auto job = kind_of(context.deck).make(context);
   Checkpoints checkpoints(context, *job);
   const RunOutputs outputs(context, *job, checkpoints);
@@ -124,8 +125,8 @@ Status run_command(const Communicator& world, const RunArguments& arguments,
 
   PhaseTimes times;
   io::ResolvedDeck resolved(deck);
-  const Context context{world, hardware, console, deck, resolved, times, false};
-  const Status status = run_job(context, arguments.restart, stop);
+  const Context context{world, hardware, console, deck, resolved, times, false, arguments.restart};
+  const Status status = run_job(context, stop);
   print_times(context, since_start.seconds());
   world.max(0);  // No rank reports success before the root has.
   return status;
@@ -139,7 +140,7 @@ void check_command(const Communicator& world, const RunArguments& arguments) {
   PhaseTimes times;
   io::ResolvedDeck resolved(deck);
   StopRule never({}, std::nullopt);
-  run_job({world, hardware, console, deck, resolved, times, true}, "", never);
+  run_job({world, hardware, console, deck, resolved, times, true}, never);
   console.say("{} is valid", arguments.deck);
 }
 

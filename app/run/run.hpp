@@ -21,6 +21,6 @@ void devices_command(const Communicator& world, const RunArguments& arguments);
 /// The run loop: takes the deck's job from its inputs to its results, or to a checkpoint. `restart`
 /// is empty, a file or "auto". The root may still be writing when the other ranks return.
 /// A run that is only checking ends with the plan.
-Status run_job(const Context& context, const std::string& restart, StopRule& stop);
+Status run_job(const Context& context, StopRule& stop);
 
 }  // namespace recko

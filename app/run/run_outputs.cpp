@@ -29,6 +29,8 @@ RunOutputs::RunOutputs(const Context& context, Job& job, Checkpoints& checkpoint
     // A deck's input is protected even if this job does not need it.
     if (name && (key.type == input || key.type == real_or_input) && io::Path(*name).is_absolute())
       note_as_input(*name);
+    if (key.type == inputs && deck.given(key.name))
+      std::ranges::for_each(deck.get<std::vector<std::string>>(key.name), note_as_input);
     if (name && key.type == output && key.name.starts_with("output.") && key.name != "output.file")
       names.push_back({key.name, *name});
   }

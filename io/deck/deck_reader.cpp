@@ -92,6 +92,12 @@ std::optional<Value> to_value(const Key& key, const toml::node& node, const Path
       return to_list<double>(key, node, [&](const toml::node& item, auto& list) {
         return push(to_number(key, item), list);
       });
+    case Type::inputs:
+      return to_list<std::string>(key, node, [&](const toml::node& item, auto& list) {
+        if (!push(to_name(item), list)) return false;
+        list.back() = std::filesystem::absolute(folder / list.back()).string();
+        return true;
+      });
     case Type::outputs:
       return to_list<std::string>(
           key, node, [](const toml::node& item, auto& list) { return push(to_name(item), list); });
@@ -106,14 +112,15 @@ std::optional<Value> to_value(const Key& key, const toml::node& node, const Path
 /// A shell takes the quotes off names, and often the brackets off lists.
 toml::table parse_override(Type type, const std::string& text) {
   auto parsed = parse_toml_value(text);
+  const bool are_names = type == Type::inputs || type == Type::outputs;
   const bool named = type == Type::choice || type == Type::word || type == Type::input ||
-                     type == Type::output || type == Type::outputs;
+                     type == Type::output || are_names;
   if (parsed && (!named || (*parsed)["value"].is_string() || (*parsed)["value"].is_array()))
     return *parsed;
   if (type == Type::integers || type == Type::reals) {
     if (auto list = parse_toml_value(fmt::format("[{}]", text))) return *list;
   }
-  if (type != Type::outputs) return toml::table{{"value", text}};
+  if (!are_names) return toml::table{{"value", text}};
   toml::array names;
   const bool brackets = text.starts_with('[') && text.ends_with(']');
   for (const auto name :

@@ -58,6 +58,7 @@ std::string Key::expectation() const {
       return list + "whole numbers" + range;
     case Type::reals:
       return list + "numbers" + range;
+    case Type::inputs:
     case Type::outputs:
       return list + "file names";
     case Type::real_or_input:

@@ -19,6 +19,7 @@ struct Key {
     output,  ///< A file to write: relative to the working directory.
     integers,
     reals,
+    inputs,
     outputs,
     real_or_input,
     records,  ///< A list of tables, each with a number for every name in `choices`.

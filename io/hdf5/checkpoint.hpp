@@ -32,4 +32,11 @@ void write_state(Hdf5File& file, const State& state);
 /// Fails if the file is not a checkpoint, or is damaged.
 State read_state(const Path& path);
 
+/// Moves a list out of a state's floats or doubles. It is empty if there is none.
+template <class List>
+List take_from(std::map<std::string, List>& lists, const std::string& name) {
+  auto node = lists.extract(name);
+  return node ? std::move(node.mapped()) : List();
+}
+
 }  // namespace recko::io

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numbers>
 
 namespace recko::io {
 namespace {
@@ -33,6 +34,7 @@ constexpr auto known_units = std::to_array<KnownUnit>({
     {Quantity::time, "ps|picoseconds", {1, 1e12}},
     {Quantity::time, "min|minutes", {60, 1}},
     {Quantity::clock, "s|sec|secs|seconds|", {}},
+    {Quantity::clock, "ms|msec|milliseconds", {1, 1e3}},
     {Quantity::clock, "min|mins|minutes", {60, 1}},
     {Quantity::clock, "h|hours", {3600, 1}},
     {Quantity::flight, "ps|picoseconds", {}},
@@ -46,6 +48,8 @@ constexpr auto known_units = std::to_array<KnownUnit>({
     {Quantity::frequency, "Hz", {1, 1e9}},
     {Quantity::momentum, "GeV|gevc|gevperc|", {}},
     {Quantity::momentum, "MeV|mevc|mevperc", {1, 1e3}},
+    {Quantity::angle, "deg|degree|degrees", {std::numbers::pi, 180}},
+    {Quantity::angle, "rad|radian|radians", {}},
     {Quantity::activity, "Bq_per_ml|bqml|bqpercc|bqcc|bqpercm3|", {}},
     {Quantity::activity, "kBq_per_ml|kbqml|kbqpercc|kbqcc|kbqpercm3", {1e3, 1}},
     {Quantity::activity, "MBq_per_ml|mbqml|mbqpercc|mbqcc|mbqpercm3", {1e6, 1}},
@@ -97,13 +101,14 @@ std::string units_of(Quantity quantity) {
 }
 
 std::vector<std::string> words_of(std::string_view name) {
-  // Micro and mu in UTF-8, micro in Latin-1, and the space that does not break.
+  // Micro and mu in UTF-8, micro in Latin-1, the space that does not break, and degrees.
   constexpr auto signs =
       std::to_array<std::pair<std::string_view, std::string_view>>({{"\xc2\xb5", "u"},
                                                                     {"\xce\xbc", "u"},
                                                                     {"\xb5", "u"},
                                                                     {"\xc2\xa0", " "},
                                                                     {"/", " per "},
+                                                                    {"\xc2\xb0", " deg "},
                                                                     {"%", " percent "}});
   std::string text;
   while (!name.empty()) {

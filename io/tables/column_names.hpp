@@ -8,8 +8,8 @@
 
 namespace recko::io {
 
-/// What a column measures. Values are given out in mm, s, ps (`flight`), 1/s, GHz, GeV and
-/// Bq/ml. A `clock` is a time that is in s unless it says otherwise.
+/// What a column measures. Values are given out in mm, s, ps (`flight`), 1/s, GHz, GeV, radians
+/// and Bq/ml. A `clock` is a time that is in s unless it says otherwise.
 enum class Quantity {
   plain,
   label,
@@ -21,6 +21,7 @@ enum class Quantity {
   rate,
   frequency,
   momentum,
+  angle,
   activity
 };
 

@@ -3,6 +3,8 @@
 #include "core/base/error.hpp"
 #include "io/pet/images/blood.hpp"
 #include "io/pet/images/sidecar.hpp"
+#include "io/pet/motion/pose_file.hpp"
+#include "io/pet/motion/signal_file.hpp"
 #include "io/pet/scanners/singles.hpp"
 #include "io/pet/siemens/components.hpp"
 #include "tests/fuzz/pet_files.hpp"
@@ -188,6 +190,35 @@ void try_blood(const std::string& bytes) {
           "the samples are in order, and none is negative");
 }
 
+std::vector<std::string> pose_samples() {
+  return {"time_s,tx_mm,ty_mm,tz_mm,qw,qx,qy,qz\n0,0,0,0,1,0,0,0\n5,1,2,3,0.6,0,0.8,0\n",
+          "t (ms);x;y;z;rx (deg);ry (deg);rz (deg)\n0;0;0;0;0;0;0\n50;1,5;2;3;4;5;6\n",
+          "time m11 m12 m13 m14 m21 m22 m23 m24 m31 m32 m33 m34\n0 0 -1 0 5 1 0 0 6 0 0 1 7\n"};
+}
+
+void try_poses(const std::string& bytes) {
+  const pet::PoseTable table = io::read_poses(save("poses.csv", bytes).string());
+  require(std::ranges::is_sorted(table.start_s), "the poses are in order");
+  for (const pet::Pose& pose : table.poses)
+    require(std::abs(norm(pose.turned({0, 0.6, 0.8})) - 1) < 1e-9, "a pose keeps lengths");
+}
+
+std::vector<std::string> signal_samples() {
+  return {"time_s,amplitude\n0,1.5\n0.1,-2\n0.2,3\n", "time gate\n0 0\n1 -1\n2 1\n"};
+}
+
+void try_signal(const std::string& bytes) {
+  require(pet::Physiology{{}, {}, io::read_signal(save("signal.csv", bytes)).signal}.valid(),
+          "the samples are finite and in order");
+}
+
+std::vector<std::string> trigger_samples() { return {"0.5\n1.4\n2.2\n", "time_ms\n900\n100\n"}; }
+
+void try_triggers(const std::string& bytes) {
+  require(pet::Physiology{io::read_triggers(save("triggers.csv", bytes)), {}, {}}.valid(),
+          "the times are finite and in order");
+}
+
 #ifdef RECKO_WITH_DICOM
 /// The first of two slices.
 std::vector<std::string> dicom_samples() {
@@ -229,7 +260,10 @@ std::vector<Target> scanner_targets() {
        }},
       {"sidecar", sidecar_samples, try_sidecar},
       {"singles", singles_samples, try_singles},
-      {"blood", blood_samples, try_blood}};
+      {"blood", blood_samples, try_blood},
+      {"poses", pose_samples, try_poses},
+      {"signal", signal_samples, try_signal},
+      {"triggers", trigger_samples, try_triggers}};
 }
 
 }  // namespace recko::fuzz

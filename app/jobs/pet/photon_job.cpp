@@ -2,9 +2,9 @@
 
 #include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/inputs/scatter_setup.hpp"
-#include "app/jobs/pet/inputs/setup.hpp"
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
+#include "app/jobs/pet/scan/setup.hpp"
 #include "app/jobs/pet/sources/source.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/photons/photon_scan.hpp"

@@ -3,16 +3,19 @@
 
 #include "app/jobs/pet/inputs/event_stream.hpp"
 #include "app/jobs/pet/jobs.hpp"
+#include "app/jobs/pet/outputs/motion_outputs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
 #include "app/jobs/pet/outputs/remarks.hpp"
 #include "app/jobs/pet/outputs/results.hpp"
 #include "app/jobs/pet/planning.hpp"
 #include "app/jobs/pet/scatter_estimate.hpp"
+#include "app/jobs/pet/sensitivity_setup.hpp"
 #include "app/jobs/pet/solver_setup.hpp"
 #include "app/jobs/pet/sources/simulation.hpp"
 #include "app/jobs/pet/surroundings.hpp"
 #include "core/pet/image/post_filter.hpp"
 #include "core/pet/system/row_system.hpp"
+#include "core/pet/system/warped_system.hpp"
 
 namespace recko::pet {
 namespace {
@@ -24,12 +27,6 @@ double sum_of(std::span<const double> values) {
 template <class T>
 void append(std::vector<T>& to, const std::vector<T>& more) {
   to.insert(to.end(), more.begin(), more.end());
-}
-
-template <class T>
-T take(std::map<std::string, T>& from, const std::string& name) {
-  auto node = from.extract(name);
-  return node ? std::move(node.mapped()) : T();
 }
 
 class Reconstruction final : public Job {
@@ -54,7 +51,9 @@ class Reconstruction final : public Job {
     inputs_ = std::make_unique<Inputs>(run_, Inputs::Needs::counts);
     options_.subsets = static_cast<int>(inputs_->data().schedule.subsets);
     if (settings.phantom.given()) simulation_ = std::make_unique<Simulation>(run_, *inputs_);
-    frames_ = simulation_ ? simulation_->frames() : measurement().frames();
+    frames_ = simulation_ ? simulation_->frames()
+                          : measurement().frames() / inputs_->data().frames_in_image();
+    sum_ = std::make_unique<SensitivitySetup>(run_, *inputs_);
     if (settings.kinetics.given()) kinetics_ = std::make_unique<Kinetics>(run_, *inputs_, frames_);
     setup_ = std::make_unique<SolverSetup>(
         run_, *inputs_, frames_, kinetics_ ? kinetics_->direct_basis() : std::vector<float>());
@@ -64,7 +63,7 @@ class Reconstruction final : public Job {
       run_.console.say(
           "patient: {}, by the header, so NIfTI files are in the patient's coordinates",
           position_names[axes->position]);
-    if (inputs_->scan().estimates_scatter) scatter_.emplace(run_, *inputs_, frames_);
+    if (inputs_->scan().estimates_scatter) scatter_.emplace(run_, *inputs_, data_frames());
     warn_of_idle_keys(run_, *inputs_);
     if (!settings.data.sensitivity) return;
     if (!inputs_->data().needs_sensitivity() &&
@@ -79,7 +78,7 @@ class Reconstruction final : public Job {
 
   std::map<std::string, std::string> identity() const override {
     auto parts = inputs_->identity();
-    const std::string factors = take(parts, "factors");
+    const std::string factors = io::take_from(parts, "factors");
     parts["data"] += fmt::format(" {} {:x} {}", factors, given_sensitivity_,
                                  simulation_ ? simulation_->identity() : "");
     if (scatter_) parts["data"] += scatter_->identity();
@@ -97,12 +96,14 @@ class Reconstruction final : public Job {
   void restore(io::State state) override {
     done_ = done_before_ = state.steps;
     if (scatter_) scatter_->restore(state);
-    iterates_ = take(state.floats, "iterates");
-    iterate_numbers_ = take(state.doubles, "iterate_numbers");
-    change_ = take(state.doubles, "change");
-    const auto weights = take(state.doubles, "weights");
+    sum_->restore(state);
+    state.doubles.erase("poses");
+    iterates_ = io::take_from(state.floats, "iterates");
+    iterate_numbers_ = io::take_from(state.doubles, "iterate_numbers");
+    change_ = io::take_from(state.doubles, "change");
+    const auto weights = io::take_from(state.doubles, "weights");
     if (weights_.empty() && std::ssize(weights) == run_.world.size()) weights_ = weights;
-    const bool measured_alike = take(state.doubles, "analysis") == analysis_identity();
+    const bool measured_alike = io::take_from(state.doubles, "analysis") == analysis_identity();
     history_ = std::move(state.doubles);
     std::erase_if(history_, [&](const auto& entry) {
       return !measured_alike && (entry.first == "error" || entry.first.starts_with("regions/"));
@@ -122,16 +123,21 @@ class Reconstruction final : public Job {
         2 * (save_every_ > 0 && run_.world.is_root() ? steps() / save_every_ : 0);
     const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
-    const auto first = lacks_sensitivity()
-                           ? PairSensitivity::bytes_needed(pair_model(), plans_for_gpu(run_))
-                           : std::array{0.0, 0.0};
+    const auto first = sum_->bytes_needed();
     run_.hardware.require_memory(first[0], first[1], "use a coarser image");
     options_.solver_images = setup_->images_needed(options_.subsets);
-    planning_ =
-        stream() != nullptr
-            ? plan_stream(run_, *inputs_, frames_, options_, {other_bytes, first[0]})
-            : plan_system(run_, *inputs_, frames_, options_, weights_, {other_bytes, first[0]});
-    if (lacks_sensitivity())
+    if (const Motion* motion = inputs_->data().moving()) {
+      options_.stacks_frames = false;
+      options_.solver_images += static_cast<double>(2 * data_frames() - 2);
+      if (motion->warps_images())
+        options_.solver_images +=
+            WarpedSystem::images_needed(*motion, data_frames(), options_.subsets);
+    }
+    planning_ = stream() != nullptr
+                    ? plan_stream(run_, *inputs_, data_frames(), options_, {other_bytes, first[0]})
+                    : plan_system(run_, *inputs_, data_frames(), options_, weights_,
+                                  {other_bytes, first[0]});
+    if (sum_->is_needed() && !inputs_->data().motion)
       run_.console.say(
           "sensitivity: matrix-free, over all pairs of crystals; data.sensitivity takes this run's "
           "result, to spare that next time");
@@ -139,20 +145,9 @@ class Reconstruction final : public Job {
   }
 
   bool prepare() override {
-    if (lacks_sensitivity() && restored_.contains("sensitivity"))
-      measurement().sensitivity = restored_["sensitivity"];
-    if (!lacks_sensitivity()) return scatter_ && scatter_->take_round();
-    const Stopwatch watch;
-    if (sum_ == nullptr) {
-      sum_ = std::make_unique<PairSensitivity>(run_.world, pair_model());
-      if (const auto portions = take(history_, "portions"); !portions.empty())
-        sum_->resume(static_cast<Index>(portions[0]), take(restored_, "partial sensitivity"));
-    }
+    if (!sum_->is_needed()) return scatter_ && scatter_->take_round();
     sum_->add_portion();
-    if (sum_->portions_done() == sum_->portions())
-      measurement().sensitivity = std::exchange(sum_, nullptr)->finish();
-    run_.times[Phase::sensitivity] += watch.seconds();
-    return sum_ != nullptr || scatter_;
+    return sum_->is_needed() || scatter_;
   }
 
   void start() override {
@@ -176,13 +171,16 @@ class Reconstruction final : public Job {
                                             run_.times);
       watch.lap();
     }
+    frames_system_ = system_.get();
+    if (inputs_->data().warps_images())
+      system_ = std::make_unique<WarpedSystem>(std::move(system_), *inputs_->data().moving());
     objective_ = setup_->make_objective(*system_);
     estimate_ = std::make_unique<Estimate>(*objective_, setup_->measures());
     solver_ = setup_->make_solver(*objective_);
     restored_.contains("image") ? resume() : setup_->start(*objective_, *estimate_);
     if (filters() && run_.world.is_root()) make_post_filter();
     run_.times[Phase::copy] += watch.lap();
-    report_system(run_, *inputs_, *system_);
+    report_system(run_, *inputs_, *frames_system_);
   }
 
   std::string step_name() const override { return "iteration"; }
@@ -215,7 +213,10 @@ class Reconstruction final : public Job {
   }
 
   io::State save() const override {
-    io::State state = estimate_ ? iterated_state() : prepared_state();
+    io::State state = estimate_ ? iterated_state() : io::State();
+    if (!estimate_) sum_->save(state);
+    if (const auto& poses = inputs_->data().estimated_poses; !poses.empty())
+      state.doubles["poses"] = poses;
     if (scatter_) scatter_->save(state);
     return state;
   }
@@ -226,13 +227,15 @@ class Reconstruction final : public Job {
     // A restart with other regions may have had nothing left to do.
     if (analysis_->wanted() && done_ == done_before_)
       analysis_->measure(image.values, phantom(), done_ - 1, history_);
+    const std::vector<Frame> times = data.frames_of_images();
     const auto is_even = [&](const Frame& frame) {
-      return frame.duration_s == data.frames[0].duration_s;
+      return frame.duration_s == times[0].duration_s;
     };
-    if (!data.frames.empty() && std::ranges::all_of(data.frames, is_even))
-      image.frame_s = data.frames[0].duration_s;
+    if (!times.empty() && data.gates <= data.frames_in_image() &&
+        std::ranges::all_of(times, is_even))
+      image.frame_s = times[0].duration_s;
     results_ = std::make_unique<Results>(Results{
-        std::move(image), sensitivity(), done_, options_.subsets, history_,
+        std::move(image), sensitivity_of(*system_), done_, options_.subsets, history_,
         analysis_->table(history_), iterates_, iterate_numbers_, total_counts(*system_),
         scatter_ ? ScatterResults{scatter_->frames(), scatter_->profile_mm()} : ScatterResults{},
         kinetics_.get()});
@@ -244,6 +247,7 @@ class Reconstruction final : public Job {
   }
 
   void write_export(const std::string& name, io::Outputs& outputs) override {
+    if (is_of_poses(run_.settings, name)) return export_poses(inputs_->data(), name, outputs);
     if (is_report(name)) return write_report(run_, *inputs_, *results_, outputs.add(name));
     const io::Image& image = results_->image;
     if (is_region_table(name))
@@ -256,6 +260,7 @@ class Reconstruction final : public Job {
   }
 
   io::OutputFiles files_of(const io::Path& path) const override {
+    if (is_of_poses(run_.settings, path)) return {{path}};
     return io::files_of_image(path, frames_, inputs_->grid().shape[2]);
   }
 
@@ -263,27 +268,17 @@ class Reconstruction final : public Job {
   Index voxels() const { return inputs_->grid().voxels(); }
   Measurement& measurement() const { return inputs_->data().measurement; }
   EventStream* stream() const { return inputs_->data().stream(); }
-  PairModel pair_model() const { return inputs_->data().corrected(inputs_->scan().pair_model()); }
-  bool lacks_sensitivity() const {
-    return inputs_->data().needs_sensitivity() && measurement().sensitivity.empty();
-  }
+  Index data_frames() const { return frames_ * inputs_->data().frames_in_image(); }
   bool filters() const { return filter_fwhm_mm_ != Point{}; }
   bool converged() const { return !change_.empty() && change_[0] < tolerance_; }
   std::span<const float> phantom() const {
     return simulation_ ? simulation_->phantom().values : std::span<const float>();
   }
 
-  io::State prepared_state() const {
-    if (sum_ == nullptr) return {{}, {{"sensitivity", measurement().sensitivity}}, {}};
-    return {{},
-            {{"partial sensitivity", sum_->partial()}},
-            {{"portions", {static_cast<double>(sum_->portions_done())}}}};
-  }
-
   io::State iterated_state() const {
     io::State state{{},
                     {{"image", estimate_->images()},
-                     {"sensitivity", sensitivity().values},
+                     {"sensitivity", sensitivity_of(*system_).values},
                      {"iterates", iterates_},
                      {"solver", solver_ ? solver_->memory() : std::vector<float>()}},
                     history_};
@@ -291,6 +286,8 @@ class Reconstruction final : public Job {
                           {"change", change_},
                           {"analysis", analysis_identity()},
                           {"iterate_numbers", iterate_numbers_}});
+    if (inputs_->data().warps_images() && inputs_->data().needs_sensitivity())
+      state.floats[SensitivitySetup::of_frames] = sensitivity_of(*frames_system_).values;
     return state;
   }
 
@@ -298,10 +295,10 @@ class Reconstruction final : public Job {
     return {static_cast<double>(analysis_->identity().add(filter_fwhm_mm_).value() >> 12U)};
   }
 
-  io::Image sensitivity() const {
-    io::Image image{inputs_->grid(), {}, system_->sensitivity_frames() > 1};
-    for (Index frame = 0; frame < system_->sensitivity_frames(); ++frame) {
-      const auto values = system_->sensitivity(frame);
+  static io::Image sensitivity_of(const System& system) {
+    io::Image image{system.grid(), {}, system.sensitivity_frames() > 1};
+    for (Index frame = 0; frame < system.sensitivity_frames(); ++frame) {
+      const auto values = system.sensitivity(frame);
       image.values.insert(image.values.end(), values.begin(), values.end());
     }
     return image;
@@ -312,15 +309,16 @@ class Reconstruction final : public Job {
     const auto close = [](float a, float b) {
       return std::abs(a - b) <= 1e-3F * std::max(a, b) + 1e-30F;
     };
-    if (!std::ranges::equal(sensitivity().values, take(restored_, "sensitivity"), close)) {
+    if (!std::ranges::equal(sensitivity_of(*system_).values,
+                            io::take_from(restored_, "sensitivity"), close)) {
       fail(Status::data,
            "the checkpoint is of another run: it differs in its matrix or geometry; remove it or "
            "leave out --restart");
     }
-    const std::vector<float> images = take(restored_, "image");
+    const std::vector<float> images = io::take_from(restored_, "image");
     for (Index frame = 0; frame < frames_; ++frame)
       estimate_->set_image(frame, std::span(images).subspan(frame * voxels(), voxels()));
-    if (solver_) solver_->resume(done_, take(restored_, "solver"));
+    if (solver_) solver_->resume(done_, io::take_from(restored_, "solver"));
   }
 
   Estimate::Report back_project() {
@@ -380,8 +378,9 @@ class Reconstruction final : public Job {
   std::map<std::string, std::vector<float>> restored_;
   Planning planning_;
   std::optional<ScatterEstimate> scatter_;
-  std::unique_ptr<PairSensitivity> sum_;  // While it is being made.
+  std::unique_ptr<SensitivitySetup> sum_;
   std::unique_ptr<System> system_;
+  const System* frames_system_ = nullptr;  // That, or the one that it warps its images to.
   std::unique_ptr<Objective> objective_;
   std::unique_ptr<Estimate> estimate_;
   std::unique_ptr<Solver> solver_;         // Null for FBP.

@@ -3,6 +3,7 @@
 #include "core/pet/solvers/bsrem.hpp"
 #include "core/pet/solvers/direct_patlak.hpp"
 #include "core/pet/solvers/fbp.hpp"
+#include "core/pet/solvers/osem.hpp"
 #include "core/pet/solvers/svrg.hpp"
 
 namespace recko::pet {
@@ -135,9 +136,10 @@ std::unique_ptr<Solver> SolverSetup::make_solver(Objective& objective) const {
   const Osem osem(objective, zero_unseen_);
   if (!patlak_basis_.empty()) return std::make_unique<DirectPatlak>(objective, patlak_basis_);
   if (!keys_.is_penalised()) return std::make_unique<Osem>(osem);
-  const auto warm_up = keys_.initial ? std::nullopt : std::optional(osem);
-  if (keys_.is_svrg()) return std::make_unique<Svrg>(objective, warm_up);
-  return std::make_unique<Bsrem>(objective, warm_up, *keys_.relaxation);
+  std::unique_ptr<Solver> solver;
+  if (keys_.is_svrg()) solver = std::make_unique<Svrg>(objective);
+  if (!solver) solver = std::make_unique<Bsrem>(objective, *keys_.relaxation);
+  return keys_.initial ? std::move(solver) : std::make_unique<WarmedUp>(osem, std::move(solver));
 }
 
 std::vector<float> SolverSetup::filtered_back_projection(Index frame) const {

@@ -5,6 +5,7 @@
 #include "app/jobs/pet/inputs/event_stream.hpp"
 #include "core/pet/data/subset_counts.hpp"
 #include "core/pet/models/derived_rows.hpp"
+#include "core/pet/motion/moving_sensitivity.hpp"
 #include "core/pet/solvers/estimate.hpp"
 #include "core/pet/solvers/osem.hpp"
 #include "core/pet/system/row_system.hpp"
@@ -79,13 +80,16 @@ std::vector<float> reconstructed(const Run& run, const Projection& projection,
   return iterated(run, system, schedule);
 }
 
-std::vector<float> sensitivity_around(const Run& run, const Inputs& inputs, const RowSource& model,
-                                      const Grid& grid, const SolidAngle* solid_angle) {
+std::vector<float> sensitivity_around(const Run& run, const Inputs& inputs, const Field& whole,
+                                      const MovingSensitivity::ModelMaker& make,
+                                      const SolidAngle* solid_angle) {
   if (!inputs.data().needs_sensitivity()) return {};
   const auto& lines = dynamic_cast<const PairLines&>(*inputs.scan().lines);
+  const auto model = make(whole);
   const PairModel pairs{
-      {model, &lines, grid, true}, lines, solid_angle, rays_of(model)->rays_in_row() == 1};
-  return PairSensitivity(run.world, inputs.data().corrected(pairs)).finish();
+      {*model, &lines, whole.grid, true}, lines, solid_angle, rays_of(*model)->rays_in_row() == 1};
+  return MovingSensitivity(run.world, inputs.data().corrected(pairs), inputs.data().moving(), make)
+      .finish();
 }
 
 /// Leaves what lies outside the image, and returns the counts that it gives in each frame.
@@ -98,7 +102,8 @@ std::vector<double> keep_outside(const Inputs& inputs, const Grid& grid,
     const Index frame = i / grid.voxels();
     const Index voxel = i % grid.voxels();
     if (inner.holds(grid.centre(grid.indices(voxel)))) images[i] = 0;
-    if (!sensitivity.empty()) counts[frame] += data.scale(frame) * sensitivity[voxel] * images[i];
+    if (!sensitivity.empty())
+      counts[frame] += data.scale(frame) * sensitivity[i % sensitivity.size()] * images[i];
   }
   return counts;
 }
@@ -110,10 +115,11 @@ void add_to(std::vector<double>& sums, const std::vector<double>& more) {
 void subtract_from_stream(const Run& run, const Inputs& inputs, const Field& whole,
                           EventStream& stream) {
   const Scan& scan = inputs.scan();
-  const auto model = aperture_model(dynamic_cast<const PairLines&>(*scan.lines), whole.grid,
-                                    whole.radius_mm, 1, scan.solid_angle.get());
-  const auto sensitivity =
-      sensitivity_around(run, inputs, *model, whole.grid, scan.solid_angle.get());
+  const auto make = [&](const Field& field) {
+    return aperture_model(dynamic_cast<const PairLines&>(*scan.lines), field.grid, field.radius_mm,
+                          1, scan.solid_angle.get());
+  };
+  const auto sensitivity = sensitivity_around(run, inputs, whole, make, scan.solid_angle.get());
   EventStore& store = stream.store();
   const EventRays rays = store.rays_in(whole.grid, whole.radius_mm);
   Schedule schedule = inputs.data().schedule;
@@ -152,14 +158,15 @@ void subtract_surroundings(const Run& run, const Inputs& inputs, const Field& wh
   if (scan.model == ModelKind::detector)
     of_detector.emplace(dynamic_cast<const PairLines&>(*scan.lines));
   const SolidAngle* solid_angle = of_detector ? &*of_detector : scan.solid_angle.get();
-  const auto model = model_around(scan, whole, solid_angle);
+  const auto make = [&](const Field& field) { return model_around(scan, field, solid_angle); };
+  const auto model = make(whole);
   const Projection own = inputs.data().projection();
   const auto* derived = dynamic_cast<const DerivedRows*>(&own.matrix);
   std::optional<DerivedRows> rows;
   if (derived != nullptr) rows.emplace(*derived, *model, whole.grid);
   const Projection projection{rows ? *rows : *model, own.lines, whole.grid, own.lines != nullptr};
 
-  std::vector<float> sensitivity = sensitivity_around(run, inputs, *model, whole.grid, solid_angle);
+  std::vector<float> sensitivity = sensitivity_around(run, inputs, whole, make, solid_angle);
   std::swap(sensitivity, data.sensitivity);
   std::vector<float> images = reconstructed(run, projection, data);
   std::swap(sensitivity, data.sensitivity);

@@ -73,8 +73,7 @@ double live_part_of(const LiveLog& log, const Frame& frame, std::optional<double
   std::pair nearest{-std::numeric_limits<double>::max(), 1.0};
   for (std::size_t i = 0; i < log.of_pairs.size(); ++i) {
     const double start = std::max(frame.start_s, log.start_s[i]);
-    const double shared_s =
-        std::min(frame.start_s + frame.duration_s, log.start_s[i] + log.duration_s[i]) - start;
+    const double shared_s = std::min(frame.end_s(), log.start_s[i] + log.duration_s[i]) - start;
     nearest = std::max(nearest, {shared_s, log.of_pairs[i]});
     if (shared_s <= 0) continue;
     alive += log.of_pairs[i] * decay.decayed_seconds({start, shared_s});

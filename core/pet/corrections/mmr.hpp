@@ -8,6 +8,9 @@
 
 namespace recko::pet {
 
+/// The mMR counts the gap before each block of 8 crystals as another crystal.
+constexpr bool is_mmr_gap(Index crystal) { return crystal % 9 == 0; }
+
 /// All components but the crystals' efficiencies. A sinogram's bin takes the mean over its pairs.
 class MmrFactors final : public Correction {
  public:

@@ -71,16 +71,20 @@ std::vector<std::vector<Index>> prompts_of_threads(const Events& events,
 
 }  // namespace
 
-Index FrameCutter::frame_of(Index event) const {
-  if (frames_.empty()) return 0;
-  const double time = events_.time_s[event] + 1e-9;  // A time of 0.3 is not before 0.1 + 0.2.
-  const Index frame =
-      std::ranges::upper_bound(frames_, time, {}, &Frame::start_s) - frames_.begin() - 1;
-  return frame >= 0 && time < frames_[frame].start_s + frames_[frame].duration_s ? frame : -1;
+Cuts Cuts::of(std::span<const Frame> frames) {
+  Cuts cuts{{}, std::max<Index>(1, std::ssize(frames))};
+  for (const Frame& frame : frames) cuts.spans.push_back({frame, std::ssize(cuts.spans)});
+  return cuts;
+}
+
+Index Cuts::frame_at(double time_s) const {
+  const double time = time_s + 1e-9;  // A time of 0.3 is not before 0.1 + 0.2.
+  const auto later = std::ranges::upper_bound(spans, time, {}, &Frame::start_s);
+  return later != spans.begin() && time < later[-1].end_s() ? later[-1].frame : -1;
 }
 
 EventRows make_event_rows(const Events& events, const PairLines& lines, const FrameCutter& frames,
-                          int subsets) {
+                          int subsets, const PoseTable* poses) {
   const Profiled region("pet::events::rows");
   narrow<std::uint32_t>(events.size(), "the number of events");
   const Index groups =
@@ -110,6 +114,9 @@ EventRows make_event_rows(const Events& events, const PairLines& lines, const Fr
     items[next[piece_of[event]]++] = {nearness(event), lines.row(a, b), static_cast<float>(tof),
                                       static_cast<std::uint32_t>(event)};
   }
+  const auto pose_of = [&](const Item& item) {
+    return static_cast<std::uint32_t>(poses != nullptr ? poses->at(events.time_s[item.event]) : 0);
+  };
   std::atomic<Index> taken = 0;
   for_each_thread("pet::events::sort", [&](int) {
     for (Index piece = 0; (piece = taken++) + 1 < std::ssize(starts);)
@@ -122,11 +129,13 @@ EventRows make_event_rows(const Events& events, const PairLines& lines, const Fr
     for (Index i = starts[group << piece_bits]; i < end;) {
       const Item& item = items[i];
       double counts = events.count(item.event);
-      for (++i; i < end && are_alike(events, item, items[i]); ++i)
+      for (++i; i < end && are_alike(events, item, items[i]) && pose_of(item) == pose_of(items[i]);
+           ++i)
         counts += events.count(items[i].event);
       rows.pairs.push_back(item.pair);
       rows.counts.push_back(static_cast<float>(counts));
       rows.events.push_back(item.event);
+      if (poses != nullptr) rows.poses.push_back(pose_of(item));
       if (!events.tof_ps.empty()) rows.tof_mm.push_back(item.tof_mm);
     }
     rows.groups.starts.push_back(std::ssize(rows.pairs));

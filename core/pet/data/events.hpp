@@ -78,6 +78,7 @@ struct EventHeader {
   ScanNotes notes;
   LiveLog live;
   SinglesLog singles;
+  Physiology physiology;
 };
 
 struct Events : EventValues, EventHeader {

@@ -45,8 +45,8 @@ struct Measurement {
   std::vector<double> scales{};  ///< [frame]: duration, decay and calibration. Empty for 1.
   std::optional<RowGroups> groups{};
 
-  /// A^T multiplicative over all bins, as a plain image. If it is given it is not computed, and
-  /// each subset takes a share of it.
+  /// A^T multiplicative over all bins, as plain images that the frames take in turn. If it is given
+  /// it is not computed, and each subset takes a share of it.
   std::vector<float> sensitivity{};
 
   Index frames() const { return groups ? groups->frames() : counts.frames; }

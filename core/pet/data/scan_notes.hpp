@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +19,43 @@ namespace recko::pet {
 struct Frame {
   double start_s = 0;
   double duration_s = 0;
+
+  double end_s() const { return start_s + duration_s; }
+};
+
+/// Samples, in order of time.
+struct Signal {
+  std::vector<double> time_s;
+  std::vector<double> values;
+
+  /// Passes over one that is out of that order.
+  void add(double time, double value) {
+    if (!time_s.empty() && time <= time_s.back()) return;
+    time_s.push_back(time);
+    values.push_back(value);
+  }
+};
+
+/// What a scanner's monitors of the patient have put among the events.
+struct Physiology {
+  std::vector<double> heart_s;  ///< The times of triggers, in order.
+  std::vector<double> breath_s;
+  Signal breathing;
+
+  static void add_trigger(std::vector<double>& times, double time) {
+    if (times.empty() || time > times.back()) times.push_back(time);
+  }
+
+  bool valid() const {
+    const auto is_finite = [](double value) { return std::abs(value) < 1e30; };
+    const auto rises = [&](const std::vector<double>& times) {
+      return std::ranges::all_of(times, is_finite) &&
+             std::ranges::adjacent_find(times, std::greater_equal()) == times.end();
+    };
+    return rises(heart_s) && rises(breath_s) && rises(breathing.time_s) &&
+           breathing.values.size() == breathing.time_s.size() &&
+           std::ranges::all_of(breathing.values, is_finite);
+  }
 };
 
 /// The rates of singles that an mMR reports for each of its buckets of two blocks.

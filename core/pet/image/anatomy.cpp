@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <cstring>
 
 #include "core/base/vectors.hpp"
 #include "core/device/voxel_runs.hpp"
+#include "core/pet/image/trilinear.hpp"
 
 namespace recko::pet {
 namespace {
@@ -23,27 +25,59 @@ void for_each_offset(int reach, const Visit& visit) {
   }
 }
 
-/// The distance in value within which `count` neighbours lie. `gaps` is room to work in.
-float limit_of(const Shape& shape, std::span<const float> anatomy, Index voxel, int reach,
-               Index count, std::vector<float>& gaps) {
-  const Index x = voxel % shape[0];
-  const Index y = voxel / shape[0] % shape[1];
-  const Index z = voxel / shape[0] / shape[1];
-  const auto within = [&](Index at, int axis) { return at >= 0 && at < shape[axis]; };
-  gaps.clear();
-  for_each_offset(reach, [&](int, int dx, int dy, int dz) {
-    if (within(x + dx, 0) && within(y + dy, 1) && within(z + dz, 2))
-      gaps.push_back(
-          std::abs(anatomy[voxel] - anatomy[voxel + dx + shape[0] * (dy + shape[1] * dz)]));
-  });
-  std::erase_if(gaps, [](float gap) { return std::isnan(gap); });
-  if (gaps.empty()) return 0;
-  // A voxel at the edge of the grid, or in a single plane, chooses the same share of those it has.
-  const Index side = 2 * reach + 1;
-  const Index others = side * side * side - 1;
-  const auto last = gaps.begin() + divide_up(count * (std::ssize(gaps) - 1), others);
-  std::ranges::nth_element(gaps, last);
-  return *last;
+/// Finds the distance in value within which `count` neighbours lie. Floats that are not negative
+/// are in the order of their bits, so it takes one bit after the other, with no sorting.
+template <int reach>
+struct FindLimits {
+  static constexpr int side = 2 * reach + 1;
+  static constexpr int all = side * side * side;
+
+  Lattice lattice;
+  const float* values;
+  int count;
+  float slack;
+  float* limits;
+
+  KOKKOS_INLINE_FUNCTION void operator()(Index j) const {
+    constexpr std::int32_t unknown = 0x7fffffff;
+    const Indices own = lattice.indices(j);
+    std::array<std::int32_t, (all + 7) / 8 * 8> gaps{};
+    int known = 0;
+    for (int tap = 0; tap < static_cast<int>(gaps.size()); ++tap) {
+      const std::array steps{tap % side - reach, tap / side % side - reach,
+                             tap / (side * side) - reach};
+      bool within = tap < all;
+      for (int axis = 0; axis < 3; ++axis) {
+        const int at = static_cast<int>(own[axis]) + steps[axis];
+        within = within && at >= 0 && at < lattice.shape[axis];
+      }
+      const int apart = steps[0] + lattice.shape[0] * (steps[1] + lattice.shape[1] * steps[2]);
+      const float gap = within ? fabsf(values[j] - values[j + apart]) : -1;
+      known += gap >= 0 ? 1 : 0;
+      gaps[tap] = unknown;
+      if (gap >= 0) memcpy(&gaps[tap], &gap, sizeof(gap));
+    }
+    // A voxel at the edge of the grid, or in a single plane, chooses the same share of those it
+    // has.
+    const int rank = (count * (known - 1) + all - 2) / (all - 1);
+    std::int32_t bits = 0;
+    for (std::int32_t bit = 1 << 30; bit > 0 && known > 0; bit /= 2) {
+      int below = 0;
+      for (const std::int32_t gap : gaps) below += gap < bits + bit ? 1 : 0;
+      bits += below <= rank ? bit : 0;
+    }
+    float limit = 0;
+    memcpy(&limit, &bits, sizeof(limit));
+    limits[j] = slack + limit;
+  }
+};
+
+template <int reach>
+void find_limits(Place place, const Grid& grid, Index count, float slack,
+                 const Likeness& likeness) {
+  parallel_for(place, "pet::anatomy::limits", grid.voxels(),
+               FindLimits<reach>{Lattice(grid.shape), likeness.values.data(),
+                                 static_cast<int>(count), slack, likeness.limits.data()});
 }
 
 template <bool adjoint>
@@ -77,17 +111,13 @@ struct SumChosen {
 
 Likeness::Likeness(const Grid& grid, std::span<const float> anatomy, int reach, Index count,
                    Place place)
-    : values(memory_of(place), "pet::anatomy::values", anatomy) {
+    : values(memory_of(place), "pet::anatomy::values", anatomy),
+      limits(memory_of(place), "pet::anatomy::limits", grid.voxels()) {
   // Resampling leaves rounding errors, which must not break ties.
   float slack = 0;
   for (const float value : anatomy) slack = std::fmax(slack, 16 * FLT_EPSILON * std::abs(value));
-  std::vector<float> found(anatomy.size());
-  for_each_range("pet::anatomy::limits", grid.voxels(), [&](Index begin, Index end) {
-    std::vector<float> gaps;
-    for (Index j = begin; j < end; ++j)
-      found[j] = slack + limit_of(grid.shape, anatomy, j, reach, count, gaps);
-  });
-  limits = {memory_of(place), "pet::anatomy::limits", found};
+  (reach == 1 ? find_limits<1> : find_limits<AnatomyKernel::reach>)(place, grid, count, slack,
+                                                                    *this);
 }
 
 AnatomyKernel::AnatomyKernel(const Grid& grid, Likeness likeness, double fwhm_mm,

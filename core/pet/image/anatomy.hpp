@@ -17,8 +17,8 @@ struct Likeness {
 
   Likeness() = default;
 
-  /// Each voxel chooses `count` of the others within `reach` voxels along each axis, and any that
-  /// tie with the last. So where the anatomy is uniform, it chooses all.
+  /// Each voxel chooses `count` of the others within `reach`, 1 or 2, voxels along each axis, and
+  /// any that tie with the last. So where the anatomy is uniform, it chooses all.
   Likeness(const Grid& grid, std::span<const float> anatomy, int reach, Index count, Place place);
 };
 

@@ -46,6 +46,25 @@ struct Convolve {
 
 }  // namespace
 
+void combine_images(Place place, float keep, float factor, std::span<const float> from,
+                    std::span<float> to) {
+  const auto in = view(from);
+  const auto out = view(to);
+  parallel_for(
+      place, "pet::image::combine", std::ssize(to),
+      KOKKOS_LAMBDA(Index j) { out(j) = (keep == 0 ? 0 : keep * out(j)) + factor * in(j); });
+}
+
+void multiply_images(Place place, double factor, std::span<const float> a, std::span<const float> b,
+                     std::span<float> to) {
+  const auto left = view(a);
+  const auto right = view(b);
+  const auto out = view(to);
+  parallel_for(
+      place, "pet::image::multiply", std::ssize(to),
+      KOKKOS_LAMBDA(Index j) { out(j) = static_cast<float>(left(j) * (right(j) * factor)); });
+}
+
 float largest_of(Place place, std::span<const float> values) {
   const auto from = view(values);
   const auto body = KOKKOS_LAMBDA(Index i, float& most) { most = from(i) > most ? from(i) : most; };

@@ -13,6 +13,14 @@ namespace recko::pet {
 void keep_cells(Place place, std::span<const std::uint8_t> kept, int lanes,
                 std::span<const float> from, std::span<float> to);
 
+/// to = keep * to + factor * from. With a `keep` of 0, `to` need have no value.
+void combine_images(Place place, float keep, float factor, std::span<const float> from,
+                    std::span<float> to);
+
+/// to = factor * a * b
+void multiply_images(Place place, double factor, std::span<const float> a, std::span<const float> b,
+                     std::span<float> to);
+
 /// Of values that are not negative.
 float largest_of(Place place, std::span<const float> values);
 

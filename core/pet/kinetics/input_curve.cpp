@@ -21,8 +21,7 @@ FrameMeans::FrameMeans(const InputCurve& input, std::span<const Frame> frames,
       decay_per_s_(half_life_s ? std::numbers::ln2 / *half_life_s : 0),
       time_s_(input.time_s) {
   constexpr int steps = 8000;
-  for (const Frame& frame : frames)
-    time_s_.insert(time_s_.end(), {frame.start_s, frame.start_s + frame.duration_s});
+  for (const Frame& frame : frames) time_s_.insert(time_s_.end(), {frame.start_s, frame.end_s()});
   const double start = std::min(input.time_s[0], frames[0].start_s);
   const double end = time_s_.back();
   for (int i = 1; i < steps; ++i) time_s_.push_back(start + (end - start) * i / steps);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/pet/models/ray_matrix.hpp"
+#include "core/pet/scanner/pose.hpp"
 
 namespace recko::pet {
 
@@ -12,7 +13,8 @@ class DerivedRows final : public RowSource, public RayMatrix {
  public:
   struct Origin {
     Index row;
-    double tof_mm;  ///< From the middle of the row's line towards its `to`.
+    double tof_mm;               ///< From the middle of the row's line towards its `to`.
+    const Pose* move = nullptr;  ///< Takes its rays to the image. The matrix must be of chords.
   };
 
   DerivedRows(const RowSource& base, const Lines& lines, const Grid& grid, Index rows,
@@ -36,7 +38,9 @@ class DerivedRows final : public RowSource, public RayMatrix {
   const TofKernel* tof() const override { return kernel_ ? &*kernel_ : nullptr; }
 
  private:
+  std::optional<Line> line_of(const Origin& origin) const;
   TofAxis axis_of(const Origin& origin) const;
+  void read_untimed(Index row, const Origin& origin, RowBuffer& out) const;
 
   const RowSource& base_;
   const RayMatrix* rays_;

@@ -91,7 +91,7 @@ class BundleModel : public Model, public RayMatrix {
   double fov_radius_mm() const final { return fov_radius_mm_; }
 
  private:
-  void write_row(Index row, RowBuffer& out) const final;
+  void write_row(Index row, RowBuffer& out) const final { write_chords(*this, row, grid_, out); }
 
   int rays_;
   double spread_mm_;

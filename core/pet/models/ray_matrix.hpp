@@ -40,6 +40,9 @@ class RayMatrix {
   virtual const TubeTracer* tube() const { return nullptr; }
 };
 
+/// Adds the chords of a row's rays to the open row of `out`.
+void write_chords(const RayMatrix& matrix, Index row, const Grid& grid, RowBuffer& out);
+
 /// Null unless the matrix is made of rays.
 inline const RayMatrix* rays_of(const RowSource& matrix) {
   const auto* rays = dynamic_cast<const RayMatrix*>(&matrix);

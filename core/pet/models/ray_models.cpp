@@ -154,15 +154,16 @@ Index BundleModel::expected_entries(Index row) const {
   return rays_ * static_cast<Index>(std::ceil(path.length() * path.voxels_per_mm(grid_)));
 }
 
-void BundleModel::write_row(Index row, RowBuffer& out) const {
+void write_chords(const RayMatrix& matrix, Index row, const Grid& grid, RowBuffer& out) {
+  const double radius = matrix.fov_radius_mm();
   thread_local std::vector<WeightedRay> bundle;
   bundle.clear();
-  rays(row, bundle);
+  matrix.rays(row, bundle);
   for (const WeightedRay& ray : bundle) {
-    trace(grid_, Path(ray.line), [&](const Shape& at, double in, double leaves, double share) {
-      const Point centre = grid_.centre(at);
-      if (in_view(centre[0], centre[1]))
-        out.add(grid_.voxel(at[0], at[1], at[2]), ray.weight * share * (leaves - in));
+    trace(grid, Path(ray.line), [&](const Shape& at, double in, double leaves, double share) {
+      const Point centre = grid.centre(at);
+      if (within_radius(centre[0], centre[1], radius))
+        out.add(grid.voxel(at[0], at[1], at[2]), ray.weight * share * (leaves - in));
     });
   }
 }

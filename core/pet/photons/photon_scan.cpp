@@ -86,8 +86,7 @@ Events PhotonScan::finish(std::vector<Record> records, std::vector<std::int32_t>
   if (options_.randoms > 0) std::ranges::sort(records);
   Events events;
   events.start_s = options_.frames.front().start_s;
-  events.duration_s =
-      options_.frames.back().start_s + options_.frames.back().duration_s - events.start_s;
+  events.duration_s = options_.frames.back().end_s() - events.start_s;
   events.tof_fwhm_ps = options_.tof_fwhm_ps;
   if (events.tof_fwhm_ps > 0) events.tof_window_ps = options_.tof_window_ps;
   for (const auto& [time, first, second, tof_ps, kind] : records) {

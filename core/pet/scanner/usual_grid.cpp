@@ -116,6 +116,11 @@ double furthest_line_mm(const PairLines& lines) {
   return radius * std::cos(lines.table().min_angle_deg * std::numbers::pi / 360);
 }
 
+std::optional<Grid> whole_grid(Geometry geometry) {
+  if (auto* table = std::get_if<CrystalTable>(&geometry)) table->min_angle_deg = 0;
+  return usual_grid(geometry);
+}
+
 double usual_field_mm(const Lines& lines) {
   const auto* pairs = dynamic_cast<const PairLines*>(&lines);
   if (pairs == nullptr || is_round(*pairs)) return lines.bore_radius_mm();

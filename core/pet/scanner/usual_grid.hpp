@@ -11,6 +11,9 @@ namespace recko::pet {
 /// crystals, over the bore of a ring, or else over the box that holds the crystals' faces.
 std::optional<Grid> usual_grid(const Geometry& geometry);
 
+/// The same, whatever the limit on the angle between two crystals.
+std::optional<Grid> whole_grid(Geometry geometry);
+
 /// The radius of that bore, or of all that box holds.
 double usual_field_mm(const Lines& lines);
 

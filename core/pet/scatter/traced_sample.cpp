@@ -42,7 +42,7 @@ TracedSample::TracedSample(Place place, const ScatterData& data, const CoarseDet
 }
 
 std::unique_ptr<EventTracer> TracedSample::tracer(const Grid& grid, bool timed) const {
-  return make_event_tracer(place_, {ends_.data(), grid, 1e7, timed ? data_.kernel : nullptr});
+  return make_event_tracer(place_, {{ends_.data()}, grid, 1e7, timed ? data_.kernel : nullptr});
 }
 
 std::vector<float> TracedSample::integrals(const Grid& grid, std::span<const float> image,

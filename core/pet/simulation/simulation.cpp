@@ -155,7 +155,7 @@ Events draw_events(const PairLines& lines, const RowValues& counts, const RowVal
   std::ranges::sort(drawn);
   Events events;
   events.start_s = frames.front().start_s;
-  events.duration_s = frames.back().start_s + frames.back().duration_s - events.start_s;
+  events.duration_s = frames.back().end_s() - events.start_s;
   for (const auto& [time, row, delayed] : drawn) {
     events.first.push_back(static_cast<std::uint32_t>(lines.pair(row)[0]));
     events.second.push_back(static_cast<std::uint32_t>(lines.pair(row)[1]));

@@ -4,16 +4,14 @@
 
 namespace recko::pet {
 
-Bsrem::Bsrem(Objective& objective, std::optional<Osem> warm_up, double relaxation)
+Bsrem::Bsrem(Objective& objective, double relaxation)
     : objective_(objective),
-      warm_up_(std::move(warm_up)),
       relaxation_(relaxation),
       plain_(objective),
       image_(plain_.make()),
       excess_(plain_.make()),
       gradient_(plain_.make()),
-      curvature_(plain_.make()),
-      next_pass_(warm_up_ ? -1 : 0) {
+      curvature_(plain_.make()) {
   for (Index frame = 0; frame < objective.frames(); ++frame) {
     sensitivities_.push_back(plain_.whole_sensitivity(frame));
     floors_.push_back(0.01 * objective.default_start(frame));
@@ -22,7 +20,6 @@ Bsrem::Bsrem(Objective& objective, std::optional<Osem> warm_up, double relaxatio
 
 bool Bsrem::take_pass(Images& images, Probe& probe) {
   const Index number = next_pass_++;
-  if (number < 0 && warm_up_) return warm_up_->take_pass(images, probe);
   const double length = 1 / (1 + relaxation_ * static_cast<double>(number));
   const auto subsets = static_cast<double>(objective_.subsets());
   for (int subset = 0; subset < objective_.subsets(); ++subset) {

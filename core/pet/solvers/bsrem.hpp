@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/pet/solvers/osem.hpp"
 #include "core/pet/solvers/plain_images.hpp"
+#include "core/pet/solvers/solver.hpp"
 
 namespace recko::pet {
 
@@ -11,8 +11,7 @@ namespace recko::pet {
 /// by the prior's curvature, which keeps a strong prior stable.
 class Bsrem final : public Solver {
  public:
-  /// With a `warm_up`, that takes the very first pass.
-  Bsrem(Objective& objective, std::optional<Osem> warm_up, double relaxation);
+  Bsrem(Objective& objective, double relaxation);
 
   /// The plain images that it needs beyond those of OSEM.
   static double images_needed(Index frames) { return static_cast<double>(frames) + 6; }
@@ -22,7 +21,6 @@ class Bsrem final : public Solver {
 
  private:
   Objective& objective_;
-  std::optional<Osem> warm_up_;
   double relaxation_;
   PlainImages plain_;
   std::vector<Array<float>> sensitivities_;  // These are [frame].
@@ -31,7 +29,7 @@ class Bsrem final : public Solver {
   Array<float> excess_;
   Array<float> gradient_;
   Array<float> curvature_;
-  Index next_pass_;  // -1 for the warm-up.
+  Index next_pass_ = 0;
 };
 
 }  // namespace recko::pet

@@ -57,7 +57,8 @@ void DirectPatlak::share_out(const Images& images, std::span<const float> back, 
                              int subset) {
   plain_.load(images, frame, image_.span());
   plain_.load_back(back, frame, back_.span());
-  multiply_images(objective_.place(), image_.span(), back_.span(), plane(counts_, frame - first_));
+  multiply_images(objective_.place(), 1 / back_gain, image_.span(), back_.span(),
+                  plane(counts_, frame - first_));
   for (const Index parameter : {0, 1})
     plain_.add_sensitivity(frame, subset, frame == first_ ? 0 : 1, basis(frame, parameter),
                            plane(sensitivities_, parameter));
@@ -70,9 +71,12 @@ bool DirectPatlak::take_pass(Images& images, Probe& probe) {
   for (int subset = 0; subset < objective_.subsets(); ++subset) {
     objective_.back_project_ratios(
         images, subset, probe, [&](int stack, std::span<const float> back) {
+          bool has_early = false;
           for (const Index frame : plain_.frames_of(stack)) {
             if (frame >= first_) share_out(images, back, frame, subset);
+            has_early = has_early || frame < first_;
           }
+          if (!has_early) return plain_.tally(images, stack, subset);
           update_image(objective_.folded(images[stack]), back,
                        objective_.sensitivity(stack, subset), 1, objective_.tally(stack));
         });

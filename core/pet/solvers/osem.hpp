@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/pet/solvers/solver.hpp"
 
 namespace recko::pet {
@@ -31,6 +33,28 @@ class Osem final : public Solver {
  private:
   Objective& objective_;
   bool zero_unseen_;
+};
+
+/// OSEM takes the very first pass, and another solver the rest.
+class WarmedUp final : public Solver {
+ public:
+  WarmedUp(Osem first, std::unique_ptr<Solver> rest)
+      : first_(std::move(first)), rest_(std::move(rest)) {}
+
+  bool take_pass(Images& images, Probe& probe) override {
+    return std::exchange(is_warm_, true) ? rest_->take_pass(images, probe)
+                                         : first_.take_pass(images, probe);
+  }
+  std::vector<float> memory() const override { return rest_->memory(); }
+  void resume(Index passes, std::span<const float> memory) override {
+    is_warm_ = passes > 0;
+    rest_->resume(std::max<Index>(0, passes - 1), memory);
+  }
+
+ private:
+  Osem first_;
+  std::unique_ptr<Solver> rest_;
+  bool is_warm_ = false;
 };
 
 }  // namespace recko::pet

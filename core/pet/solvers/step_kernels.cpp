@@ -7,15 +7,6 @@
 
 namespace recko::pet {
 
-void combine_images(Place place, float keep, float factor, std::span<const float> from,
-                    std::span<float> to) {
-  const auto in = view(from);
-  const auto out = view(to);
-  parallel_for(
-      place, "pet::solver::combine", std::ssize(to),
-      KOKKOS_LAMBDA(Index j) { out(j) = (keep == 0 ? 0 : keep * out(j)) + factor * in(j); });
-}
-
 void ascend(Place place, const AscentStep& step, std::span<float> image) {
   const auto back = view(step.back);
   const auto before = view(step.back_before);
@@ -70,16 +61,6 @@ void ascend(Place place, const RelaxedStep& step, std::span<float> image) {
         const double kept = next > 0.2 * x(j) ? next : 0.2 * x(j);
         x(j) = kept < FLT_MIN ? 0.0F : static_cast<float>(kept);
       });
-}
-
-void multiply_images(Place place, std::span<const float> a, std::span<const float> b,
-                     std::span<float> to) {
-  const auto left = view(a);
-  const auto right = view(b);
-  const auto out = view(to);
-  parallel_for(
-      place, "pet::solver::multiply", std::ssize(to),
-      KOKKOS_LAMBDA(Index j) { out(j) = static_cast<float>(left(j) * (right(j) / back_gain)); });
 }
 
 void fit_nested(Place place, const NestedStep& step, std::span<float> parameters) {

@@ -8,10 +8,6 @@
 
 namespace recko::pet {
 
-/// to = keep * to + factor * from. With a `keep` of 0, `to` need have no value.
-void combine_images(Place place, float keep, float factor, std::span<const float> from,
-                    std::span<float> to);
-
 /// What one step of SVRG works on, as plain images. Back projections and the sensitivity have the
 /// gain.
 struct AscentStep {
@@ -45,10 +41,6 @@ struct RelaxedStep {
 
 /// x <- x + length (subsets * excess - prior's gradient) / (s / x + prior's curvature)
 void ascend(Place place, const RelaxedStep& step, std::span<float> image);
-
-/// to = a * b / back_gain
-void multiply_images(Place place, std::span<const float> a, std::span<const float> b,
-                     std::span<float> to);
 
 /// For a model of two parameters, in which frame f is basis[f] . parameters.
 struct NestedStep {

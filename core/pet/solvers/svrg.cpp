@@ -16,17 +16,15 @@ double step_length(Index round) { return 0.5 + 1.5 / (1 + static_cast<double>(ro
 
 }  // namespace
 
-Svrg::Svrg(Objective& objective, std::optional<Osem> warm_up)
+Svrg::Svrg(Objective& objective)
     : objective_(objective),
-      warm_up_(std::move(warm_up)),
       plain_(objective),
       smoothing_(objective.grid(), objective.grid().voxel_mm, objective.place()),
       snapshots_(objective.zero_images("pet::svrg::snapshot")),
       image_(plain_.make()),
       back_(plain_.make()),
       gradient_(plain_.make()),
-      curvature_(plain_.make()),
-      next_pass_(warm_up_ ? -1 : 0) {
+      curvature_(plain_.make()) {
   for (Index number = 0; number < objective.frames(); ++number) {
     frames_.push_back({{},
                        plain_.make(),
@@ -74,7 +72,6 @@ void Svrg::step(Images& images, Index number, int subset, std::span<const float>
 
 bool Svrg::take_pass(Images& images, Probe& probe) {
   const Index number = next_pass_++;
-  if (number < 0 && warm_up_) return warm_up_->take_pass(images, probe);
   const double length = step_length(number / passes_in_round);
   if (number % passes_in_round == 0) {
     for (std::size_t stack = 0; stack < images.size(); ++stack)
@@ -106,7 +103,7 @@ void Svrg::resume(Index passes, std::span<const float> memory) {
   const Index voxels = objective_.grid().voxels();
   for (Index frame = 0; frame < std::ssize(frames_); ++frame)
     objective_.fold(memory.subspan(frame * voxels, voxels), frame, snapshots_);
-  if (next_pass_ <= 0 || next_pass_ % passes_in_round == 0) return;
+  if (next_pass_ % passes_in_round == 0) return;
   Probe idle;
   project_snapshot(idle);
   objective_.collect();

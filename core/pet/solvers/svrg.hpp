@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/pet/solvers/osem.hpp"
 #include "core/pet/solvers/plain_images.hpp"
+#include "core/pet/solvers/solver.hpp"
 
 namespace recko::pet {
 
@@ -14,8 +14,7 @@ namespace recko::pet {
 /// lengths of its own.
 class Svrg final : public Solver {
  public:
-  /// With a `warm_up`, that takes the very first pass.
-  Svrg(Objective& objective, std::optional<Osem> warm_up);
+  explicit Svrg(Objective& objective);
 
   /// The plain images that it needs beyond those of OSEM.
   static double images_needed(Index frames, int subsets) {
@@ -41,7 +40,6 @@ class Svrg final : public Solver {
   void step(Images& images, Index number, int subset, std::span<const float> back, double length);
 
   Objective& objective_;
-  std::optional<Osem> warm_up_;
   PlainImages plain_;
   Blur smoothing_;
   Images snapshots_;
@@ -50,7 +48,7 @@ class Svrg final : public Solver {
   Array<float> back_;
   Array<float> gradient_;
   Array<float> curvature_;
-  Index next_pass_;  // -1 for the warm-up.
+  Index next_pass_ = 0;
 };
 
 }  // namespace recko::pet

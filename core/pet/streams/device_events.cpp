@@ -32,7 +32,7 @@ std::vector<Stretch> stretches_of(const TofKernel& kernel) {
 /// The entries of follow_slabs(), in half the instructions, for an image without mirrors. It
 /// has z fastest, so that the rays of a warp share lines of memory.
 struct Trace {
-  const LineEnd* ends;
+  EventLines lines;
   SlabWindow window;
   std::array<int, 3> shape;
   unsigned last_element;
@@ -43,7 +43,7 @@ struct Trace {
 
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void cut(const PackedEvent& event, const Visit& visit) const {
-    window.cut({ends[event.first].point, ends[event.second].point}, event.tof_mm, visit);
+    window.cut(lines(event), event.tof_mm, visit);
   }
 
   /// Calls visit(element, value over the ray's length).
@@ -226,7 +226,7 @@ class DeviceEvents final : public EventTracer {
   explicit DeviceEvents(const EventRays& rays)
       : shape_(rays.grid.shape),
         trace_{
-            rays.ends,
+            rays.lines,
             {rays.grid, rays.fov_radius_mm, rays.tof},
             {static_cast<int>(shape_[0]), static_cast<int>(shape_[1]), static_cast<int>(shape_[2])},
             static_cast<unsigned>(rays.grid.voxels() - 1)},

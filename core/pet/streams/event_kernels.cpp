@@ -11,7 +11,7 @@ namespace {
 class EventKey {
  public:
   EventKey(const EventRays& rays, Index events)
-      : ends_(rays.ends), headings_(rays.tof != nullptr ? 32 : 64) {
+      : lines_(rays.lines), headings_(rays.tof != nullptr ? 32 : 64) {
     const Index most = std::clamp<Index>(4 * events, 1 << 17, 1 << 26);
     for (double voxels = 6; keys() == 0 || keys() > most; voxels *= 1.26) {
       for (int axis = 0; axis < 3; ++axis) {
@@ -26,8 +26,7 @@ class EventKey {
   Index keys() const { return Index{512} * boxes_[0] * boxes_[1] * boxes_[2] * headings_ * slopes; }
 
   KOKKOS_INLINE_FUNCTION std::uint32_t operator()(const PackedEvent& event) const {
-    const Point& from = ends_[event.first].point;
-    const Point& to = ends_[event.second].point;
+    const auto [from, to] = lines_(event);
     const std::array way{static_cast<float>(to[0] - from[0]), static_cast<float>(to[1] - from[1]),
                          static_cast<float>(to[2] - from[2])};
     const float per_mm = 1 / std::sqrt(way[0] * way[0] + way[1] * way[1] + way[2] * way[2] + 1e-9F);
@@ -55,7 +54,7 @@ class EventKey {
  private:
   static constexpr int slopes = 4;
 
-  const LineEnd* ends_;
+  EventLines lines_;
   int headings_;
   std::array<float, 3> low_{};
   std::array<float, 3> per_mm_{};
@@ -64,6 +63,7 @@ class EventKey {
 
 struct Divide {
   SlabWindow window;
+  EventLines lines;
   PairWeight weight;
   const float* integrals;
   const float* scatter;
@@ -82,7 +82,7 @@ struct Divide {
   /// As a rule its likeliest place settles that.
   KOKKOS_INLINE_FUNCTION bool meets_image(const PackedEvent& event) const {
     const Grid& grid = window.grid();
-    const Line line{weight.ends[event.first].point, weight.ends[event.second].point};
+    const Line line = lines(event);
     const Path path(line);
     const Point place = moved(path.from, path.end / 2 + event.tof_mm, path.direction);
     bool meets = is_in_field(place, grid.voxel_mm[0] + grid.voxel_mm[1]);
@@ -164,6 +164,7 @@ void sort_events(Place place, const EventRays& rays, const EventSpan& from, cons
 EventSums divide_out_factors(Place place, const EventRays& rays, const PairWeight& weight,
                              const EventExtras& extras, const EventSpan& block) {
   const Divide kernel{{rays.grid, rays.fov_radius_mm, rays.tof},
+                      rays.lines,
                       weight,
                       extras.integrals.empty() ? nullptr : extras.integrals.data(),
                       extras.scatter.empty() ? nullptr : extras.scatter.data(),

@@ -1,6 +1,7 @@
 #include "core/pet/streams/event_store.hpp"
 
 #include <malloc.h>
+#include <utility>
 
 #include "core/base/error.hpp"
 
@@ -18,15 +19,20 @@ Index block_size(Place place, Index events) {
 EventStore::EventStore(const PairModel& model, const TofKernel* tof, Options options)
     : options_(std::move(options)),
       weights_(options_.place, model.lines, model.solid_angle, model.efficiencies),
-      rays_{weights_.view().ends, model.projection.grid,
-            rays_of(model.projection.matrix)->fov_radius_mm(), tof},
+      undoing_(memory_of(options_.place), "pet::events::poses", options_.undoing),
+      rays_{{weights_.view().ends, undoing_.data()},
+            model.projection.grid,
+            rays_of(model.projection.matrix)->fov_radius_mm(),
+            tof},
       blocks_(options_.counts.size()),
       filled_(blocks_.size()),
       sums_(blocks_.size()) {
   if (model.map == nullptr) return;
-  const MuMap map = without_air(*model.map);
-  map_ = make_event_tracer(place(), {rays_.ends, map.grid, 1e7, nullptr});
-  map_->load(Array<float>(memory_of(place()), "pet::events::map", map.values).span());
+  if (options_.maps.empty()) options_.maps.push_back(without_air(*model.map));
+  for (const MuMap& map : std::exchange(options_.maps, {})) {
+    maps_.push_back(make_event_tracer(place(), {rays_.lines, map.grid, 1e7, nullptr}));
+    maps_.back()->load(Array<float>(memory_of(place()), "pet::events::map", map.values).span());
+  }
 }
 
 void EventStore::add(Index group, std::span<const PackedEvent> events,
@@ -75,9 +81,11 @@ void EventStore::finish(Index group) {
                {memory, "pet::events::terms", block.terms.size()}};
   const EventSpan span{sorted.events.span(), sorted.terms.span()};
   reach(block, false, [&](const EventSpan& from) { sort_events(place(), rays_, from, span); });
-  Array<float> integrals(memory, "pet::events::integrals", map_ ? block.events.size() : 0);
+  Array<float> integrals(memory, "pet::events::integrals", maps_.empty() ? 0 : block.events.size());
   integrals.zero();
-  if (map_) map_->add_forward(span.events, integrals.span());
+  if (!maps_.empty())
+    maps_[group / options_.groups_for_map % maps_.size()]->add_forward(span.events,
+                                                                       integrals.span());
   const Array<float> scatter(memory, "pet::events::scatter",
                              options_.scatter ? block.events.size() : 0);
   if (options_.scatter) options_.scatter(group, span.events, scatter.span());
@@ -94,7 +102,7 @@ void EventStore::finish(Index group) {
   filled_[group] = 0;
 }
 
-void EventStore::close() { map_.reset(); }
+void EventStore::close() { maps_.clear(); }
 
 void EventStore::reach(const Block& block, bool changes,
                        const std::function<void(const EventSpan&)>& visit) const {

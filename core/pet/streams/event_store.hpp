@@ -23,6 +23,11 @@ class EventStore {
     /// Gives the events of a group what ScatterLookup does, where they are traced. It needs terms.
     std::function<void(Index group, std::span<const PackedEvent>, std::span<float>)> scatter{};
     bool attenuates = true;  ///< If not, the map serves only that.
+
+    std::vector<Pose> undoing{};  ///< As in EventLines.
+    /// In place of the model's. Each serves `groups_for_map` groups in turn.
+    std::vector<MuMap> maps{};
+    Index groups_for_map = 1;
   };
 
   /// It applies the model's solid angles, efficiencies and map, but not its tables.
@@ -47,7 +52,7 @@ class EventStore {
   /// Its own, or those in another image.
   const EventRays& rays() const { return rays_; }
   EventRays rays_in(const Grid& grid, double fov_radius_mm) const {
-    return {rays_.ends, grid, fov_radius_mm, rays_.tof};
+    return {rays_.lines, grid, fov_radius_mm, rays_.tof};
   }
 
   /// What a block of events needs beyond its own memory while it is sorted.
@@ -67,8 +72,9 @@ class EventStore {
 
   Options options_;
   PairWeights weights_;
+  Array<Pose> undoing_;
   EventRays rays_;
-  std::unique_ptr<EventTracer> map_;
+  std::vector<std::unique_ptr<EventTracer>> maps_;
   std::vector<std::vector<Block>> blocks_;
   std::vector<Index> filled_;  // [group]: of its last block.
   std::vector<EventSums> sums_;

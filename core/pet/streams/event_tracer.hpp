@@ -6,19 +6,44 @@
 
 #include "core/device/array.hpp"
 #include "core/pet/scanner/pair_lines.hpp"
+#include "core/pet/scanner/pose.hpp"
 #include "core/pet/scanner/tof.hpp"
 
 namespace recko::pet {
 
 struct PackedEvent {
-  std::uint32_t first;
-  std::uint32_t second;  ///< The same as the first if the event is left out.
-  float tof_mm;          ///< From the middle of its line towards the second crystal.
+  static constexpr Index most_poses = 1 << 16;
+
+  PackedEvent() = default;
+  constexpr PackedEvent(std::uint32_t a, std::uint32_t b, float mm, std::uint32_t pose = 0)
+      : first(a), pose_low(pose & 255U), second(b), pose_high(pose >> 8U), tof_mm(mm) {}
+
+  constexpr Index pose() const { return pose_low + 256 * pose_high; }
+
+  std::uint32_t first : 24;
+  std::uint32_t pose_low : 8;
+  std::uint32_t second : 24;  ///< The same as the first if the event is left out.
+  std::uint32_t pose_high : 8;
+  float tof_mm;  ///< From the middle of its line towards the second crystal.
+};
+static_assert(sizeof(PackedEvent) == 12 && max_crystals == 1 << 24);
+
+/// Where events run in an image. Both tables live where the tracer does.
+struct EventLines {
+  const LineEnd* ends;
+  const Pose* undoing = nullptr;  ///< [pose]: from the scanner to the image. Null at rest.
+
+  RECKO_KERNEL_FUNCTION Line operator()(const PackedEvent& event) const {
+    const Line line{ends[event.first].point, ends[event.second].point};
+    if (undoing == nullptr) return line;
+    const Pose pose = undoing[event.pose()];
+    return {pose(line.from), pose(line.to)};
+  }
 };
 
 /// The rays of events in an image. It must all outlive the tracer.
 struct EventRays {
-  const LineEnd* ends;  ///< Where the tracer lives.
+  EventLines lines;
   Grid grid;
   double fov_radius_mm;
   const TofKernel* tof;  ///< Null without time of flight.

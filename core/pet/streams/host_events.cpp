@@ -11,7 +11,7 @@ namespace {
 class HostEvents final : public EventTracer {
  public:
   explicit HostEvents(const EventRays& rays)
-      : ends_(rays.ends),
+      : lines_(rays.lines),
         window_(rays.grid, rays.fov_radius_mm, rays.tof),
         axes_(plain_axes(rays.grid.shape,
                          {1, rays.grid.shape[0], rays.grid.shape[0] * rays.grid.shape[1]})),
@@ -77,18 +77,18 @@ class HostEvents final : public EventTracer {
       for (Index first = thread * run; first < size; first += threads * run) {
         for (Index i = first; i < std::min(first + run, size); ++i) {
           const PackedEvent& ahead = events[std::min(i + 4, size - 1)];
-          __builtin_prefetch(ends_ + ahead.first);
-          __builtin_prefetch(ends_ + ahead.second);
+          __builtin_prefetch(lines_.ends + ahead.first);
+          __builtin_prefetch(lines_.ends + ahead.second);
           entries.clear();
-          window_.cut({ends_[events[i].first].point, ends_[events[i].second].point},
-                      events[i].tof_mm, [&](const SlabRay& ray) { entries.add(ray, axes_, tof_); });
+          window_.cut(lines_(events[i]), events[i].tof_mm,
+                      [&](const SlabRay& ray) { entries.add(ray, axes_, tof_); });
           body(thread, i, entries);
         }
       }
     });
   }
 
-  const LineEnd* ends_;
+  EventLines lines_;
   SlabWindow window_;
   FoldedAxes axes_;
   TofTable tof_;

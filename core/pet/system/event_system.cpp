@@ -32,9 +32,10 @@ EventSystem::EventSystem(const Communicator& world, const EventStore& store, con
                           totals.backgrounds[frame],
                       scale};
     for (int subset = 0; subset < subsets_; ++subset)
-      shares_.emplace_back().shares.fill(all > 0       ? scale * parts[subset] / all
-                                         : subset == 0 ? scale
-                                                       : 0);
+      shares_.emplace_back(SensitivityShare{frame % sensitivity_frames()})
+          .shares.fill(all > 0       ? scale * parts[subset] / all
+                       : subset == 0 ? scale
+                                     : 0);
   }
 }
 

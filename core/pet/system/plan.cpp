@@ -105,7 +105,8 @@ Plan::Plan(const Projection& projection, const Measurement& data, Index frames,
       plain || matrix_free() ? Survey::Bricks{{1, 1, 1}, 0} : survey.best_bricks(image);
   const auto wanted =
       static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::min<Index>(frames, 8))));
-  const int in_stack = plain || own_rows_ ? 1 : std::min(wanted, 8 / orbits_.size());
+  const int in_stack =
+      plain || own_rows_ || !options.stacks_frames ? 1 : std::min(wanted, 8 / orbits_.size());
   space_ = std::make_unique<ColumnSpace>(
       matrix_free() ? matrix_free_space(image, orbits_.mirrors(), in_stack)
                     : ColumnSpace(image, bricks.brick, orbits_.mirrors(), in_stack));

@@ -138,7 +138,8 @@ void RowSystem::share_out_sensitivity(const Measurement& data) {
     const double whole = sets == 0 ? std::accumulate(parts.begin(), parts.end(), 0.0) : 1;
     for (int subset = 0; subset < plan_.subsets(); ++subset) {
       SensitivityShare& share = shares_.emplace_back();
-      if (sets > 0) share.image = Index{plan_.group(stack, subset)} * sets + stack % sets;
+      share.image = sets > 0 ? Index{plan_.group(stack, subset)} * sets + stack % sets
+                             : stack % sensitivity_frames();
       for (int i = 0; i < 8; ++i)
         share.shares[i] =
             parts[subset] / whole * data.scale(frame_in(plan_, stack, i % space.lanes()));

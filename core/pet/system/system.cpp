@@ -12,10 +12,12 @@ std::span<const float> System::sensitivity(Index frame) const {
 void System::take_sensitivity(std::vector<float> plain) {
   sensitivity_ = std::move(plain);
   std::vector<float> folded(space_->size());
-  for (int frame = 0; frame < space_->frames(); ++frame)
-    space_->fold(FoldKind::sum, sensitivity_, frame, folded);
-  for (float& value : folded) value *= static_cast<float>(back_gain);
-  folded_.emplace_back(memory_of(place_), "pet::system::sensitivity", folded);
+  for (Index image = 0; image < sensitivity_frames(); ++image) {
+    for (int frame = 0; frame < space_->frames(); ++frame)
+      space_->fold(FoldKind::sum, sensitivity(image), frame, folded);
+    for (float& value : folded) value *= static_cast<float>(back_gain);
+    folded_.emplace_back(memory_of(place_), "pet::system::sensitivity", folded);
+  }
 }
 
 void System::require_sensitivity() const {

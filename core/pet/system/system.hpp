@@ -62,7 +62,7 @@ class System {
   System(const Grid& grid, Index frames, int subsets)
       : grid_(grid), subsets_(subsets), totals_(frames) {}
 
-  /// For one that all subsets and frames share.
+  /// For images that all subsets share. The stacks take them in turn.
   void take_sensitivity(std::vector<float> plain);
 
   /// Fails if it is 0 everywhere.

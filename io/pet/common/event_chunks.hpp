@@ -10,6 +10,7 @@ namespace recko::io {
 /// A selection's place plus 1 has the bit 1 for true events, 2 for scattered and 4 for random ones.
 inline constexpr std::array event_selections{
     "true", "scattered", "true+scattered", "random", "true+random", "scattered+random", "all"};
+inline constexpr unsigned scattered_events = 2;
 inline constexpr unsigned all_event_kinds = 7;
 
 /// Lets a reader hand on its events as it goes, so that a file of any size takes little memory.

@@ -26,7 +26,8 @@ struct Format {
   bool (*recognises)(const FileStart&) = nullptr;  ///< Without this, the ending decides.
 
   Image (*read_image)(const Location&, const std::optional<Grid>& expected) = nullptr;
-  Grid (*read_grid)(const Path&) = nullptr;  ///< If the header is enough.
+  Image (*read_field)(const Path&) = nullptr;  ///< If it has vectors. They become three frames.
+  Grid (*read_grid)(const Path&) = nullptr;    ///< If the header is enough.
   Bins (*read_bins)(const Location&, const std::string& usual) = nullptr;
   Matrix (*read_matrix)(const Location&) = nullptr;
   pet::Events (*read_events)(const Location&, const pet::CrystalFinder*, EventChunks&) = nullptr;

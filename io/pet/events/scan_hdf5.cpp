@@ -32,6 +32,10 @@ void for_each_extra(Events& events, Pairs& pairs, const Visit& visit) {
   visit("/live/crystals", events.live.crystals);
   visit("/bucket_singles/time_s", events.singles.time_s);
   visit("/bucket_singles/per_s", events.singles.per_s);
+  visit("/physiology/heart_s", events.physiology.heart_s);
+  visit("/physiology/breath_s", events.physiology.breath_s);
+  visit("/physiology/time_s", events.physiology.breathing.time_s);
+  visit("/physiology/breathing", events.physiology.breathing.values);
   visit("/positions/mm", events.positions_mm);
 }
 
@@ -79,7 +83,8 @@ void read_hdf5_extras(const Hdf5File& file, const std::string& group, pet::Event
   events.has_positions = !events.positions_mm.empty();
   const auto is_finite = [](float mm) { return std::abs(mm) < 1e6F; };
   if ((!pairs.blocks.empty() && !pairs.valid()) || !events.live.valid() ||
-      !events.singles.valid() || !std::ranges::all_of(events.positions_mm, is_finite))
+      !events.singles.valid() || !events.physiology.valid() ||
+      !std::ranges::all_of(events.positions_mm, is_finite))
     fail(Status::data, "{}: a group within {} is damaged", file.name(), group);
   if (!pairs.blocks.empty())
     events.module_pairs = std::make_shared<pet::ModulePairs>(std::move(pairs));

@@ -66,12 +66,26 @@ class Stream {
     singles_.per_s.end()[bucket - buckets] = static_cast<float>(per_s);
   }
 
+  /// A tag of Siemens' for the patient's monitors. The first format has a bit for the heart. The
+  /// second has that, a kind, and a value of 10 bits.
+  void add_monitor(Index format, Index low_bits) {
+    const Index kind = low_bits / 4096 % 8;
+    const Index value = low_bits % 1024;
+    if (events_.time_tags == 0 || format > 1) return;
+    if (format == 0 ? low_bits / 128 % 2 == 1 : low_bits >= 32768 || (kind == 2 && value == 0))
+      pet::Physiology::add_trigger(physiology_.heart_s, now_);
+    if (format == 1 && kind == 1 && value == 0)
+      pet::Physiology::add_trigger(physiology_.breath_s, now_);
+    if (format == 1 && kind == 5) physiology_.breathing.add(now_, static_cast<double>(value));
+  }
+
   Index count() const { return chunks_.first_event + events_.size(); }
 
   pet::Events finish() {
     events_.duration_s = end_ - events_.start_s;
     if (events_.time_tags == 0) events_.time_s = {};
     events_.singles = std::move(singles_);
+    events_.physiology = std::move(physiology_);
     return std::move(events_);
   }
 
@@ -90,6 +104,7 @@ class Stream {
   EventChunks& chunks_;
   pet::Events events_;
   pet::SinglesLog singles_;
+  pet::Physiology physiology_;
   double now_ = 0;
   double end_ = 0;
 };
@@ -202,6 +217,7 @@ pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFi
     if (bits(word, 29, 3) == 5)
       stream.add_singles(bits(word, 19, 10),
                          singles_scale * static_cast<double>(bits(word, 0, 19)));
+    if (bits(word, 27, 5) == 28) stream.add_monitor(bits(word, 24, 3), bits(word, 0, 16));
     if (bits(word, 31, 1) == 1) return;
     const Index address = bits(word, 0, 30);
     const Index t = address % sizes.positions - sizes.positions / 2;

@@ -162,6 +162,17 @@ void check_meaning(const nifti_image& header, const std::string& name) {
   }
 }
 
+/// Whether it has a vector for each voxel. Fails if those are not known to be displacements.
+bool holds_displacements(const nifti_image& header, const std::string& name) {
+  if (header.dim[0] != 5 || header.nt != 1 || header.nu != 3) return false;
+  if (header.intent_code == NIFTI_INTENT_DISPVECT) return true;
+  if (header.intent_code == NIFTI_INTENT_VECTOR && header.intent_name[0] == '\0') return true;
+  fail(Status::data,
+       "{}: its intent does not say how its vectors are meant; save displacements along its own "
+       "axes with the intent_code {}",
+       name, NIFTI_INTENT_DISPVECT);
+}
+
 /// In seconds, or 0 if the header does not say.
 double frame_time(const NiftiFile& file, const nifti_image& header, const std::string& name) {
   if (header.dim[0] < 4) return 0;
@@ -196,11 +207,12 @@ bool is_in_standard_space(const Path& path) {
 }
 
 /// NIfTI-1 or 2. The axes may be in any order and direction, and oblique ones are resampled.
-Image read_nifti(const Path& path) {
+Image read_nifti(const Path& path, bool is_field = false) {
   const std::string name = path.string();
   NiftiFile file(path);
   const Header header = file.header(name);
-  check_meaning(*header, name);
+  const bool has_vectors = is_field && holds_displacements(*header, name);
+  if (!has_vectors) check_meaning(*header, name);
   const NumberType type = number_type(*header, name);
   const Placing placing = placing_of(*header, affine_of(file, *header, name), name);
   const Index offset = std::max<Index>(header->iname_offset, file.version == 1 ? 352 : 544);
@@ -228,6 +240,10 @@ Image read_nifti(const Path& path) {
     placing.put(i, line, image.values);
   }
   if (!whole || !file.ends_well()) fail(Status::data, "{}: the file is cut off or damaged", name);
+  // ITK leaves its own x and y, which point left and back, in a file of plain vectors.
+  if (has_vectors && header->intent_code == NIFTI_INTENT_VECTOR) {
+    for (float& mm : std::span(image.values).first(image.values.size() / 3 * 2)) mm = -mm;
+  }
   if (placing.oblique) straighten(*placing.oblique, name, image);
   return image;
 }
@@ -240,6 +256,7 @@ extern const Format nifti_format{
     .endings = ".nii .nii.gz",
     .recognises = [](auto& start) { return NiftiFile(start.path).version > 0; },
     .read_image = [](auto& in, auto&) { return read_nifti(in.path); },
+    .read_field = [](auto& path) { return read_nifti(path, true); },
     .write_image = write_nifti,
     .is_in_standard_space = is_in_standard_space,
     .has_affine = true};

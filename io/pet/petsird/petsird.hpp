@@ -31,6 +31,7 @@ struct PetsirdHeader {
   /// [first type][second type][bin]: the middles of the bins of time of flight.
   std::vector<std::vector<std::vector<float>>> tof_ps;
   bool has_tof = false;
+  std::map<Index, Index> signal_types;  ///< By their ids.
 };
 
 /// Whether a RigidTransformation moves nothing.

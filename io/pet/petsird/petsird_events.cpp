@@ -43,6 +43,7 @@ class BlockReader {
     const double mean = mean_of(live_.crystals);
     for (float& value : live_.crystals) value = static_cast<float>(value / mean);
     events_.live = std::move(live_);
+    events_.physiology = std::move(physiology_);
     return std::move(events_);
   }
 
@@ -52,7 +53,7 @@ class BlockReader {
       case 0:
         return read_events();
       case 1:
-        return void(file_.value("PETSIRD.ExternalSignalTimeBlock"));
+        return add_signal(file_.value("PETSIRD.ExternalSignalTimeBlock"));
       case 2:
         return place_bed(file_.value("PETSIRD.BedMovementTimeBlock")["transform"]);
       case 3:
@@ -66,6 +67,22 @@ class BlockReader {
         return void(file_.value("PETSIRD.SinglesHistogramTimeBlock"));
       default:
         file_.refuse("a time block is of no known kind");
+    }
+  }
+
+  /// A trigger is at the start of its block, and a trace's samples are spread evenly over it.
+  void add_signal(const Json& block) {
+    enum : Index { heart_trigger = 1, breathing_trace = 2, breath_trigger = 3 };
+    const Index type = header_.signal_types[block["signalID"].get<Index>()];
+    const double start = block["timeInterval"]["start"].get<double>() / 1000;
+    const double seconds = block["timeInterval"]["stop"].get<double>() / 1000 - start;
+    if (type == heart_trigger) pet::Physiology::add_trigger(physiology_.heart_s, start);
+    if (type == breath_trigger) pet::Physiology::add_trigger(physiology_.breath_s, start);
+    if (type != breathing_trace) return;
+    const std::vector<float> values = floats_in(block["signalValues"]);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const double part = static_cast<double>(i) / static_cast<double>(values.size());
+      if (std::abs(values[i]) < 1e29F) physiology_.breathing.add(start + part * seconds, values[i]);
     }
   }
 
@@ -171,6 +188,7 @@ class BlockReader {
   EventChunks& chunks_;
   pet::Events events_;
   pet::LiveLog live_;
+  pet::Physiology physiology_;
   std::uint64_t first_ms_ = ~std::uint64_t{0};
   std::uint64_t last_ms_ = 0;
   Json bed_;

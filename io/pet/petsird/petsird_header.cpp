@@ -142,7 +142,10 @@ PetsirdHeader::PetsirdHeader(YardlReader& file) {
   events.notes.stands_for_deck = true;
   events.notes.is_off_its_ct =
       !scanner["gantryAlignment"].is_null() && !is_at_rest(scanner["gantryAlignment"]);
-  if (!header["exam"].is_null()) read_exam(header["exam"], events);
+  if (header["exam"].is_null()) return;
+  read_exam(header["exam"], events);
+  for (const Json& signal : header["exam"]["externalSignals"])
+    signal_types[signal["id"].get<Index>()] = signal["type"].get<Index>();
 }
 
 bool is_at_rest(const Json& transform) {

@@ -236,3 +236,18 @@ def test_what_petsird_cannot_hold_is_refused(ring):
     save_events([1], [30], factor=[0.5])
     expect_refusal(recko("convert", "events.h5", "out.petsird", "--like", ring.save(), status=3),
                    "no place for corrections")
+
+
+def test_triggers_and_the_trace_of_breathing_are_kept(scan, monkeypatch):
+    kinds = petsird.ExternalSignalTypeEnum
+    monkeypatch.setattr(scan.exam, "external_signals", [
+        petsird.ExternalSignal(type=kind, id=number) for number, kind in
+        [(7, kinds.ECG_TRIGGER), (3, kinds.RESP_TRACE), (1, kinds.RESP_TRIGGER), (2, kinds.OTHER)]])
+    scan.save(*(BLOCK.ExternalSignalTimeBlock(petsird.ExternalSignalTimeBlock(
+        time_interval=interval(ms, ms + 200), signal_id=number, signal_values=values))
+        for ms, number, values in [(100, 7, []), (900, 7, []), (300, 1, []), (400, 3, [5, 6]),
+                                   (700, 2, [9])]))
+    recko("convert", "scan.petsird", "scan.h5")
+    for name, values in {"heart_s": [0.1, 0.9], "breath_s": [0.3], "time_s": [0.4, 0.5],
+                         "breathing": [5, 6]}.items():
+        assert read(f"events/physiology/{name}", "scan.h5") == pytest.approx(values)

@@ -12,14 +12,14 @@ ORDER = {
     "": "core io app",
     "core": "base device parallel sparse solvers elements *",
     "core/sparse": "rows csr layouts",
-    "core/pet": "scanner image data models tracing corrections sensitivity streams photons "
+    "core/pet": "scanner image data models tracing corrections sensitivity streams motion photons "
                 "scatter normalisation simulation kinetics system solvers",
     "io": "files tables hdf5 deck pictures matrices *",
-    "io/pet": "common images dicom interfile matrices events siemens castor petsird gate "
+    "io/pet": "common images motion dicom interfile matrices events siemens castor petsird gate "
               "scanners .",
     "app": "run solvers bench jobs commands .",
     "app/jobs": "* .",
-    "app/jobs/pet": "settings files inputs sources outputs bench .",
+    "app/jobs/pet": "settings files scan motion inputs sources outputs bench .",
 }
 JOBS = {folder.name: folder.name for folder in (ROOT / "app/jobs").iterdir() if folder.is_dir()}
 JOBS["systems"] = "solve"

@@ -68,9 +68,9 @@ void run_peer_pass(const ClinicalScan& scan, const pet::EventStore& store, Table
                  block.events.size_bytes());
       std::vector<pet::Line> lines;
       std::vector<short> places;
-      for (const auto& [first, second, tof_mm] : events) {
-        lines.push_back({scan.lines.end(first), scan.lines.end(second)});
-        places.push_back(static_cast<short>(tof_mm));
+      for (const pet::PackedEvent& event : events) {
+        lines.push_back({scan.lines.end(event.first), scan.lines.end(event.second)});
+        places.push_back(static_cast<short>(event.tof_mm));
       }
       for (int k = 0; k < 2; ++k) {
         peers[k].set_lines(lines);

@@ -110,7 +110,7 @@ void convert_events(const FileRequest& arguments, io::Outputs& outputs) {
     fail(Status::usage, "{}: its efficiencies are for its own crystals; leave out --like",
          arguments.from);
   if (!events.notes.stands_for_deck) events.notes = io::read_notes(arguments.from);
-  if ((whole.kinds & 2U) == 0) events.notes.window_kev = {};
+  if ((whole.kinds & io::scattered_events) == 0) events.notes.window_kev = {};
   write_events_of(outputs, arguments.to, events, geometry);
 }
 

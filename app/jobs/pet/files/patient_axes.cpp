@@ -7,10 +7,11 @@
 namespace recko::pet {
 namespace {
 
+/// For each position, the axes that point against the patient's right, front and head.
+constexpr std::array reversed_axes{7U, 4U, 2U, 1U};
+
 void turn(std::size_t position, io::Image& image) {
-  // For each position, the axes that point against the patient's right, front and head.
-  constexpr std::array against{7U, 4U, 2U, 1U};
-  const unsigned axes = against[position];
+  const unsigned axes = reversed_axes[position];
   Grid& grid = image.grid;
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (((axes >> axis) & 1U) != 0) grid.origin_mm[axis] -= 2 * grid.middle(static_cast<int>(axis));
@@ -26,6 +27,10 @@ void turn(std::size_t position, io::Image& image) {
 std::optional<PatientAxes> PatientAxes::of(const std::string& position, const Point& isocentre_mm) {
   const auto place = io::named<std::size_t>(position_names, position);
   return place ? std::optional(PatientAxes{*place, isocentre_mm}) : std::nullopt;
+}
+
+bool PatientAxes::is_reversed(int axis) const {
+  return ((reversed_axes[position] >> static_cast<unsigned>(axis)) & 1U) != 0;
 }
 
 io::Image PatientAxes::from_scanner(io::Image image) const {

@@ -12,6 +12,9 @@ struct PatientAxes {
   /// Nothing unless the position is one of those names.
   static std::optional<PatientAxes> of(const std::string& position, const Point& isocentre_mm);
 
+  /// Whether an axis of the scanner points against the patient's.
+  bool is_reversed(int axis) const;
+
   io::Image from_scanner(io::Image image) const;
   io::Image to_scanner(io::Image image) const;
 };

@@ -3,7 +3,8 @@
 
 #include "app/jobs/pet/inputs/count_rates.hpp"
 #include "app/jobs/pet/inputs/own_corrections.hpp"
-#include "app/jobs/pet/inputs/scan.hpp"
+#include "app/jobs/pet/motion/motion_setup.hpp"
+#include "app/jobs/pet/scan/scan.hpp"
 #include "core/pet/corrections/ring_pairs.hpp"
 
 namespace recko::pet {
@@ -35,13 +36,16 @@ class BinData final : public Data {
                                          std::max<Index>(1, std::ssize(frames)));
       framed = frame_count_ > 1;
     }
+    take_gates_of_bins(run, frame_count_, *this);
     const bool repeated = frames.size() == 1;
     while (repeated && std::ssize(frames) < frame_count_) {
-      frames.push_back({frames.back().start_s + frames[0].duration_s, frames[0].duration_s});
+      frames.push_back({frames.back().end_s(), frames[0].duration_s});
     }
     if (!frames.empty() && std::ssize(frames) != frame_count_)
       run.settings.frames.duration_s.refuse(
           fmt::format("gives {} frames, but the counts have {}", frames.size(), frame_count_));
+    take_merging(run, scan, *this);
+    take_poses_of_bins(run, scan, *this);
     for (const File* key : keys.factors())
       rows_.multiply(measurement.multiplicative, *table(run, *key));
     if (scan.pair_factors)
@@ -68,7 +72,15 @@ class BinData final : public Data {
 
   void complete(const Run& run) override {
     if (scan_.estimates_scatter) unattenuated = measurement.multiplicative;
-    if (scan_.mu) rows_.attenuate(run.world, measurement.multiplicative, *scan_.mu);
+    if (scan_.mu && !motion) rows_.attenuate(run.world, measurement.multiplicative, *scan_.mu);
+    if (scan_.mu && motion) {
+      RowValues parts{{}, frame_count_};
+      for (Index frame = 0; frame < frame_count_; ++frame)
+        std::ranges::copy(
+            attenuation_factors(run.world, *scan_.lines, motion->map_in(frame, *scan_.mu)),
+            std::back_inserter(parts.values));
+      rows_.multiply(measurement.multiplicative, RowTable(std::move(parts)));
+    }
     if (!before_factors_.given()) return;
     if (measurement.multiplicative.given())
       rows_.multiply(before_factors_, RowTable(measurement.multiplicative));
@@ -122,9 +134,9 @@ class BinData final : public Data {
       for (Index frame = 0; frame < counts.frames; ++frame) sum += counts.at(frame, row, 0);
       return sum;
     };
-    schedule = schedule_from(run, *scan_.matrix.rows, in_all_frames, prompts);
-    if (!counts.given()) return;
-    surroundings = surroundings_for(run, scan_, bins_, [&](Index row) {
+    schedule = schedule_from(run, *scan_.matrix.rows, in_all_frames, summed_by_image(prompts));
+    if (!counts.given() || !scan_.lines) return;
+    surroundings = surroundings_for(run, scan_, *scan_.lines, moving(), bins_, [&](Index row) {
       CountedLine item{row, 0};
       for (Index frame = 0; frame < counts.frames; ++frame) {
         const float factor = measurement.factor(frame, row);

@@ -28,7 +28,7 @@ double duration_of(const Run& run, const Data& data, Index frame) {
   if (data.frames.empty() || data.frames[frame].duration_s <= 0)
     run.settings.frames.duration_s.refuse(
         "is needed for count rates, because the data do not give it");
-  return data.frames[frame].duration_s;
+  return data.frames[frame].duration_s * data.share(frame);
 }
 
 std::vector<double> live_for_prompts(const Run& run, const Scan& scan, const Data& data) {
@@ -46,10 +46,14 @@ std::vector<double> live_for_prompts(const Run& run, const Scan& scan, const Dat
   return live;
 }
 
-void check_frames(const Run& run, const Scan& scan, const Data& data) {
-  if (std::ssize(scan.singles) != frames_in(data))
+/// The gates of a frame share its singles.
+Singles singles_of_frames(const Run& run, const Scan& scan, const Data& data) {
+  if (std::ssize(scan.singles) * data.gates != frames_in(data))
     fail(Status::data, "{}: it has {} frames, but the counts have {}", *run.settings.data.singles,
-         scan.singles.size(), frames_in(data));
+         scan.singles.size(), frames_in(data) / data.gates);
+  Singles singles;
+  for (const auto& rates : scan.singles) singles.insert(singles.end(), data.gates, rates);
+  return singles;
 }
 
 }  // namespace
@@ -87,8 +91,7 @@ std::vector<double> live_times(const Run& run, const Scan& scan, const Data& dat
       fail(Status::data, "the scanner's log says that it was dead throughout frame {}", i);
   }
   if (keys.singles_ns && !is_logged) {
-    check_frames(run, scan, data);
-    const LiveTime own = live_time_of(scan.real_crystals(), scan.singles,
+    const LiveTime own = live_time_of(scan.real_crystals(), singles_of_frames(run, scan, data),
                                       dead_time_of(run, keys.singles_ns), decays_in(scan, data));
     std::ranges::transform(live, own.frames, live.begin(), std::multiplies());
   }
@@ -111,11 +114,11 @@ std::unique_ptr<SinglesRandoms> singles_randoms(const Run& run, const Scan& scan
     keys.singles.refuse(
         "cannot give randoms to a sinogram that is arc-corrected, or whose views do not divide the "
         "ring");
-  check_frames(run, scan, data);
+  const Singles singles = singles_of_frames(run, scan, data);
   const std::vector<double> live = live_for_prompts(run, scan, data);
   Singles factors;
   for (Index frame = 0; frame < std::ssize(live); ++frame)
-    factors.push_back(randoms_from_singles(scan.singles[frame], 1e-9 * *window * live[frame],
+    factors.push_back(randoms_from_singles(singles[frame], 1e-9 * *window * live[frame],
                                            duration_of(run, data, frame),
                                            decays_in(scan, data)[frame]));
   return std::make_unique<SinglesRandoms>(*scan.lines, std::move(factors));

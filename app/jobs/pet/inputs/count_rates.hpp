@@ -2,7 +2,7 @@
 
 // What follows from the rates of singles and prompts: dead time, and randoms.
 
-#include "app/jobs/pet/inputs/scan.hpp"
+#include "app/jobs/pet/scan/scan.hpp"
 
 namespace recko::pet {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/jobs/pet/inputs/scan.hpp"
+#include "app/jobs/pet/scan/scan.hpp"
 #include "core/pet/corrections/randoms.hpp"
 #include "core/pet/sensitivity/pair_sensitivity.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "app/jobs/pet/inputs/count_rates.hpp"
 #include "app/jobs/pet/inputs/event_stream.hpp"
+#include "app/jobs/pet/motion/motion_setup.hpp"
 #include "core/pet/models/derived_rows.hpp"
 #include "core/pet/scatter/scatter_fit.hpp"
 #include "io/files/memory.hpp"
@@ -49,19 +50,22 @@ class EventData final : public Data {
     has_own_factors = events.has_efficiency || events.has_attenuation;
     const EventTimes times = times_of(run, events, file_.stride(), scan.calibration);
     frames = times.frames;
+    cuts_ = Cuts::of(times.cuts);
+    if (!listed_) take_gates_of_bins(run, cuts_.frames, *this);
+    if (listed_ && run.settings.gates.given()) cuts_ = take_gates(run, scan, events, *this);
     framed = frames.size() > 1;
     if (is_streamed) identity = file_.content();
-    auto kernel = kernel_from(run, events);
-    EventTally tally = tally_of(run, file_, lines_, times.cuts,
+    kernel_ = kernel_from(run, events);
+    EventTally tally = tally_of(run, file_, lines_, cuts_,
                                 EventCorrections::fits_randoms(run, events, file_.delayed_count()));
-    const FrameCutter cutter(events, times.cuts);
+    const FrameCutter cutter(events, cuts_);
     prompts.assign(tally.before.back().begin(), tally.before.back().end());
     if (std::ranges::max(prompts) == 0)
       fail(Status::data, "{}: it has no prompts{}", name,
            times.cuts.empty() ? "" : " in the frames");
     if (!events.counts.empty()) prompts = counts_of_frames(events, cutter);
-    plan_iterations(run, events, prompts, kernel);
-    cuts_ = times.cuts;
+    take_merging(run, scan, *this);
+    plan_iterations(run, events);
     EventCorrections::Randoms randoms{
         std::move(tally.fans),
         singles_randoms(run, scan, *this,
@@ -69,8 +73,10 @@ class EventData final : public Data {
     has_own_randoms = randoms.fans || randoms.from_singles ||
                       (!events.randoms_per_s.empty() && !run.settings.data.randoms);
     has_own_scatter = !events.scatter_per_s.empty() && !run.settings.data.scatter;
-    corrections_ = std::make_unique<EventCorrections>(run, scan, events, normalisation, frames,
-                                                      tof_, std::move(randoms), factors);
+    corrections_ = std::make_unique<EventCorrections>(
+        run, scan, events, normalisation, counting_times(), tof_, std::move(randoms), factors);
+    follow_motion(run, normalisation);
+    find_surroundings(run, events);
     const bool knows_pairs =
         !listed_ || !has_own_factors || corrections_->has_efficiencies() || scan.mu;
     // Their own randoms and scatter may be all that passes the image by.
@@ -83,19 +89,20 @@ class EventData final : public Data {
         !corrections_->has_efficiencies())
       run.settings.data.scatter.refuse(
           R"(needs the efficiencies of all pairs for an estimate, and only the events have any; name them, or set it to "none")");
-    make_rows(events, cutter, kernel);
+    make_rows(events, cutter);
     run.console.say(
         "events: {} prompts and {} delayed in the file; {:.10g} counts in {} frame{}{}{}",
         format_count(file_.size() - file_.delayed_count()), format_count(file_.delayed_count()),
-        std::accumulate(prompts.begin(), prompts.end(), 0.0), frames.size(), framed ? "s" : "",
+        std::accumulate(prompts.begin(), prompts.end(), 0.0), frames.size(),
+        frames.size() > 1 ? "s" : "",
         is_streamed ? "" : fmt::format(" and {} rows", format_count(matrix_->rows())),
-        kernel ? ", with time of flight" : "");
+        kernel_ ? ", with time of flight" : "");
     if (is_streamed) {
       identity.add(corrections_->terms_hash().value());
       for (const Frame& cut : times.cuts) identity.add(cut.start_s).add(cut.duration_s);
       stream_ = std::make_unique<EventStream>(
-          EventStream::Parts{scan, file_, *corrections_, times.cuts, std::move(tally.before),
-                             static_cast<int>(schedule.subsets), std::move(kernel), surroundings});
+          EventStream::Parts{scan, file_, *corrections_, cuts_, std::move(tally.before),
+                             static_cast<int>(schedule.subsets), kernel_, surroundings, moving()});
       return;
     }
     measurement.multiplicative = corrections_->factors_of(events, rows_);
@@ -122,7 +129,9 @@ class EventData final : public Data {
       std::ranges::transform(unattenuated.values, parts.values, unattenuated.values.begin(),
                              [](float all, float part) { return all / std::max(part, 1e-20F); });
     }
-    if (scan_.mu && !has_own_attenuation && !stream_) attenuate(rows_, measurement.multiplicative);
+    if (!scan_.mu || has_own_attenuation || stream_) return;
+    motion ? attenuate_moving(run, *motion, *scan_.mu)
+           : attenuate(rows_, measurement.multiplicative);
   }
 
   ScatterData scatter_data() const override {
@@ -163,6 +172,7 @@ class EventData final : public Data {
 
   bool needs_sensitivity() const override { return listed_; }
   PairModel corrected(const PairModel& model) const override { return corrections_->with(model); }
+  const TofKernel* tof_kernel() const override { return kernel_ ? &*kernel_ : nullptr; }
   EventStream* stream() const override { return stream_.get(); }
 
  private:
@@ -173,10 +183,50 @@ class EventData final : public Data {
                  [](Index i) { return fmt::format("the count of event {}", i); });
   }
 
+  /// Null unless lines are moved.
+  const PoseTable* poses() const {
+    return motion && motion->moves_lines ? &motion->table : nullptr;
+  }
+
+  /// With the part of each frame's duration that is its gate's.
+  std::vector<Frame> counting_times() const {
+    std::vector<Frame> times = frames;
+    for (Index frame = 0; frame < std::ssize(times); ++frame)
+      times[frame].duration_s *= share(frame);
+    return times;
+  }
+
+  void follow_motion(const Run& run, const std::optional<Events>& normalisation) {
+    listed_ ? take_poses(run, scan_, file_, corrected(scan_.pair_model()), cuts_, *this)
+            : take_poses_of_bins(run, scan_, *this);
+    if (!motion) return;
+    if (has_own_attenuation || (normalisation && normalisation->has_attenuation))
+      run.settings.data.events.refuse(
+          "comes with the attenuation of a subject at rest; motion needs factors without it, and a "
+          "mu map");
+    undoing_ = motion->undoing();
+  }
+
+  void attenuate_moving(const Run& run, const Motion& own, const MuMap& map) {
+    RowValues& values = measurement.multiplicative;
+    for (Index frame = 0; frame < rows_.groups.frames(); ++frame) {
+      const std::array range = rows_.groups.rows_of(frame);
+      if (range[0] == range[1]) continue;
+      const MovedLines lines(lines_, range[1] - range[0], [&](Index i) {
+        const Index row = range[0] + i;
+        return std::pair(rows_.pairs[row], own.moves_lines ? undoing_[rows_.poses[row]] : Pose());
+      });
+      const std::vector<float> parts =
+          attenuation_factors(run.world, lines, own.moves_lines ? map : own.map_in(frame, map));
+      std::transform(parts.begin(), parts.end(), &values.values[range[0]], &values.values[range[0]],
+                     std::multiplies());
+    }
+  }
+
   /// The file's own sample may have few events of a short frame.
   void sample_for_scatter() {
     std::optional<Events> own;
-    if (framed && !file_.is_whole())
+    if (cuts_.frames > 1 && !file_.is_whole())
       own = sample_of_frames(file_, cuts_, prompts, ScatterFit::sample_size);
     const Events& events = own ? *own : file_.held();
     sample_rows_ = make_event_rows(events, lines_, {events, cuts_}, 1);
@@ -197,35 +247,41 @@ class EventData final : public Data {
     return totals;
   }
 
-  void make_rows(const Events& events, const FrameCutter& cutter,
-                 const std::optional<TofKernel>& kernel) {
-    rows_ = make_event_rows(events, lines_, cutter, static_cast<int>(schedule.subsets));
+  void make_rows(const Events& events, const FrameCutter& cutter) {
+    rows_ = make_event_rows(events, lines_, cutter, static_cast<int>(schedule.subsets), poses());
     matrix_ = std::make_unique<DerivedRows>(
         *scan_.matrix.rows, lines_, scan_.grid, std::ssize(rows_.pairs),
         [this](Index row) {
-          return DerivedRows::Origin{rows_.pairs[row],
-                                     rows_.tof_mm.empty() ? 0 : rows_.tof_mm[row]};
+          return DerivedRows::Origin{rows_.pairs[row], rows_.tof_mm.empty() ? 0 : rows_.tof_mm[row],
+                                     rows_.poses.empty() ? nullptr : &undoing_[rows_.poses[row]]};
         },
-        kernel);
+        kernel_);
     measurement.counts = {std::move(rows_.counts), 1};
     if (listed_) rows_.groups.backgrounds = corrections_->backgrounds();
     for (double& background : rows_.groups.backgrounds) background /= file_.stride();
     measurement.groups = rows_.groups;
   }
 
-  void plan_iterations(const Run& run, const Events& events, std::span<const double> totals,
-                       const std::optional<TofKernel>& kernel) {
-    const auto pair_of = [&](Index i) { return lines_.row(events.first[i], events.second[i]); };
+  void plan_iterations(const Run& run, const Events& events) {
     const auto origin = [&](Index i) {
       const double sign = events.first[i] < events.second[i] ? 1 : -1;
-      return DerivedRows::Origin{pair_of(i), kernel ? sign * mm_per_ps * events.tof_ps[i] : 0};
+      return DerivedRows::Origin{lines_.row(events.first[i], events.second[i]),
+                                 kernel_ ? sign * mm_per_ps * events.tof_ps[i] : 0};
     };
     schedule = schedule_from(
-        run, DerivedRows(*scan_.matrix.rows, lines_, scan_.grid, events.size(), origin, kernel),
-        [&](Index i) { return events.is_delayed(i) ? 0 : events.count(i); }, totals);
+        run, DerivedRows(*scan_.matrix.rows, lines_, scan_.grid, events.size(), origin, kernel_),
+        [&](Index i) { return events.is_delayed(i) ? 0 : events.count(i); },
+        summed_by_image(prompts));
+  }
+
+  void find_surroundings(const Run& run, const Events& events) {
+    const MovedLines lines(lines_, events.size(), [&](Index i) {
+      return std::pair(lines_.row(events.first[i], events.second[i]),
+                       poses() != nullptr ? undoing_[poses()->at(events.time_s[i])] : Pose());
+    });
     const double of_delayed = run.settings.data.randoms.is("none") ? 0 : -1;
-    surroundings = surroundings_for(run, scan_, events.size(), [&](Index i) {
-      return CountedLine{pair_of(i), (events.is_delayed(i) ? of_delayed : 1) * events.count(i)};
+    surroundings = surroundings_for(run, scan_, lines, moving(), events.size(), [&](Index i) {
+      return CountedLine{i, (events.is_delayed(i) ? of_delayed : 1) * events.count(i)};
     });
   }
 
@@ -263,7 +319,9 @@ class EventData final : public Data {
   EventFile file_;
   bool listed_;  // Whether pairs that are not there had no counts.
   EventRows rows_;
-  std::vector<Frame> cuts_;
+  Cuts cuts_;
+  std::vector<Pose> undoing_;
+  std::optional<TofKernel> kernel_;
   EventRows sample_rows_;  // These two are for the scatter of streamed events.
   Measurement sample_;
   TofShare tof_;

@@ -5,9 +5,9 @@
 
 namespace recko::pet {
 
-EventTally tally_of(const Run& run, const EventFile& file, const PairLines& lines,
-                    std::span<const Frame> cuts, bool with_fans) {
-  const Index frames = std::max<Index>(1, std::ssize(cuts));
+EventTally tally_of(const Run& run, const EventFile& file, const PairLines& lines, const Cuts& cuts,
+                    bool with_fans) {
+  const Index frames = cuts.frames;
   EventTally tally{{std::vector<Index>(frames)}, {}};
   if (with_fans) tally.fans = {std::vector(frames, std::vector<double>(lines.crystals()))};
   std::vector<double> prompts(file.chunks() * frames);
@@ -18,7 +18,7 @@ EventTally tally_of(const Run& run, const EventFile& file, const PairLines& line
   };
   if (file.is_whole()) {
     count(file.held(), 0);
-  } else if (cuts.empty() && file.delayed_count() == 0) {
+  } else if (cuts.spans.empty() && file.delayed_count() == 0) {
     prompts = file.chunk_sizes();
   } else {
     file.for_each_own_chunk(count);
@@ -35,18 +35,8 @@ EventTally tally_of(const Run& run, const EventFile& file, const PairLines& line
   return tally;
 }
 
-void for_each_prompt(const EventFile& file, std::span<const Frame> cuts,
-                     const std::function<void(const Events&, Index, Index)>& visit) {
-  file.loop()([&](const Events& chunk) {
-    const FrameCutter cutter(chunk, cuts);
-    for (Index i = 0; i < chunk.size(); ++i) {
-      if (const Index frame = cutter.frame_of_prompt(i); frame >= 0) visit(chunk, i, frame);
-    }
-  });
-}
-
-Events sample_of_frames(const EventFile& file, std::span<const Frame> cuts,
-                        std::span<const double> prompts, Index size) {
+Events sample_of_frames(const EventFile& file, const Cuts& cuts, std::span<const double> prompts,
+                        Index size) {
   Events sample;
   std::vector<double> due(prompts.size());
   for_each_prompt(file, cuts, [&](const Events& chunk, Index i, Index frame) {
@@ -118,7 +108,15 @@ void EventStream::load(const Run& run, std::span<const double> scales, const Roo
     options_.scatter = [this, look_up = scatter.look_up](Index group, auto events, auto out) {
       look_up(group / parts_.subsets, events, out);
     };
-  store_ = std::make_unique<EventStore>(model, parts_.kernel ? &*parts_.kernel : nullptr, options_);
+  EventStore::Options options = options_;
+  if (const Motion* motion = parts_.motion) {
+    options.undoing = motion->undoing();
+    options.groups_for_map = parts_.subsets;
+    for (Index gate = 0; gate < std::ssize(motion->fields) && model.map != nullptr; ++gate)
+      options.maps.push_back(motion->map_in(gate, *model.map));
+  }
+  store_ = std::make_unique<EventStore>(model, parts_.kernel ? &*parts_.kernel : nullptr,
+                                        std::move(options));
   parts_.file.for_each_own_chunk(
       [&](const Events& chunk, Index number) { add_chunk(chunk, number); });
   store_->close();
@@ -139,13 +137,17 @@ void EventStream::add_chunk(const Events& chunk, Index number) {
   const bool is_corrected = corrections.has_other_factors() || corrections.has_terms();
   rows.pairs.resize(is_corrected ? size : 0);
   rows.tof_mm.resize(is_corrected && parts_.kernel ? size : 0);
+  const bool has_poses = parts_.motion != nullptr && parts_.motion->moves_lines;
   for_each_range("pet::events::pack", size, [&](Index begin, Index end) {
+    Index pose = 0;
     for (Index row = begin; row < end; ++row) {
+      if (has_poses) pose = parts_.motion->table.at(chunk.time_s[rows.events[row]], pose);
       const std::uint32_t a = chunk.first[rows.events[row]];
       const std::uint32_t b = chunk.second[rows.events[row]];
       const auto tof_mm = static_cast<float>(
           parts_.kernel ? (a < b ? mm_per_ps : -mm_per_ps) * chunk.tof_ps[rows.events[row]] : 0);
-      packed_.data()[row] = {std::min(a, b), std::max(a, b), tof_mm};
+      packed_.data()[row] = {std::min(a, b), std::max(a, b), tof_mm,
+                             static_cast<std::uint32_t>(pose)};
       if (!rows.pairs.empty()) rows.pairs[row] = lines_.row(a, b);
       if (!rows.tof_mm.empty()) rows.tof_mm[row] = tof_mm;
     }

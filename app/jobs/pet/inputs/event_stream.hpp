@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/jobs/pet/inputs/event_corrections.hpp"
-#include "app/jobs/pet/inputs/event_file.hpp"
+#include "app/jobs/pet/scan/event_file.hpp"
 #include "core/pet/system/event_system.hpp"
 
 namespace recko::pet {
@@ -11,17 +11,12 @@ struct EventTally {
   std::vector<std::vector<Index>> before;  ///< [chunk][frame], and the totals at the end.
   std::optional<DelayedFans> fans;
 };
-EventTally tally_of(const Run& run, const EventFile& file, const PairLines& lines,
-                    std::span<const Frame> cuts, bool with_fans);
-
-/// Every rank reads all of the file.
-void for_each_prompt(
-    const EventFile& file, std::span<const Frame> cuts,
-    const std::function<void(const Events& chunk, Index event, Index frame)>& visit);
+EventTally tally_of(const Run& run, const EventFile& file, const PairLines& lines, const Cuts& cuts,
+                    bool with_fans);
 
 /// About `size` of the `prompts` of each frame, evenly in their order.
-Events sample_of_frames(const EventFile& file, std::span<const Frame> cuts,
-                        std::span<const double> prompts, Index size);
+Events sample_of_frames(const EventFile& file, const Cuts& cuts, std::span<const double> prompts,
+                        Index size);
 
 /// Takes a file's events, chunk by chunk, to where they are traced.
 class EventStream {
@@ -30,11 +25,12 @@ class EventStream {
     const Scan& scan;
     const EventFile& file;
     const EventCorrections& corrections;
-    std::vector<Frame> cuts;
+    Cuts cuts;
     std::vector<std::vector<Index>> before;  ///< As in EventTally.
     int subsets;
     std::optional<TofKernel> kernel;
     std::optional<Field> surroundings;
+    const Motion* motion;  ///< Or null.
   };
 
   /// What it is given must outlive it.

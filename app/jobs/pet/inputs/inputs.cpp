@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <numeric>
 #include <utility>
 
 #include "app/jobs/pet/files/files.hpp"
@@ -10,6 +9,7 @@
 #include "app/jobs/pet/inputs/normalisation_file.hpp"
 #include "app/jobs/pet/inputs/own_corrections.hpp"
 #include "app/jobs/pet/inputs/scatter_setup.hpp"
+#include "app/jobs/pet/motion/motion_setup.hpp"
 #include "core/base/vectors.hpp"
 #include "core/pet/data/event_rows.hpp"
 #include "core/pet/data/positions.hpp"
@@ -27,51 +27,6 @@ namespace {
 void require_tables(double rows, double voxels) {
   io::require_memory(24 * rows + 16 * voxels,
                      fmt::format("keeping track of {:.0f} bins and {:.0f} voxels", rows, voxels));
-}
-
-/// Each row's length, and the entries of a few.
-Hash sample_of(const RowSource& source) {
-  Hash hash;
-  std::vector<Index> sample;
-  for (Index row = 0, seen = 0; row < source.rows(); ++row) {
-    hash.add(source.expected_entries(row));
-    if (source.expected_entries(row) > 0 && seen++ % (source.rows() / 256 + 1) == 0)
-      sample.push_back(row);
-  }
-  RowBuffer buffer;
-  for_each_batch(source, sample, cached_batch_entries, [&](Index, std::span<const Index> batch) {
-    buffer.clear();
-    source.read(batch, buffer);
-    hash.add(buffer.all().columns).add(buffer.all().values);
-  });
-  return hash;
-}
-
-/// To a micrometre, so that it does not depend on the last bits of a sine.
-Hash hash_of(const CrystalTable& table) {
-  Hash hash;
-  for (const Crystal& crystal : table.crystals) {
-    for (const double mm : {crystal.centre[0], crystal.centre[1], crystal.centre[2],
-                            crystal.shift_mm, crystal.depth_mm})
-      hash.add(std::llround(1e3 * mm + 0.123));
-    hash.add(crystal.module);
-  }
-  // For crystals that face the axis, the two ways to measure the angle are one.
-  const auto askew = [](const Crystal& crystal) {
-    return crystal.turned ||
-           norm(difference(crystal.axis, unit({crystal.centre[0], crystal.centre[1], 0}))) > 1e-5;
-  };
-  if (table.angle_between_axes && std::ranges::any_of(table.crystals, askew)) hash.add(Index{1});
-  if (table.max_ring_difference < max_crystals) hash.add(table.max_ring_difference);
-  return hash.add(table.min_module_distance)
-      .add(std::llround(1e3 * table.min_angle_deg))
-      .add(std::llround(1e3 * table.max_axial_mm));
-}
-
-/// Of all factors, given the hash of those that come in tables.
-std::string exact_mark(Hash tables, const Scan& scan) {
-  if (scan.mu) tables.add(scan.mu->values).add(scan.mu->grid.voxel_mm).add(scan.mu->grid.origin_mm);
-  return to_text(tables.add(scan.efficiencies));
 }
 
 bool have_same_places(const Geometry& a, const Geometry& b) {
@@ -136,6 +91,7 @@ Inputs::Inputs(const Run& run, Needs needs) {
   const Profiled region("pet::read");
   const Stopwatch watch;
   const Settings& settings = run.settings;
+  if (needs > Needs::geometry) check_motion_keys(settings);
   Counts counts;
   Geometry geometry = find_geometry(run, needs, counts);
   scan_.grid = grid_from(settings, geometry, scan_.matrix);
@@ -155,12 +111,7 @@ Inputs::Inputs(const Run& run, Needs needs) {
                   settings.matrix.file ? "from " + *settings.matrix.file : scan_.description);
   if (needs != Needs::geometry) read_physics(run, counts.events ? &counts.events->held() : nullptr);
   if (needs > Needs::physics) read_data(run, needs, counts);
-  identify();
-  // A mu map may be large enough for these to be worth other threads.
-  const Hash tables = data_ ? data_->factors : Hash();
-  exact_mark_ = std::async(std::launch::async, exact_mark, tables, std::cref(scan_));
-  factor_mark_ = std::async(std::launch::async, &Inputs::rounded_mark, this,
-                            settings.data.factors().empty() ? Hash() : tables);
+  identify(settings);
   run.times[Phase::read] += watch.seconds();
 }
 
@@ -181,8 +132,12 @@ void Inputs::read_data(const Run& run, Needs needs, Counts& counts) {
   std::vector<double>& scales = data_->measurement.scales;
   scales = scales_from(run, scan_.calibration, data_->frames);
   data_->live = live_times(run, scan_, *data_);
-  scales.resize(std::max(scales.size(), data_->live.size()), 1);
-  std::ranges::transform(data_->live, scales, scales.begin(), std::multiplies());
+  for (const std::vector<double>& parts : {data_->live, parts_of_time(scan_, *data_)}) {
+    scales.resize(std::max(scales.size(), parts.size()), 1);
+    std::ranges::transform(parts, scales, scales.begin(), std::multiplies());
+  }
+  if (data_->motion && scan_.estimates_scatter && !run.checking)
+    scan_.mean_mu = data_->motion->mean_map(data_->prompts, scan_.needed_mu());
   if (needs == Needs::counts && !run.settings.phantom.given())
     require_coverage(run.settings.data.mu_source(), scan_, *data_);
 }
@@ -375,56 +330,6 @@ void Inputs::build_model(const Run& run, ModelKind kind) {
   untimed_ = std::move(matrix.rows);
   matrix.rows = std::make_unique<DerivedRows>(*untimed_, *scan_.lines, scan_.grid, untimed_->rows(),
                                               origin, std::move(kernel));
-}
-
-void Inputs::identify() {
-  const Grid& grid = scan_.grid;
-  const auto* pairs = dynamic_cast<const PairLines*>(scan_.lines.get());
-  identity_["geometry"] = fmt::format(
-      "{} {:.6g} {:.6g} {} {}", fmt::join(grid.shape, " "), fmt::join(grid.voxel_mm, " "),
-      fmt::join(grid.origin_mm, " "), scan_.matrix.rows->rows(),
-      pairs != nullptr && !scan_.description.empty() ? to_text(hash_of(pairs->table())) : "");
-
-  if (!data_) return;
-  const Measurement& data = data_->measurement;
-  Hash hash = data_->identity;
-  if (const auto& whole = data_->surroundings) hash.add(whole->grid.shape);
-  // Terms that were fitted, and scales, can differ between CPUs in their last digits.
-  hash.add(data.counts.values).add(fmt::format("{:.6g}", fmt::join(data.scales, " ")));
-  data.groups ? hash.add(fmt::format("{:.4g}", std::accumulate(data.additive.values.begin(),
-                                                               data.additive.values.end(), 0.0)))
-              : hash.add(data.additive.values);
-  identity_["data"] = to_text(hash);
-}
-
-std::string Inputs::rounded_mark(Hash rounded) const {
-  for (int kind = 0; kind < 3 && scan_.pair_factors; ++kind)
-    rounded.add(scan_.pair_factors->values[kind]);
-  if (scan_.own_factors) rounded.add(scan_.own_mark.value());
-  if (scan_.mu) {
-    rounded.add(scan_.mu->values);
-    for (const Point& point : {scan_.mu->grid.voxel_mm, scan_.mu->grid.origin_mm}) {
-      for (const double mm : point) rounded.add(std::llround(1e3 * mm + 0.123));
-    }
-  }
-  return to_text(rounded.add(scan_.efficiencies));
-}
-
-bool Inputs::has_factors(const Settings& settings, const std::string& mark) const {
-  if (mark == factor_mark()) return true;
-  if (!settings.data.factors().empty() || scan_.pair_factors || scan_.own_factors)
-    return mark == exact_mark(data_->factors, scan_);
-  // Without tables, bins hash an empty list, and events nothing.
-  return mark == exact_mark({}, scan_) ||
-         mark == exact_mark(Hash().add(std::vector<float>()), scan_);
-}
-
-std::map<std::string, std::string> Inputs::identity() const {
-  auto parts = identity_;
-  if (data_) parts["factors"] = exact_mark_.get();
-  parts["matrix"] =
-      scan_.description.empty() ? to_text(sample_of(*scan_.matrix.rows)) : scan_.description;
-  return parts;
 }
 
 }  // namespace recko::pet

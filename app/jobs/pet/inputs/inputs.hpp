@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "app/jobs/pet/inputs/scan.hpp"
+#include "app/jobs/pet/scan/scan.hpp"
 
 namespace recko::pet {
 
@@ -51,7 +51,7 @@ class Inputs {
   void build_model(const Run& run, ModelKind kind);
   void read_physics(const Run& run, const Events* events);
   void read_data(const Run& run, Needs needs, Counts& counts);
-  void identify();
+  void identify(const Settings& settings);
   std::string rounded_mark(Hash rounded) const;
 
   Scan scan_;

@@ -2,7 +2,7 @@
 
 // The result of pet-normalise.
 
-#include "app/jobs/pet/inputs/scan.hpp"
+#include "app/jobs/pet/scan/scan.hpp"
 #include "core/pet/normalisation/normalisation_fit.hpp"
 
 namespace recko::pet {

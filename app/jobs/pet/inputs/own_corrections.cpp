@@ -31,7 +31,7 @@ MmrComponents apply_components(const Run& run, Scan& scan) {
         "is an mMR's, and serves only its crystals, or a sinogram of them without arc correction");
   MmrComponents parts = io::read_mmr_components(*keys.normalisation);
   // The file gives the gaps between blocks an efficiency too.
-  for (std::size_t gap = 0; gap < parts.crystals.size(); gap += 9) parts.crystals[gap] = 0;
+  for (Index i = 0; i < std::ssize(parts.crystals); ++i) parts.crystals[i] *= is_mmr_gap(i) ? 0 : 1;
   multiply_efficiencies(parts.crystals, scan);
   scan.own_factors =
       std::make_shared<MmrFactors>(parts, std::get_if<Sinogram>(&scan.matrix.geometry));
@@ -118,7 +118,7 @@ std::unique_ptr<SinglesRandoms> delayed_randoms(const Run& run, const Scan& scan
   for (Index row = 0; row < delayed.rows(); ++row) {
     if (delayed.values[row] == 0) continue;
     bins.list(row, pairs);
-    std::erase_if(pairs, [](const auto& pair) { return pair[0] % 9 == 0 || pair[1] % 9 == 0; });
+    std::erase_if(pairs, [](const auto& pair) { return std::ranges::any_of(pair, is_mmr_gap); });
     for (const auto& pair : pairs) {
       for (const Index crystal : pair)
         fans[crystal] += delayed.values[row] / static_cast<double>(pairs.size());

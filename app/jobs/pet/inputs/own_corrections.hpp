@@ -2,7 +2,7 @@
 
 // The efficiencies and the dead time that a scanner's own files give.
 
-#include "app/jobs/pet/inputs/scan.hpp"
+#include "app/jobs/pet/scan/scan.hpp"
 
 namespace recko::pet {
 

@@ -26,7 +26,7 @@ bool wants_scatter(const Run& run, const Scan& scan, const Events* events) {
   const bool has_window = run.settings.scanner.energy_window_kev ||
                           (header.stands_for_deck && header.window_kev[0] < annihilation_kev &&
                            header.window_kev[1] > annihilation_kev);
-  const bool by_default = has_window && (keys.kinds() & 2U) != 0 && scan.mu && !keys.additive &&
+  const bool by_default = has_window && keys.has_scattered_events() && scan.mu && !keys.additive &&
                           (events == nullptr || events->scatter_per_s.empty());
   if ((by_default ? run.resolved.get_or(keys.scatter, "estimate") : keys.scatter.value_or("")) !=
       "estimate")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/jobs/pet/inputs/scan.hpp"
+#include "app/jobs/pet/scan/scan.hpp"
 #include "core/pet/scatter/scatter_model.hpp"
 
 namespace recko::pet {

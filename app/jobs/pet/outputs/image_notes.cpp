@@ -18,11 +18,10 @@ ScanNotes scan_notes_of(const Settings& settings, const Inputs& inputs) {
   scan.isotope = keys.isotope.value_or(scan.isotope);
   scan.dose_mbq = keys.dose_mbq.value_or(scan.dose_mbq);
   scan.weight_kg = weight_of(settings);
-  if (keys.injection_s || (keys.dose_mbq && !scan.injection_s))
-    scan.injection_s = keys.injection_s.value_or(*keys.reference_s);
+  if (keys.injection_s || keys.dose_mbq) scan.injection_s = injection_of(settings);
   if (settings.scanner.built_in.is(ScannerSettings::BuiltIn::mmr))
     std::tie(scan.manufacturer, scan.scanner) = std::pair("Siemens", "Biograph mMR");
-  if (!inputs.data().frames.empty()) scan.frames = inputs.data().frames;
+  if (!inputs.data().frames.empty()) scan.frames = inputs.data().frames_of_images();
   scan.frames = timed_frames(scan);
   if (!settings.ct_header.identity.empty()) scan.identity = settings.ct_header.identity;
   return scan;
@@ -39,6 +38,7 @@ std::vector<std::string> corrections_of(const Settings& settings, const Inputs& 
         {"ATTN", scan.mu || data.has_own_attenuation},
         {"SCAT", scan.estimates_scatter || is_named(settings.data.scatter) || data.has_own_scatter},
         {"RAN", is_named(settings.data.randoms) || data.has_own_randoms},
+        {"MOTN", data.motion && (data.motion->table.size() > 0 || !data.motion->fields.empty())},
         {"DTIM", !data.live.empty()}}) {
     if (is_made) names.emplace_back(name);
   }
@@ -75,7 +75,9 @@ io::ImageNotes notes_of_result(const Run& run, const Inputs& inputs, const Resul
   notes.corrections = corrections_of(settings, inputs);
   notes.scatter_fractions.clear();
   for (const FrameScatter& frame : results.scatter.frames)
-    notes.scatter_fractions.push_back(frame.fraction);
+    notes.scatter_fractions.push_back(frame.fraction /
+                                      static_cast<double>(inputs.data().frames_in_image()));
+  notes.scatter_fractions = inputs.data().summed_by_image(notes.scatter_fractions);
   return notes;
 }
 

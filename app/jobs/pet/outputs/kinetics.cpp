@@ -13,8 +13,6 @@ namespace {
 /// A tracer takes about this long from the needle to the tissue.
 constexpr double arrival_s = 30;
 
-double end_of(const Frame& frame) { return frame.start_s + frame.duration_s; }
-
 /// Goes on as the last two samples fall, up to `end_s`.
 void extend(InputCurve& curve, double end_s) {
   const double last_s = curve.time_s.back();
@@ -34,9 +32,8 @@ Kinetics::Kinetics(const Run& run, const Inputs& inputs, Index frames)
     : run_(run),
       keys_(run.settings.kinetics),
       calibration_(inputs.calibration()),
-      frames_(inputs.data().frames),
-      injection_s_(run.settings.calibration.injection_s.value_or(
-          run.settings.header.injection_s.value_or(calibration_.reference_s))),
+      frames_(inputs.data().frames_of_images()),
+      injection_s_(injection_of(run.settings)),
       units_(inputs.units()) {
   const Settings& settings = run.settings;
   const KineticModel model = *keys_.model;
@@ -47,7 +44,7 @@ Kinetics::Kinetics(const Run& run, const Inputs& inputs, Index frames)
         "is needed for [kinetics], or else calibration.half_life_s, to correct the frames for "
         "decay");
   for (Index f = 1; f < frames; ++f) {
-    if (frames_[f].start_s < end_of(frames_[f - 1]) - 1e-4 * frames_[f].duration_s)
+    if (frames_[f].start_s < frames_[f - 1].end_s() - 1e-4 * frames_[f].duration_s)
       keys_.model.refuse("needs frames that are in order and do not overlap");
   }
   const double start_s =
@@ -91,7 +88,7 @@ InputCurve Kinetics::read_input() const {
   for (double& value : curve.values) value /= has_unit ? calibration_.unit_bq_per_ml : 1;
   const double peak = std::ranges::max(curve.values);
   const Frame& last = frames_.back();
-  if (curve.time_s.back() < last.start_s - 0.1 * (end_of(last) - injection_s_))
+  if (curve.time_s.back() < last.start_s - 0.1 * (last.end_s() - injection_s_))
     fail(
         Status::data,
         "{}: it ends at {:g} s, long before the last frame at {:g} s; if its times are in minutes, "
@@ -105,7 +102,7 @@ InputCurve Kinetics::read_input() const {
     curve.time_s.insert(curve.time_s.begin(), std::max(injection_s_, curve.time_s[0] - arrival_s));
     curve.values.insert(curve.values.begin(), 0);
   }
-  extend(curve, end_of(last));
+  extend(curve, last.end_s());
   run_.console.say("kinetics: {} frames are fitted; the plasma{} peaks at {:.4g} {}",
                    std::ssize(frames_) - first_,
                    has_parent_fraction ? ", less its metabolites," : "", peak, units_);

@@ -1,5 +1,6 @@
 #include "app/jobs/pet/outputs/outputs.hpp"
 
+#include "app/jobs/pet/outputs/motion_outputs.hpp"
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
 
@@ -52,6 +53,7 @@ void check_exports(const Settings& settings, io::Content content) {
     names.push_back(file);
   }
   for (const std::string& name : names) {
+    if (content == io::Content::image && is_of_poses(settings, name)) continue;
     if (content == io::Content::image && is_region_table(name) && settings.regions.empty())
       keys.exports.refuse(fmt::format("has {}, but the deck has no [regions] to list there", name));
     if (content == io::Content::image && (is_report(name) || is_region_table(name))) continue;

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "app/jobs/pet/files/files.hpp"
+#include "app/jobs/pet/outputs/motion_outputs.hpp"
 #include "app/jobs/pet/outputs/results.hpp"
 #include "core/base/format.hpp"
 #include "io/files/text.hpp"
@@ -101,6 +102,7 @@ void write_report(const Run& run, const Inputs& inputs, const Results& results,
                                  image.framed ? fmt::format("Frame {}, through", frame) : "Through",
                                  fmt::join(slices.through_mm, ", "), slices.white, image.units));
   }
+  add_poses(inputs.data(), page);
   results.scatter.add_to(page, frames_shown(results));
   if (results.kinetics != nullptr) results.kinetics->add_to(page);
   if (results.iterations > 1) {

@@ -1,7 +1,8 @@
 #include "app/jobs/pet/outputs/results.hpp"
 
-#include "app/jobs/pet/inputs/setup.hpp"
+#include "app/jobs/pet/outputs/motion_outputs.hpp"
 #include "app/jobs/pet/outputs/outputs.hpp"
+#include "app/jobs/pet/scan/setup.hpp"
 #include "core/base/error.hpp"
 #include "io/hdf5/recko_file.hpp"
 
@@ -28,13 +29,19 @@ void write_history(const Results& results, io::Hdf5File& file) {
 }
 
 void write_frames(const Data& data, io::Hdf5File& file) {
-  if (!data.measurement.scales.empty()) file.write("/frames/scale", data.measurement.scales);
-  if (!data.live.empty()) file.write("/frames/live_time", data.live);
+  if (!data.measurement.scales.empty())
+    file.write("/frames/scale", data.summed_by_image(data.measurement.scales));
+  std::vector<double> live = data.summed_by_image(data.live);
+  for (double& part : live) part /= static_cast<double>(data.frames_in_image());
+  if (!live.empty()) file.write("/frames/live_time", live);
+  if (!data.shares.empty())
+    file.write<double>("/gates/shares", data.shares,
+                       {std::ssize(data.shares) / data.gates, data.gates});
   if (data.frames.empty() || data.frames[0].duration_s == 0) return;
   for (const auto& [name, field] : {std::pair{"/frames/start_s", &Frame::start_s},
                                     {"/frames/duration_s", &Frame::duration_s}}) {
-    std::vector<double> values(data.frames.size());
-    std::ranges::transform(data.frames, values.begin(), field);
+    std::vector<double> values;
+    std::ranges::transform(data.frames_of_images(), std::back_inserter(values), field);
     file.write(name, values);
   }
 }
@@ -63,6 +70,7 @@ void write_results(const Run& run, const Inputs& inputs, const Results& results,
   file.set("/", "iterations", results.iterations);
   write_history(results, file);
   write_frames(inputs.data(), file);
+  write_poses(inputs.data(), file);
   results.scatter.write(file);
   write_corrections(run.settings, inputs, file);
   print_table(run.console, results.regions);

@@ -318,7 +318,7 @@ io::Schema keys() {
   io::Schema schema;
   for (const io::Schema& part :
        {data_keys(), geometry_keys(), physics_keys(), matrix_keys(), simulation_keys(),
-        solver_keys(), result_keys(), placement_keys()}) {
+        solver_keys(), motion_keys(), result_keys(), placement_keys()}) {
     schema.insert(schema.end(), part.begin(), part.end());
   }
   return schema;

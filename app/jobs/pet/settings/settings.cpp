@@ -34,6 +34,8 @@ Settings settings_of(const io::Deck& deck) {
           {at("solver")},
           {at("prior")},
           {at("kinetics")},
+          {at("motion")},
+          {at("gates")},
           {at("fbp")},
           {at("output")},
           at("analysis.truth"),
@@ -61,6 +63,8 @@ bool has_subsets_in_vain(const io::Deck& deck) {
   const auto algorithm = deck.get<std::string>("solver.algorithm");
   return (algorithm == "mlem" || algorithm == "fbp") && deck.find<Index>("solver.subsets") > 1;
 }
+
+bool estimates_poses(const io::Deck& deck) { return deck.find<bool>("motion.estimate") == true; }
 
 bool takes_no_prior(const io::Deck& deck) {
   const auto algorithm = deck.get<std::string>("solver.algorithm");
@@ -106,11 +110,15 @@ void refuse_any(std::initializer_list<io::Mention> keys, const std::string& caus
 }
 
 std::vector<io::Exclusion> exclusions(bool simulates, bool reconstructs) {
-  std::vector<io::Exclusion> pairs{
-      {"matrix.file", "matrix.model"},       {"data.prompts", "data.events"},
-      {"data.attenuation", "data.ct"},       {"image.resolution", "image.resolution_fwhm_mm"},
-      {"kinetics.blood", "kinetics.region"}, {"image.like", "image.shape"},
-      {"image.like", "image.voxel_size_mm"}};
+  std::vector<io::Exclusion> pairs{{"matrix.file", "matrix.model"},
+                                   {"data.prompts", "data.events"},
+                                   {"data.attenuation", "data.ct"},
+                                   {"image.resolution", "image.resolution_fwhm_mm"},
+                                   {"kinetics.blood", "kinetics.region"},
+                                   {"image.like", "image.shape"},
+                                   {"image.like", "image.voxel_size_mm"},
+                                   {"gates.signal", "gates.triggers"},
+                                   {"motion.poses", "motion.estimate", estimates_poses}};
   for (const char* source : {"scanner.like", "scanner.crystals"}) {
     for (const char* key : {"name", "rings", "modules", "crystals_per_module", "layers",
                             "crystal_gaps_mm", "ring_gaps_mm"})

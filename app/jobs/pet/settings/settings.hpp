@@ -8,6 +8,7 @@
 #include "core/pet/image/prior.hpp"
 #include "core/pet/kinetics/kinetic_fit.hpp"
 #include "io/pet/common/contents.hpp"
+#include "io/pet/common/event_chunks.hpp"
 
 namespace recko::pet {
 
@@ -57,6 +58,7 @@ struct DataSettings : io::Mention {
 
   const File& mu_source() const { return ct ? ct : attenuation; }
   unsigned kinds() const { return static_cast<unsigned>(*select) + 1; }
+  bool has_scattered_events() const { return (kinds() & io::scattered_events) != 0; }
   bool clips() const { return negative_counts.is(Negatives::clip); }
 
   /// The keys that name a table of factors, and of terms.
@@ -224,6 +226,28 @@ struct KineticsSettings : io::Mention {
   Setting<bool> direct = at("direct");
 };
 
+struct MotionSettings : io::Mention {
+  File poses = at("poses");
+  Setting<bool> estimate = at("estimate");
+  Setting<double> frame_s = at("frame_s");
+  Setting<Index> counts = at("counts");
+  Setting<double> reference_s = at("reference_s");
+  Setting<bool> merge = at("merge");
+
+  bool is_rigid() const { return poses || estimate.is(true); }
+};
+
+struct GateSettings : io::Mention {
+  enum class By { amplitude, phase };
+
+  File signal = at("signal");
+  File triggers = at("triggers");
+  Setting<By> by = at("by");
+  Setting<Index> count = at("count");
+  Setting<Numbers> shares = at("shares");
+  Setting<std::vector<std::string>> fields = at("fields");
+};
+
 struct FbpSettings : io::Mention {
   enum class Window { hann, none };
 
@@ -271,6 +295,8 @@ struct Settings {
   SolverSettings solver;
   PriorSettings prior;
   KineticsSettings kinetics;
+  MotionSettings motion;
+  GateSettings gates;
   FbpSettings fbp;
   OutputSettings output;
   File truth;
@@ -302,6 +328,8 @@ io::Schema keys();
 io::Schema physics_keys();
 /// Those for the algorithm, its prior and kinetics.
 io::Schema solver_keys();
+/// Those for poses and gates.
+io::Schema motion_keys();
 
 /// For JobKind::kept_settings.
 std::map<std::string, std::string> kept_settings(const io::Deck& deck, const io::State* checkpoint);

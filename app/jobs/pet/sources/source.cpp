@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "app/jobs/pet/inputs/setup.hpp"
+#include "app/jobs/pet/scan/setup.hpp"
 #include "core/pet/image/resample.hpp"
 
 namespace recko::pet {

@@ -1,0 +1,54 @@
+#include "io/pet/motion/signal_file.hpp"
+
+#include <set>
+
+#include "io/tables/table_columns.hpp"
+
+namespace recko::io {
+namespace {
+
+double time_in(const TextTable& table, const Column& column) {
+  if (!(std::abs(column.real(table)) < 1e12)) table.refuse("its time is too large");
+  return column.real(table);
+}
+
+}  // namespace
+
+GatingSignal read_signal(const Path& path) {
+  static const Vocabulary known(
+      {{"time", Quantity::clock, "t, timestamp"},
+       {"signal", Quantity::plain,
+        "|resp|respiratory|breathing signal|amplitude|trace|value |mm|cm|v|mv|au, "
+        "resp|respiratory|respiration|breathing"},
+       {"gate", Quantity::label}});
+  TextTable table(path);
+  auto columns = headed_columns(table, known, {"time"});
+  if (!columns) columns = usual_columns(table, known, {"time", "signal"});
+  if (columns->has("signal") == columns->has("gate"))
+    table.refuse("the heading above must name one column as signal, or else one as gate");
+  GatingSignal result{{}, columns->has("gate")};
+  std::map<double, double> samples;
+  while (table.next()) {
+    const double value =
+        result.names_gates ? static_cast<double>(table.integer((*columns)["gate"].place, -1, 1000))
+                           : (*columns)["signal"].real(table);
+    if (!(std::abs(value) < 1e30)) table.refuse("its signal is too large");
+    if (samples.try_emplace(time_in(table, (*columns)["time"]), value).first->second != value)
+      table.refuse("this time is listed twice, with different values");
+  }
+  for (const auto& [time, value] : samples) result.signal.add(time, value);
+  return result;
+}
+
+std::vector<double> read_triggers(const Path& path) {
+  static const Vocabulary known(
+      {{"time", Quantity::clock, "t, timestamp, onset, trigger|peak|rwave |time"}});
+  TextTable table(path);
+  auto columns = headed_columns(table, known, {"time"}, OtherColumns::refused);
+  if (!columns) columns = usual_columns(table, known, {"time"});
+  std::set<double> times;
+  while (table.next()) times.insert(time_in(table, (*columns)["time"]));
+  return {times.begin(), times.end()};
+}
+
+}  // namespace recko::io
