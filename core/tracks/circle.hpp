@@ -38,18 +38,30 @@ RECKO_KERNEL_FUNCTION float arcsine(float x) {
   return std::copysign(far ? float{two_pi / 4} - 2 * near : near, x);
 }
 
+/// The rest of a helix: z = z0 + tan_dip s, with s the path along its circle.
+struct Climb {
+  float z0, tan_dip;
+  float z0_variance, covariance, dip_variance;
+};
+
 struct Circle {
   int event;
-  int cell;  ///< The peak of the accumulator that led to it.
+  int cell;  ///< What led to it: a peak of the accumulator, or a number made from a pair of hits.
   int hits;
   Angle phi;
   float curvature;
   float phi_variance, covariance, curvature_variance;
-  float chi2;
+  float chi2;  ///< With that of the climb, if it has one.
+  Climb climb;
 };
 
-/// The sums of a weighted least-squares fit of e = dphi * f + dkappa * g.
+/// The sums of a weighted least-squares fit of e = a * f + b * g.
 struct NormalEquations {
+  struct Solution {
+    float a, b, a_variance, covariance, b_variance, chi2;
+    bool is_fixed;
+  };
+
   float ff = 0, fg = 0, gg = 0, fe = 0, ge = 0, ee = 0;
 
   RECKO_KERNEL_FUNCTION void add(float weight, float f, float g, float e) {
@@ -57,21 +69,40 @@ struct NormalEquations {
     fe += weight * f * e, ge += weight * g * e, ee += weight * e * e;
   }
 
-  /// Moves the circle to the solution. False if the hits do not fix one.
-  RECKO_KERNEL_FUNCTION bool improve(Circle& circle) const {
+  RECKO_KERNEL_FUNCTION Solution solve() const {
     const float lever = fg / ff;
     const float spread = gg - lever * fg;
-    if (!(spread > 1e-5F * gg)) return false;
-    const float dkappa = (ge - lever * fe) / spread;
-    const float dphi = fe / ff - lever * dkappa;
-    if (!(std::fabs(dphi) < 1)) return false;
-    circle.phi += to_angle(dphi);
-    circle.curvature += dkappa;
-    circle.curvature_variance = 1 / spread;
-    circle.covariance = -lever / spread;
-    circle.phi_variance = 1 / ff + lever * lever / spread;
-    circle.chi2 = std::fmax(0.0F, ee - dphi * fe - dkappa * ge);
+    const float b = (ge - lever * fe) / spread;
+    const float a = fe / ff - lever * b;
+    return {a,
+            b,
+            1 / ff + lever * lever / spread,
+            -lever / spread,
+            1 / spread,
+            std::fmax(0.0F, ee - a * fe - b * ge),
+            spread > 1e-5F * gg};
+  }
+
+  /// Moves the circle to the solution. False if the hits do not fix one.
+  RECKO_KERNEL_FUNCTION bool improve(Circle& circle) const {
+    const Solution step = solve();
+    if (!step.is_fixed || !(std::fabs(step.a) < 1)) return false;
+    circle.phi += to_angle(step.a);
+    circle.curvature += step.b;
+    circle.phi_variance = step.a_variance;
+    circle.covariance = step.covariance;
+    circle.curvature_variance = step.b_variance;
+    circle.chi2 = step.chi2;
     return true;
+  }
+
+  /// The same for a circle's climb, after the circle.
+  RECKO_KERNEL_FUNCTION bool improve_climb(Circle& circle) const {
+    const Solution step = solve();
+    circle.climb = {circle.climb.z0 + step.a, circle.climb.tan_dip + step.b, step.a_variance,
+                    step.covariance, step.b_variance};
+    circle.chi2 += step.chi2;
+    return step.is_fixed;
   }
 };
 

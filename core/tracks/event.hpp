@@ -39,6 +39,7 @@ struct Particle {
   Line below{}, above{};  ///< The true path before the least z of its hits, and after the most.
   double pt = unknown, phi = unknown, charge = unknown;  ///< The truth at its vertex.
   double vertex_r = unknown;                             ///< How far from the z axis that lies.
+  double vertex_z = unknown, tan_dip = unknown;          ///< The second is pz / pT.
 };
 
 struct Event {
@@ -72,7 +73,7 @@ struct Contents {
   bool given = false;      ///< Particle::scattering or Particle::backward.
   bool slopes = false;     ///< Those of Particle::below and Particle::above.
   bool positions = false;  ///< Their positions.
-  bool momenta = false;    ///< Particle::pt, phi, charge and vertex_r.
+  bool momenta = false;    ///< Particle::pt, and all after it.
 
   Contents either(const Contents& other) const {
     return {curved || other.curved,  lists || other.lists,   weights || other.weights,

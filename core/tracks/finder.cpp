@@ -1,6 +1,7 @@
 #include "core/tracks/finder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/error.hpp"
 
@@ -22,8 +23,9 @@ double finder_work_bytes(const FinderOptions& options, Place place, double hits)
   const auto cells = static_cast<double>(options.grid.cells());
   const auto layers = static_cast<double>(options.barrel.radii.size());
   return static_cast<double>(events_at_once(options.grid, place)) *
-         (cells + 4 * layers * sectors + 36 * hits +
-          std::min(cells / 4, 4 * hits) * (sizeof(Circle) + 4 * layers));
+         ((options.uses_z ? 0 : cells) + 4 * layers * sectors + 36 * hits +
+          (options.uses_z ? 2 * hits : std::min(cells / 4, 4 * hits)) *
+              (sizeof(Circle) + 4 * layers));
 }
 
 Finder::Finder(Place place, const FinderOptions& options)
@@ -32,12 +34,19 @@ Finder::Finder(Place place, const FinderOptions& options)
       options_(options),
       model_{static_cast<float>(options.barrel.resolution * options.barrel.resolution),
              static_cast<float>(options.barrel.scattering / options.barrel.curvature(1, 1)),
-             static_cast<float>(options.max_chi2), options.min_hits, options.max_shared_hits},
+             static_cast<float>(options.max_chi2),
+             options.min_hits,
+             options.max_shared_hits,
+             options.uses_z,
+             static_cast<float>(options.barrel.z_resolution * options.barrel.z_resolution),
+             static_cast<float>(options.grid.max_curvature),
+             static_cast<float>(options.max_z)},
       layers_(static_cast<int>(options.barrel.radii.size())),
       layer_radii_(memory_, "tracks::finder::layers",
                    std::vector<float>(options.barrel.radii.begin(), options.barrel.radii.end())),
       first_hit_(place, "tracks::finder::first_hit"),
       points_(place, "tracks::finder::points"),
+      heights_(place, "tracks::finder::heights"),
       counters_(memory_, "tracks::finder::counters", counters) {}
 
 void Finder::pack(std::span<const Event> events) {
@@ -47,10 +56,15 @@ void Finder::pack(std::span<const Event> events) {
   for (Index e = 0; e < std::ssize(events); ++e)
     first[e + 1] = first[e] + std::ssize(events[e].hits);
   points_.resize(first[events.size()]);
+  heights_.resize(points_.size());
   for_each_range("tracks::finder::pack", std::ssize(events), [&](Index begin, Index end) {
     PlanePoint* point = points_.host() + first[begin];
+    float* height = heights_.host() + first[begin];
     for (const Event& event : events.subspan(begin, end - begin)) {
-      for (const Hit& hit : event.hits) *point++ = {hit.x, hit.y};
+      for (const Hit& hit : event.hits) {
+        *point++ = {hit.x, hit.y};
+        *height++ = static_cast<float>(hit.z);
+      }
     }
   });
 }
@@ -58,6 +72,7 @@ void Finder::pack(std::span<const Event> events) {
 void Finder::upload() const {
   first_hit_.upload();
   points_.upload();
+  heights_.upload();
 }
 
 void Finder::download() const {
@@ -88,6 +103,7 @@ HitIndex Finder::make_index(Index first_event, Index events) {
                        layer_radii_.data(),
                        first_hit_.for_kernels() + first_event,
                        points_.for_kernels() + first,
+                       heights_.for_kernels() + first,
                        angles_.data(),
                        radii_.data(),
                        polar_.data(),
@@ -98,19 +114,26 @@ HitIndex Finder::make_index(Index first_event, Index events) {
   return index;
 }
 
-Candidates Finder::make_candidates(const HitIndex& index) {
-  const Index cells = index.events * options_.grid.cells();
-  make_room(votes_, memory_, "tracks::finder::votes", cells + 16);
-  zero_bytes(memory_, votes_.data() + cells, 16);
-  vote(place_, index, options_.grid, votes_.data(), nullptr);
-  // If the peaks do not fit, they are sought again with more room.
+Candidates Finder::make_candidates(const HitIndex& index, Index hits) {
+  if (!options_.uses_z) {
+    const Index cells = index.events * options_.grid.cells();
+    make_room(votes_, memory_, "tracks::finder::votes", cells + 16);
+    zero_bytes(memory_, votes_.data() + cells, 16);
+    vote(place_, index, options_.grid, votes_.data(), nullptr);
+  }
+  // If they do not fit, they are sought again with more room.
   while (true) {
     counters_.zero();
-    find_peaks(place_, options_.grid, index.events, votes_.data(), options_.threshold,
-               candidates_.span(), counters_.data() + peak_counter);
+    int* count = counters_.data() + peak_counter;
+    Candidates room{static_cast<int>(candidates_.size()), candidates_.data(),
+                    candidate_hits_.data(), verdicts_.data()};
+    options_.uses_z ? find_pairs(place_, index, hits, model_, room, count)
+                    : find_peaks(place_, options_.grid, index.events, votes_.data(),
+                                 options_.threshold, candidates_.span(), count);
     const int peaks = read_counter(peak_counter);
-    if (peaks <= candidates_.size())
-      return {peaks, candidates_.data(), candidate_hits_.data(), verdicts_.data()};
+    if (peaks < 0)
+      fail(Status::data, "the events are too crowded: over 2^31 pairs of hits could be tracks");
+    if (peaks <= std::exchange(room.count, peaks)) return room;
     make_room(candidates_, memory_, "tracks::finder::candidates", peaks);
     make_room(verdicts_, memory_, "tracks::finder::verdicts", candidates_.size());
     make_room(candidate_hits_, memory_, "tracks::finder::hits", candidates_.size() * layers_);
@@ -128,10 +151,12 @@ void Finder::find() {
                       {place_, "tracks::finder::track_hits"}});
   }
   for (Part& part : parts_) {
-    const HitIndex index =
-        make_index(part.first_event, std::min(at_once, events - part.first_event));
-    const Candidates candidates = make_candidates(index);
-    follow_peaks(place_, index, options_.grid, model_, candidates);
+    const Index end = std::min(events, part.first_event + at_once);
+    const HitIndex index = make_index(part.first_event, end - part.first_event);
+    const Candidates candidates =
+        make_candidates(index, first_hit_.host()[end] - first_hit_.host()[part.first_event]);
+    options_.uses_z ? follow_pairs(place_, index, model_, candidates)
+                    : follow_peaks(place_, index, options_.grid, model_, candidates);
     merge_candidates(place_, layers_, model_, candidates, claims_.data(),
                      counters_.data() + accepted_counter);
     part.circles.resize(read_counter(accepted_counter));

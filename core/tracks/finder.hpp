@@ -15,6 +15,8 @@ struct FinderOptions {
   int min_hits = 7;
   int max_shared_hits = 3;
   double max_chi2 = 3;
+  bool uses_z = true;  ///< Helices from pairs of hits, in place of circles from the accumulator.
+  double max_z = 300;
 };
 
 struct FoundTrack {
@@ -22,7 +24,7 @@ struct FoundTrack {
   const int* layers;  ///< Its hit in each layer, or -1. Valid until the finder's next find().
 };
 
-/// Finds circles through the origin in a batch of events: pack(), upload(), find(), download(),
+/// Finds tracks from the z axis in a batch of events: pack(), upload(), find(), download(),
 /// then tracks(). What it finds in an event does not depend on the batch, or on the threads.
 class Finder {
  public:
@@ -48,7 +50,7 @@ class Finder {
   };
 
   HitIndex make_index(Index first_event, Index events);
-  Candidates make_candidates(const HitIndex& index);
+  Candidates make_candidates(const HitIndex& index, Index hits);
   int read_counter(int which) const;
 
   Place place_;
@@ -59,6 +61,7 @@ class Finder {
   Array<float> layer_radii_;
   Mirror<Index> first_hit_;
   Mirror<PlanePoint> points_;
+  Mirror<float> heights_;
   std::vector<Part> parts_;
 
   Array<Angle> angles_;

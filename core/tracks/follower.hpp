@@ -15,24 +15,13 @@ class Follower {
   /// `blur` is how well the peak gives the track's phi at any radius.
   RECKO_KERNEL_FUNCTION bool follow(float blur) {
     if (!trace(blur) || !trace(0.2F * blur)) return false;
-    while (refit()) {
-      if (circle_.chi2 <= model_.max_chi2 * static_cast<float>(circle_.hits - 2) + spare_chi2)
-        return true;
-      if (circle_.hits == model_.min_hits) return false;
-      hits_[worst_layer()] = -1;
-      --circle_.hits;
-    }
-    return false;
+    return model_.prune(circle_, hits_, [&] { return refit(); }, [&] { return worst_layer(); });
   }
 
  private:
   static constexpr float road_sigmas = 3.5F;
-  static constexpr float spare_chi2 = 6;
 
-  RECKO_KERNEL_FUNCTION float kink_variance() const {
-    const float kink = model_.kink_per_curvature * circle_.curvature;
-    return kink * kink;
-  }
+  RECKO_KERNEL_FUNCTION float kink_variance() const { return model_.kink_variance(circle_); }
 
   /// Of a hit's distance from a circle that was fitted to the whole track. That circle takes up
   /// most of the scattering, and leaves about half of what one kink would do over the radius.
@@ -43,31 +32,20 @@ class Follower {
   /// The layer's nearest hit within `road` of the point `offset` to the left of the circle, or -1.
   RECKO_KERNEL_FUNCTION int nearest(int layer, const Crossing& middle, float road,
                                     float offset) const {
-    const Index at = Index{circle_.event} * index_.layers + layer;
-    const float depth = 1e-3F * static_cast<float>(index_.depths[at]);
     const float turn_per_mm = 0.5F * circle_.curvature / middle.cosine;
-    // A thick layer's hits lie further round, and inside it the same road is a wider angle.
-    const float inner = middle.r - depth > 0.1F * middle.r ? middle.r - depth : 0.1F * middle.r;
-    const float wanted = road / (inner * middle.cosine) + 1.5F * depth * std::fabs(turn_per_mm);
-    const float reach = wanted < 3 ? wanted : 3;
     const Angle phi = circle_.phi + to_angle(Crossing::limited(offset / middle.by_phi()));
     const Angle centre = phi + to_angle(middle.half_turn);
-    constexpr unsigned shift = 32 - sector_bits;
-    const unsigned last = (centre + to_angle(reach)) >> shift;
-    const int* heads = index_.heads + at * sectors;
+    const float reach = index_.reach(circle_, layer, middle, road);
     int best = -1;
-    for (unsigned sector = (centre - to_angle(reach)) >> shift;; sector = (sector + 1) % sectors) {
-      for (int hit = heads[sector] - 1; hit >= 0; hit = index_.next[hit] - 1) {
-        const float dr = index_.radii[hit] - middle.r;
-        const float distance = std::fabs(
-            std::fabs(dr) < 0.01F * middle.r
-                ? (to_radians(index_.angles[hit] - centre) - turn_per_mm * dr) * middle.by_phi()
-                : Crossing(circle_.curvature, middle.r + dr).distance(index_.angles[hit], phi));
-        // Chains are in no fixed order, so a tie goes to the earlier hit.
-        if (distance < road || (distance == road && hit < best)) road = distance, best = hit;
-      }
-      if (sector == last) return best;
-    }
+    index_.for_hits_near(circle_.event, layer, centre, reach, [&](int hit) {
+      const float dr = index_.radii[hit] - middle.r;
+      const float distance = std::fabs(
+          std::fabs(dr) < 0.01F * middle.r
+              ? (to_radians(index_.angles[hit] - centre) - turn_per_mm * dr) * middle.by_phi()
+              : Crossing(circle_.curvature, middle.r + dr).distance(index_.angles[hit], phi));
+      if (distance < road || (distance == road && hit < best)) road = distance, best = hit;
+    });
+    return best;
   }
 
   /// Takes in each layer the hit nearest to where the circle and the hits before it point.

@@ -78,17 +78,19 @@ void add_line(const GeneratorOptions& options, double vertex, Draws& draws, Even
   (way > 0 ? particle.above : particle.below) = line;
 }
 
-/// A circle from the origin, with a kink at each layer. With alpha the angle between the track and
+/// A helix from the axis, with a kink at each layer. With alpha the angle between the track and
 /// the radius, r sin(alpha) - kappa r^2 / 2 is constant between layers, and so is the direction of
-/// the circle's centre.
-void add_circle(const GeneratorOptions& options, double vertex, Draws& draws, Event& event) {
+/// the circle's centre. The dip's kinks have draws of their own, so x and y do not depend on them.
+void add_helix(const GeneratorOptions& options, double vertex, Draws& draws, Draws& of_dips,
+               Event& event) {
   const Barrel& barrel = options.barrel;
   Particle& particle = event.add_particle(std::ssize(event.particles) + 1);
   particle.pt = 1 / draws.between(1 / options.max_pt, 1 / options.min_pt);
   particle.phi = draws.between(0, full_turn);
   particle.charge = draws.below(2) == 0 ? -1 : 1;
   const double kappa = barrel.curvature(particle.charge, particle.pt);
-  const double dz_by_ds = draws.between(-1, 1);
+  double dz_by_ds = particle.tan_dip = draws.between(-1, 1);
+  particle.vertex_z = vertex;
   const auto centre = [&](double r, double alpha) {
     return std::atan2(std::cos(alpha), kappa * r - std::sin(alpha));
   };
@@ -103,8 +105,10 @@ void add_circle(const GeneratorOptions& options, double vertex, Draws& draws, Ev
     const auto [dx, dy] = draws.normals(barrel.resolution);
     const auto [dz, kink] = draws.normals(1);
     alpha = arrival + kink * barrel.scattering / particle.pt;
+    dz_by_ds += of_dips.normals(barrel.scattering / particle.pt)[0] * std::hypot(1, dz_by_ds);
     if (draws.uniform() < options.hit_efficiency)
-      add_hit(event, {r * std::cos(phi) + dx, r * std::sin(phi) + dy, z + dz * barrel.resolution});
+      add_hit(event,
+              {r * std::cos(phi) + dx, r * std::sin(phi) + dy, z + dz * barrel.z_resolution});
   }
 }
 
@@ -151,8 +155,11 @@ void Generator::read(Index first, std::span<Event> events) {
       event.hits.reserve(static_cast<std::size_t>(1.1 * mean_hits()));
       Draws draws(options_.seed, first + e);
       const double vertex = std::clamp(draws.normals(45)[0], -150.0, 150.0);
-      for (Index i = 0; i < options_.tracks; ++i)
-        (options_.curved ? add_circle : add_line)(options_, vertex, draws, event);
+      Draws of_dips(~options_.seed, first + e);
+      for (Index i = 0; i < options_.tracks; ++i) {
+        options_.curved ? add_helix(options_, vertex, draws, of_dips, event)
+                        : add_line(options_, vertex, draws, event);
+      }
       const double noise = options_.noise / (1 - options_.noise);
       for (Index i = std::llround(noise * static_cast<double>(event.hits.size())); i > 0; --i)
         event.hits.push_back(noise_hit(options_, draws));

@@ -104,8 +104,10 @@ struct PeakFinder {
 
 /// A claim on a hit. Later rounds beat earlier ones, then more hits and a lower chi2 win, and the
 /// cell breaks ties, so that the outcome does not depend on the order of the threads.
-KOKKOS_INLINE_FUNCTION std::uint64_t claim_of(const Circle& circle, unsigned round) {
-  const float score = 1e4F + 12.0F * static_cast<float>(circle.hits) - circle.chi2;
+KOKKOS_INLINE_FUNCTION std::uint64_t claim_of(const TrackModel& model, const Circle& circle,
+                                              unsigned round) {
+  const float score =
+      1e4F + (model.uses_z ? 16.0F : 12.0F) * static_cast<float>(circle.hits) - circle.chi2;
   const auto rank = static_cast<std::uint64_t>(score > 0 ? 1024 * score : 0);
   return std::uint64_t{round} << 58U | rank << 32U | static_cast<unsigned>(circle.cell);
 }
@@ -126,15 +128,8 @@ void index_hits(Place place, const HitIndex& index, Index hits) {
         index.radii[i] = radius;
         if (index.polar != nullptr) index.polar[i] = {r, phi};
 
-        int event = 0;
-        for (int end = index.events; end - event > 1;) {
-          const int middle = (event + end) / 2;
-          (index.begin(middle) <= i ? event : end) = middle;
-        }
-        int layer = 0;
-        for (int k = 1; k < index.layers; ++k)
-          layer += 2 * radius > index.layer_radii[k - 1] + index.layer_radii[k] ? 1 : 0;
-        const Index at = Index{event} * index.layers + layer;
+        const int layer = index.layer_of(radius);
+        const Index at = Index{index.event_of(i)} * index.layers + layer;
         const int depth = static_cast<int>(1e3F * std::fabs(radius - index.layer_radii[layer])) + 1;
         Kokkos::atomic_fetch_max(index.depths + at, depth);
         index.next[i] = Kokkos::atomic_exchange(
@@ -171,6 +166,7 @@ void follow_peaks(Place place, const HitIndex& index, const HoughGrid& grid,
             static_cast<Angle>((std::uint64_t{circle.cell % columns + 1} << 32U) / columns);
         circle.curvature = static_cast<float>(grid.curvature(circle.cell / grid.columns));
         const float blur = 0.45F * float{two_pi} / static_cast<float>(columns);
+        circle.climb = {};
         const bool good =
             Follower(index, model, circle, candidates.hits + i * index.layers).follow(blur);
         candidates.circles[i] = circle;
@@ -189,7 +185,7 @@ void merge_candidates(Place place, int layers, const TrackModel& model,
           Verdict& verdict = candidates.verdicts[i];
           if (verdict != (phase % 3 == 2 ? Verdict::accepted : Verdict::open)) return;
           const int* hits = candidates.hits + i * layers;
-          const std::uint64_t own = claim_of(candidates.circles[i], phase / 3 + 1);
+          const std::uint64_t own = claim_of(model, candidates.circles[i], phase / 3 + 1);
           int lost = 0;
           for (int k = 0; k < layers; ++k) {
             if (hits[k] < 0) continue;

@@ -18,6 +18,7 @@ bool is_findable(const Event& event, const Particle& particle, const FinderOptio
   }
   // A particle of unknown momentum or vertex counts.
   return std::popcount(layers) >= options.min_hits && !(particle.vertex_r > 1) &&
+         !(options.uses_z && std::abs(particle.vertex_z) > options.max_z) &&
          !(std::abs(options.barrel.curvature(1, particle.pt)) > options.grid.max_curvature);
 }
 

@@ -126,13 +126,16 @@ void read_momenta(const Path& path, tracks::Event& event) {
   static const Vocabulary known({id_column("particle"),
                                  {"px", momentum},
                                  {"py", momentum},
+                                 {"pz", momentum},
                                  {"q", plain, "charge"},
                                  {"vx", length, "vertexx"},
-                                 {"vy", length, "vertexy"}});
+                                 {"vy", length, "vertexy"},
+                                 {"vz", length, "vertexz"}});
   NamedTable table(path, known, {"particle_id", "px", "py", "q"});
   const Column particle = table.column("particle_id"), q = table.column("q");
   const Column px = table.column("px"), py = table.column("py");
   const Column vx = table.column("vx"), vy = table.column("vy");
+  const Column pz = table.column("pz"), vz = table.column("vz");
   while (table.next()) {
     const Index id = table.id(particle);
     const auto found = std::ranges::lower_bound(event.particles, id, {}, &tracks::Particle::id);
@@ -141,6 +144,8 @@ void read_momenta(const Path& path, tracks::Event& event) {
     found->phi = std::atan2(py.real(table), px.real(table));
     found->charge = q.real(table);
     if (vx && vy) found->vertex_r = std::hypot(vx.real(table), vy.real(table));
+    if (vz) found->vertex_z = vz.real(table);
+    if (pz) found->tan_dip = pz.real(table) / found->pt;
   }
 }
 

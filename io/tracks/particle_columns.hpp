@@ -26,6 +26,8 @@ inline constexpr std::array particle_columns = [] {
       {"phi", &Contents::momenta, &Particle::phi},
       {"charge", &Contents::momenta, &Particle::charge},
       {"vertex_r", &Contents::momenta, &Particle::vertex_r},
+      {"vertex_z", &Contents::momenta, &Particle::vertex_z},
+      {"tan_dip", &Contents::momenta, &Particle::tan_dip},
       {"below_x", &Contents::positions, nullptr, &Particle::below, &Line::x},
       {"below_y", &Contents::positions, nullptr, &Particle::below, &Line::y},
       {"below_tx", &Contents::slopes, nullptr, &Particle::below, &Line::tx},

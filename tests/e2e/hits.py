@@ -94,25 +94,30 @@ def batch_fit(hits, downstream=False, weights=(WEIGHT, WEIGHT), q=None, backward
     return fit, seed_z
 
 
-def circles(seed, count, field=2.0, radii=RADII):
+def circles(seed, count, field=2.0, radii=RADII, climbs=True):
     """Steps tracks from layer to layer by intersecting circles. Returns rows of x, y, z and the
-    particle's number, and rows of each particle's pT, phi and charge."""
+    particle's number, and rows of each particle's pT, phi, charge, z and dz/ds."""
     rng = np.random.default_rng(seed)
     pt = 1 / rng.uniform(0.05, 1, count)
     phi, charge = rng.uniform(0, 2 * np.pi, count), rng.choice([-1, 1], count)
     kappa = BEND * charge * field / pt
     at, heading, rows = np.zeros(count, complex), np.exp(1j * phi), []
+    z, dip = rng.normal(0, 50 * climbs, count), rng.uniform(-climbs, climbs, count)
+    truth = np.column_stack([pt, phi, charge, z, dip])
     for r in radii:
         centre = at + 1j * heading / kappa
         angle = np.arccos((r**2 + abs(centre)**2 - kappa**-2) / (2 * r * abs(centre)))
-        at = r * centre / abs(centre) * np.exp(-1j * np.sign(kappa) * angle)
+        before, at = at, r * centre / abs(centre) * np.exp(-1j * np.sign(kappa) * angle)
+        z = z + dip * np.angle((at - centre) / (before - centre)) / kappa
+        dip = dip + climbs * rng.normal(0, 0.5e-3 / pt * np.hypot(1, dip))
         heading = 1j * kappa * (at - centre) * np.exp(1j * rng.normal(0, 0.5e-3 / pt))
         rows.append(np.column_stack([rng.normal(at.real, 0.1), rng.normal(at.imag, 0.1),
-                                     np.zeros(count), 1 + np.arange(count)]))
+                                     rng.normal(z, 0.1 * climbs), 1 + np.arange(count)]))
     n = count * len(radii) // 9
     noise = rng.choice(radii, n) * np.exp(2j * np.pi * rng.random(n))
-    rows.append(np.column_stack([noise.real, noise.imag, np.zeros((n, 2))]))
-    return rng.permutation(np.concatenate(rows)).round(4), np.column_stack([pt, phi, charge])
+    rows.append(np.column_stack([noise.real, noise.imag,
+                                 abs(noise) * rng.uniform(-climbs, climbs, n), np.zeros(n)]))
+    return rng.permutation(np.concatenate(rows)).round(4), truth
 
 
 def write_csv(name, header, rows):
@@ -128,7 +133,8 @@ def write_trackml(stem, hits, particles):
               [(i + 1, hit[3].astype(int) and FIRST_ID + int(hit[3]), 0)
                for i, hit in enumerate(hits)])
     write_csv(f"{stem}-particles.csv", "particle_id,vx,vy,vz,px,py,pz,q,nhits",
-              [(FIRST_ID + 1 + i, 0, 0, 0, pt * np.cos(phi), pt * np.sin(phi), 0, int(q), 10)
-               for i, (pt, phi, q) in enumerate(particles)])
+              [(FIRST_ID + 1 + i, 0, 0, z, pt * np.cos(phi), pt * np.sin(phi), pt * dip, int(q),
+                10)
+               for i, (pt, phi, q, z, dip) in enumerate(particles)])
     return write_csv(f"{stem}-hits.csv", "hit_id,x,y,z,volume_id,layer_id,module_id",
                      [(i + 1, *hit[:3], 8 if hit[3] else 9, 2, 1) for i, hit in enumerate(hits)])

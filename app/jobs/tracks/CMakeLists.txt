@@ -1,5 +1,5 @@
 recko_job(tracks
-  KERNELS core/tracks/hough_kernels.cpp core/tracks/kalman_kernels.cpp
+  KERNELS core/tracks/helix_kernels.cpp core/tracks/hough_kernels.cpp core/tracks/kalman_kernels.cpp
   CORE core/tracks
   IO io/tracks
   APP app/jobs/tracks

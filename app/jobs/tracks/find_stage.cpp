@@ -1,29 +1,15 @@
-// Circles: the Hough finder on all of an event's hits.
+// Helices or circles: the finder on all of an event's hits.
 
 #include <algorithm>
 
 #include "app/jobs/tracks/stage.hpp"
+#include "core/tracks/doubts.hpp"
 #include "core/tracks/matching.hpp"
 
 namespace recko::tracks {
 namespace {
 
 double phi_of(const Circle& circle) { return radians_per_unit * circle.phi; }
-
-/// Turns each layer by an angle of its own, which keeps the crowding and leaves no true track.
-Event scrambled(const Event& event, std::span<const double> radii) {
-  Event turned{.hits = event.hits};
-  for (Hit& hit : turned.hits) {
-    const auto away = [r = std::hypot(hit.x, hit.y)](double radius) {
-      return std::abs(radius - r);
-    };
-    const auto layer = std::ranges::min_element(radii, {}, away) - radii.begin();
-    const auto angle = static_cast<double>(layer * layer);
-    hit = {hit.x * std::cos(angle) - hit.y * std::sin(angle),
-           hit.x * std::sin(angle) + hit.y * std::cos(angle), hit.z};
-  }
-  return turned;
-}
 
 class FindStage final : public Stage {
  public:
@@ -33,31 +19,7 @@ class FindStage final : public Stage {
         times_(times),
         finder_(place_, options_) {}
 
-  std::string crowding(const Event& event) override {
-    const Index votes = 2 * std::ssize(event.hits) / options_.grid.columns;
-    if (votes >= options_.threshold) {
-      return fmt::format(
-          "two cells get about {} votes by chance, which hides peaks of {}; raise "
-          "finder.phi_bins, or choose hits with data.volumes",
-          votes, options_.threshold);
-    }
-    finder_.pack(std::array{event, scrambled(event, options_.barrel.radii)});
-    finder_.upload();
-    finder_.find();
-    finder_.download();
-    const auto found = finder_.tracks();
-    Index doubtful = 0;
-    for (int hits = options_.min_hits; hits <= std::ssize(options_.barrel.radii); ++hits) {
-      const auto has_them = [hits](const FoundTrack& track) { return track.circle.hits == hits; };
-      doubtful += std::min(std::ranges::count_if(found[0], has_them),
-                           std::ranges::count_if(found[1], has_them));
-    }
-    if (doubtful < 20 || 4 * doubtful < std::ssize(found[0])) return "";
-    return fmt::format(
-        "an event of {} hits is too crowded: chance alone would give {} of its {} tracks; raise "
-        "finder.min_hits or finder.min_pt_gev, or choose hits with data.volumes",
-        event.hits.size(), doubtful, found[0].size());
-  }
+  std::string doubt(const Event& event) override { return doubt_about(event, place_, options_); }
 
   Index process(std::span<Event> events, Index first, io::RowBlock& block) override {
     Stopwatch watch;
@@ -81,6 +43,7 @@ class FindStage final : public Stage {
     add_column<Index>(block, "/tracks/event", std::ssize(rows_),
                       [&](Index i) { return first + (rows_[i].event - events.data()); });
     add_circles(block);
+    if (options_.uses_z) add_climbs(block);
     if (contents_.lists) add_matches(events, found, block);
     if (contents_.momenta) add_pulls(block);
     times_[Phase::analyse] += watch.lap();
@@ -139,13 +102,25 @@ class FindStage final : public Stage {
       add_column<float>(block, column.first, rows,
                         [&](Index i) { return circle(i).*column.second; });
     }
-    add_column<int>(block, "/tracks/ndof", rows, [&](Index i) { return circle(i).hits - 2; });
+    add_column<int>(block, "/tracks/ndof", rows,
+                    [&](Index i) { return (options_.uses_z ? 2 : 1) * (circle(i).hits - 2); });
     add_column<int>(block, "/tracks/hits", rows, [&](Index i) { return circle(i).hits; });
     for (std::size_t layer = 0; layer < options_.barrel.radii.size(); ++layer) {
       add_column<Index>(block, fmt::format("/tracks/hit_{}", layer), rows, [&](Index i) -> Index {
         const int hit = rows_[i].track->layers[layer];
         return hit < 0 || rows_[i].event->hit_ids.empty() ? hit : rows_[i].event->hit_ids[hit];
       });
+    }
+  }
+
+  void add_climbs(io::RowBlock& block) const {
+    for (const auto& column : {std::pair("/tracks/z0", &Climb::z0),
+                               {"/tracks/tan_dip", &Climb::tan_dip},
+                               {"/tracks/cov_z0_z0", &Climb::z0_variance},
+                               {"/tracks/cov_z0_tan_dip", &Climb::covariance},
+                               {"/tracks/cov_tan_dip_tan_dip", &Climb::dip_variance}}) {
+      add_column<float>(block, column.first, std::ssize(rows_),
+                        [&](Index i) { return rows_[i].track->circle.climb.*column.second; });
     }
   }
 
@@ -176,18 +151,26 @@ class FindStage final : public Stage {
   }
 
   void add_pulls(io::RowBlock& block) const {
-    for (const bool of_phi : {true, false}) {
-      const char* name = of_phi ? "/tracks/pull_phi" : "/tracks/pull_curvature";
+    const auto add = [&](const char* name, const auto& pull) {
       add_column<float>(block, name, std::ssize(rows_), [&](Index i) {
-        const Particle* truth = rows_[i].particle;
-        const Circle& circle = rows_[i].track->circle;
-        if (truth == nullptr) return unknown;
-        return of_phi ? std::remainder(phi_of(circle) - truth->phi, two_pi) /
-                            std::sqrt(circle.phi_variance)
-                      : (circle.curvature - options_.barrel.curvature(truth->charge, truth->pt)) /
-                            std::sqrt(circle.curvature_variance);
+        const Row& row = rows_[i];
+        return row.particle != nullptr ? pull(row.track->circle, *row.particle) : unknown;
       });
-    }
+    };
+    add("/tracks/pull_phi", [](const Circle& fit, const Particle& truth) {
+      return std::remainder(phi_of(fit) - truth.phi, two_pi) / std::sqrt(fit.phi_variance);
+    });
+    add("/tracks/pull_curvature", [&](const Circle& fit, const Particle& truth) {
+      return (fit.curvature - options_.barrel.curvature(truth.charge, truth.pt)) /
+             std::sqrt(fit.curvature_variance);
+    });
+    if (!options_.uses_z) return;
+    add("/tracks/pull_z0", [](const Circle& fit, const Particle& truth) {
+      return (fit.climb.z0 - truth.vertex_z) / std::sqrt(fit.climb.z0_variance);
+    });
+    add("/tracks/pull_tan_dip", [](const Circle& fit, const Particle& truth) {
+      return (fit.climb.tan_dip - truth.tan_dip) / std::sqrt(fit.climb.dip_variance);
+    });
   }
 
   io::Chart view(const Event& event, const std::string& name,

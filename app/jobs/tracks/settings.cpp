@@ -57,7 +57,8 @@ void choose_detector(const Context& context, bool curved_by_default, Settings& s
   }
   refuse_changed(deck,
                  {"detector.radii_mm", "detector.field_tesla", "detector.resolution_mm",
-                  "detector.scattering", "finder.", "generator.pt_gev", "generator.hit_efficiency"},
+                  "detector.z_resolution_mm", "detector.scattering", "finder.", "generator.pt_gev",
+                  "generator.hit_efficiency"},
                  "applies only with detector.kind = \"barrel\"");
 }
 
@@ -65,6 +66,7 @@ Barrel read_barrel(const io::Deck& deck) {
   Barrel barrel{deck.get<Reals>("detector.radii_mm"), deck.get<double>("detector.field_tesla"),
                 deck.get<double>("detector.resolution_mm"),
                 1e-3 * deck.get<double>("detector.scattering_mrad_gev")};
+  barrel.z_resolution = deck.find<double>("detector.z_resolution_mm").value_or(barrel.resolution);
   if (barrel.radii.size() < 3 || std::ssize(barrel.radii) > most_layers ||
       std::ranges::adjacent_find(barrel.radii, std::greater_equal()) != barrel.radii.end()) {
     deck.refuse("detector.radii_mm", fmt::format("must have 3 to {} rising radii", most_layers));
@@ -176,18 +178,32 @@ void read_finder(const Context& context, Settings& settings) {
   finder.threshold = count("finder.threshold", std::min(finder.min_hits, most_votes));
   finder.max_shared_hits = count("finder.max_shared_hits", (finder.min_hits - 1) / 2);
   finder.max_chi2 = deck.get<double>("finder.max_chi2");
+  finder.uses_z = deck.get<Index>("finder.dimensions") == 3;
+  finder.max_z = deck.get<double>("finder.max_z_mm");
 
   settings.identity["detector"] = fmt::format("barrel {} {} {} {}", barrel.field, barrel.resolution,
                                               barrel.scattering, fmt::join(barrel.radii, " "));
   settings.identity["finder"] = fmt::format(
       "{} {} {} {} {} {} {}", finder.grid.rows, finder.grid.columns, finder.grid.max_curvature,
       finder.min_hits, finder.threshold, finder.max_shared_hits, finder.max_chi2);
-  context.console.say("finder: Hough transform of {} x {} cells, for pT above {:.4g} GeV in {:g} T",
-                      finder.grid.rows, finder.grid.columns, at_1_gev / finder.grid.max_curvature,
-                      barrel.field);
+  if (finder.uses_z)
+    settings.identity["finder"] += fmt::format(" in 3D {} {}", barrel.z_resolution, finder.max_z);
+  context.console.say("finder: {}, for pT above {:.4g} GeV in {:g} T",
+                      finder.uses_z ? "helices from pairs of hits"
+                                    : fmt::format("Hough transform of {} x {} cells",
+                                                  finder.grid.rows, finder.grid.columns),
+                      at_1_gev / finder.grid.max_curvature, barrel.field);
 }
 
 }  // namespace
+
+std::map<std::string, std::string> kept_settings(const io::Deck& /*deck*/,
+                                                 const io::State* checkpoint) {
+  if (checkpoint == nullptr || !checkpoint->identity.contains("finder") ||
+      checkpoint->identity.at("finder").find("3D") != std::string::npos)
+    return {};
+  return {{"finder.dimensions", "2"}};
+}
 
 Settings read_settings(const Context& context) {
   const io::Deck& deck = context.deck;

@@ -21,6 +21,9 @@ struct Settings {
 
 io::Schema keys();
 
+/// A run that began with circles goes on with them.
+std::map<std::string, std::string> kept_settings(const io::Deck& deck, const io::State* checkpoint);
+
 /// Opens the events and counts them.
 Settings read_settings(const Context& context);
 

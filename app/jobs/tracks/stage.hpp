@@ -11,8 +11,8 @@ class Stage {
  public:
   virtual ~Stage() = default;
 
-  /// How an event is too crowded for its tracks to be trusted; empty if it is not.
-  virtual std::string crowding(const Event& /*event*/) { return ""; }
+  /// Why an event's tracks cannot be trusted; empty if they can.
+  virtual std::string doubt(const Event& /*event*/) { return ""; }
 
   /// `first` is the place of the first event in the run. Returns the number of tracks.
   virtual Index process(std::span<Event> events, Index first, io::RowBlock& block) = 0;

@@ -91,7 +91,7 @@ class TracksJob final : public Job {
     settings_.source->read(first, batch_events_);
     context_.times[context_.deck.given("data.file") ? Phase::read : Phase::simulate] += watch.lap();
     report_faults(first);
-    if (steps_done_ == 0) check_crowding();
+    if (steps_done_ == 0) check_trust();
 
     io::RowBlock block = event_columns(first);
     std::array tracks{static_cast<double>(stage_->process(batch_events_, first, block))};
@@ -155,10 +155,10 @@ class TracksJob final : public Job {
   }
 
   /// With the truth, the result counts the lost tracks and marks the fakes. Without, it cannot.
-  void check_crowding() const {
+  void check_trust() const {
     const auto hits = [](const Event& event) { return event.hits.size(); };
     const auto fullest = std::ranges::max_element(batch_events_, {}, hits);
-    const std::string own = fullest == batch_events_.end() ? "" : stage_->crowding(*fullest);
+    const std::string own = fullest == batch_events_.end() ? "" : stage_->doubt(*fullest);
     for (const std::string& fault : context_.world.gather(own)) {
       if (fault.empty()) continue;
       if (!settings_.source->contents().lists) fail(Status::data, "{}", fault);
@@ -227,7 +227,7 @@ KnownAnswer unit_pulls() {
 
 JobKind kind() {
   return {.name = "tracks",
-          .summary = "Finds and fits particle tracks with a Hough transform and a Kalman filter.",
+          .summary = "Finds and fits particle tracks as helices, circles or lines.",
           .keys = keys,
           .exclusions = {{"data.file", "generator.events"},
                          {"finder.min_pt_gev", "finder.max_curvature_per_mm"}},
@@ -235,6 +235,7 @@ JobKind kind() {
           .phases = {Phase::read, Phase::simulate, Phase::copy, Phase::find, Phase::fit,
                      Phase::analyse, Phase::write},
           .known_answer = unit_pulls,
+          .kept_settings = kept_settings,
           .claim = claim_hits,
           .describe = describe_hits,
           .convert = convert_hits};

@@ -159,12 +159,13 @@ def test_votes_on_an_odd_grid():
     assert abs(read("accumulator") - exact).sum() <= 4
 
 
-def test_the_finder_on_independent_events():
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_the_finder_on_independent_events(dimensions):
     events = [circles(seed, 200) for seed in range(3 if SANITIZED else 10)]
     Path("in").mkdir()
     for i, event in enumerate(events):
         write_trackml(f"in/event{5 * i}", *event)
-    tracks = tracks_of("in")
+    tracks = tracks_of("in", f"finder.dimensions={dimensions}")
     assert table("per_event")["id"].tolist() == [5 * i for i in range(len(events))]
     found, fakes, errors = set(), 0, []
     for i, event in enumerate(tracks["event"]):
@@ -176,23 +177,58 @@ def test_the_finder_on_independent_events():
         fakes += not matched
         if matched:
             found.add((event, makers.argmax()))
-            pt, _, charge = particles[makers.argmax()]
+            pt, _, charge, *_ = particles[makers.argmax()]
             errors.append(tracks["charge"][i] * tracks["pt"][i] / (charge * pt) - 1)
     totals = summary()
     assert totals["efficiency"] == len(found) / (200 * len(events)) >= 0.97
     assert totals["fake_rate"] == fakes / len(tracks["pt"]) <= 0.03
     assert totals["clones"] == len(errors) - len(found)
     assert np.quantile(np.abs(errors), 0.9) < 0.015  # The resolution is 0.3% at 1 GeV, 2% at 20.
+    if dimensions == 3:  # The standard error of a width is 0.016, or 0.03 with three events.
+        assert totals["efficiency"] >= 0.995 and totals["fake_rate"] <= 0.002
+        for key in ("phi", "curvature", "z0", "tan_dip"):
+            assert totals[f"pull_{key}_width"] == pytest.approx(1, abs=0.09 if SANITIZED else 0.05)
+
+
+@full_speed
+def test_helices_among_five_thousand():
+    tracks_job(BARREL, "generator.events=2", "generator.tracks=5000")
+    totals = summary()
+    assert totals["efficiency"] >= 0.995 and totals["fake_rate"] <= 0.002
+    for key in ("phi", "curvature", "tan_dip"):
+        assert totals[f"pull_{key}_width"] == pytest.approx(1, abs=0.05)
+    assert totals["pull_z0_core_width"] == pytest.approx(1, abs=0.05)
+
+
+def test_a_z_that_is_worse_than_the_deck_says_is_refused():
+    hits = circles(3, 60)[0][:, :3]
+    hits[:, 2] += np.random.default_rng(3).normal(0, 5, len(hits))
+    deck = write_deck(job="tracks", data={"file": write_csv("a.csv", "x,y,z", hits)})
+    expect_refusal(run(deck, status=3), "detector.z_resolution_mm", "finder.dimensions = 2")
+    for remedy in ("detector.z_resolution_mm=5", "finder.dimensions=2"):
+        run(deck, remedy)
+        assert abs(summary()["tracks"] - 60) <= 1
+
+
+def test_a_run_that_began_with_circles_goes_on_with_them():
+    settings = [BARREL, "generator.tracks=20", *SMALL_GRID]
+    tracks_job(*settings, "finder.dimensions=2", "generator.events=2",
+               "checkpoint.every_iterations=1")
+    tracks_job(*settings, "generator.events=3", "output.file=more.h5",
+               restart="result.checkpoint.h5")
+    tracks_job(*settings, "finder.dimensions=2", "generator.events=3", "output.file=unbroken.h5")
+    assert_same(table(file="more.h5"), table(file="unbroken.h5"))
 
 
 def test_without_the_truth_crowded_events_are_refused():
-    hits, _ = circles(6, 100)
+    hits, _ = circles(6, 100, climbs=False)
     rng = np.random.default_rng(6)
     radius, phi = rng.choice(RADII, 3000), rng.uniform(0, 2 * np.pi, 3000)
     noise = np.c_[radius * np.cos(phi), radius * np.sin(phi), 0 * phi]
-    deck = write_deck(job="tracks",
+    deck = write_deck(job="tracks", finder={"dimensions": 2},
                       data={"file": write_csv("a.csv", "x,y,z", np.r_[hits[:, :3], noise])})
     expect_refusal(run(deck, status=3), "too crowded", "finder.min_hits")
+    expect_refusal(run(deck, "finder.dimensions=3", status=3), "too crowded")
     run(deck, "finder.min_hits=9")
     assert abs(summary()["tracks"] - 100) <= 10
     write_csv("a.csv", "x,y,z", circles(6, 400)[0][:, :3])
@@ -226,7 +262,7 @@ def test_the_finders_example_and_its_csv():
 @full_speed
 def test_pulls_of_lone_circles():
     tracks_job(BARREL, "generator.events=3000", "generator.tracks=4", "finder.curvature_bins=128",
-               "finder.phi_bins=1024")
+               "finder.phi_bins=1024", "finder.dimensions=2")
     for key in ("pull_phi", "pull_curvature"):  # The standard error of a width is 0.007.
         assert summary()[key + "_width"] == pytest.approx(1, abs=0.03)
 

@@ -58,7 +58,7 @@ def test_forms_of_text():
 
 
 def test_forms_of_tables():
-    rows = [(i, *hit[:3]) for i, hit in enumerate(circles(1, 9)[0])]
+    rows = [(i, *hit[:3]) for i, hit in enumerate(circles(1, 9, climbs=False)[0])]
     text = Path(write_csv("a.csv", "hit_id,x,y,z", rows)).read_text()
     forms = [*saved_forms(text), "Hits of run 7\n\n" + text.upper(), text.replace(",", "\t"),
              text.replace(",", ";").replace(".", ","), re.sub(r"[^,\n]+", r'"\g<0>"', text),
