@@ -67,3 +67,17 @@ function(recko_job name)
     APPEND PROPERTY COMPILE_DEFINITIONS RECKO_WITH_${upper})
   set_property(GLOBAL APPEND PROPERTY recko_jobs ${name})
 endfunction()
+
+set(RECKO_CUSOLVER_ROOT "" CACHE PATH "A CUDA toolkit to take cuSOLVER and cuBLAS from, if not Kokkos's")
+
+# Links a target that has no Kokkos in it with the named libraries of CUDA.
+function(recko_link_cuda_maths target)
+  target_link_libraries(${target} PRIVATE CUDA::cudart)
+  if(RECKO_CUSOLVER_ROOT)
+    target_include_directories(${target} SYSTEM BEFORE PRIVATE ${RECKO_CUSOLVER_ROOT}/include)
+    list(TRANSFORM ARGN REPLACE "^.+$" "${RECKO_CUSOLVER_ROOT}/lib64/lib\\0.so")
+  else()
+    list(TRANSFORM ARGN PREPEND CUDA::)
+  endif()
+  target_link_libraries(${target} PRIVATE ${ARGN})
+endfunction()

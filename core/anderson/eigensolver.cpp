@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/anderson/band.hpp"
 #include "core/anderson/hamiltonian.hpp"
 #include "core/anderson/lapack.hpp"
 #include "core/base/error.hpp"
@@ -24,11 +25,6 @@ void use_threads(int threads) {
   static std::mutex buffers;
   const std::lock_guard lock(buffers);
   set_blas_threads(threads);
-}
-
-void require_success(lapack_int info, const char* routine) {
-  if (info > 0) fail(Status::numerical, "LAPACK's {} did not converge (info {})", routine, info);
-  if (info < 0) fail(Status::internal, "LAPACK's {} refused its argument {}", routine, -info);
 }
 
 template <class T>
@@ -59,7 +55,8 @@ class RealSolver final : public Eigensolver {
     fill(box, potential);
     const Method method =
         options_.method == Method::lapack ? faster_lapack(box, options_) : options_.method;
-    method == Method::two_stage ? reduce_through_band() : reduce_directly();
+    if (method == Method::two_stage) return {levels_through_band()};
+    reduce_directly();
     Spectrum spectrum{diagonal_};
     std::vector<double> beside = beside_;
     require_success(LAPACKE_dsterf_work(n_, spectrum.levels.data(), beside.data()), "dsterf");
@@ -72,7 +69,7 @@ class RealSolver final : public Eigensolver {
   }
 
   double bytes_held() const override {
-    return 8.0 * static_cast<double>(matrix_.size() + band_.size() + work_.size());
+    return 8.0 * static_cast<double>(matrix_.size() + work_.size()) + band_.bytes();
   }
 
  private:
@@ -99,25 +96,18 @@ class RealSolver final : public Eigensolver {
     });
   }
 
-  /// The steps of dsyev_2stage, which would choose a band too narrow for large matrices.
-  void reduce_through_band() {
+  /// As dsyev_2stage, which would choose a band too narrow for large matrices.
+  std::vector<double> levels_through_band() {
+    band_.reset(n_, band_width(n_));
     const lapack_int width = std::min(band_width(n_), n_ - 1);
-    const lapack_int rows = width + 1;
-    double* band = room_for(band_, Index{rows} * n_);
-    lapack_int info = 0;
+    const auto rows = static_cast<lapack_int>(band_.stride());
     call_with_work("dsytrd_sy2sb", work_, [&](double* work, lapack_int size) {
-      RECKO_DSYTRD_SY2SB("L", &n_, &width, matrix_.data(), &stride_, band, &rows, factors_.data(),
-                         work, &size, &info, 1);
+      lapack_int info = 0;
+      RECKO_DSYTRD_SY2SB("L", &n_, &width, matrix_.data(), &stride_, band_.data(), &rows,
+                         factors_.data(), work, &size, &info, 1);
       return info;
     });
-    use_threads(1);  // Chasing bulges is a chain of tiny steps, which threads only slow down.
-    std::vector<double> reflectors(4 * diagonal_.size());
-    const auto room = static_cast<lapack_int>(reflectors.size());
-    call_with_work("dsytrd_sb2st", work_, [&](double* work, lapack_int size) {
-      RECKO_DSYTRD_SB2ST("Y", "N", "L", &n_, &width, band, &rows, diagonal_.data(), beside_.data(),
-                         reflectors.data(), &room, work, &size, &info, 1, 1, 1);
-      return info;
-    });
+    return band_.levels();
   }
 
   std::vector<double> vectors(Index first, Index count) {
@@ -143,7 +133,7 @@ class RealSolver final : public Eigensolver {
   lapack_int n_ = 0;
   lapack_int stride_ = 0;
   LargeVector<double> matrix_;
-  LargeVector<double> band_;
+  Band band_;
   LargeVector<double> work_;
   std::vector<double> diagonal_;
   std::vector<double> beside_;
@@ -193,10 +183,18 @@ Method faster_lapack(const Box& box, const SolverOptions& options) {
   return options.vectors || box.order() <= one_stage_up_to ? Method::one_stage : Method::two_stage;
 }
 
+Method usual_method(bool with_vectors, Index realisations) {
+  if (!gpu_in_use()) return Method::lapack;
+  // One matrix takes longer in two stages, but many can share the GPU.
+  const bool has_work_for_cores = std::min<Index>(host_threads(), realisations) >= 8;
+  return has_work_for_cores && !with_vectors ? Method::hybrid : Method::cusolver;
+}
+
 double solver_bytes(const Box& box, const SolverOptions& options) {
   const auto n = static_cast<double>(box.order());
   if (options.method == Method::complex) return 16 * n * (n + 80);
-  if (options.method != Method::cusolver) return 8 * n * (n + 400);
+  if (options.method == Method::hybrid) return 8 * n * (n + 400) + 4e7;  // With cuBLAS's own.
+  if (options.method != Method::cusolver) return 8 * n * (n + 500);
 #if defined(RECKO_CUSOLVER)
   if (gpu_in_use())
     return 8 * n * n + cusolver_work_bytes(box.order(), options.vectors.has_value());
@@ -205,14 +203,16 @@ double solver_bytes(const Box& box, const SolverOptions& options) {
 }
 
 std::unique_ptr<Eigensolver> make_eigensolver(const SolverOptions& options) {
-  if (options.vectors && (options.method == Method::two_stage || options.method == Method::complex))
-    fail(Status::usage, "the two-stage and complex methods give no eigenvectors");
+  if (options.vectors && !gives_vectors(options.method))
+    fail(Status::usage, "the {} method gives no eigenvectors",
+         method_names[static_cast<int>(options.method)]);
   if (options.method == Method::complex) return std::make_unique<ComplexSolver>(options.threads);
-  if (options.method != Method::cusolver) return std::make_unique<RealSolver>(options);
+  if (!needs_gpu(options.method)) return std::make_unique<RealSolver>(options);
 #if defined(RECKO_CUSOLVER)
-  if (gpu_in_use()) return make_cusolver(options.vectors);
+  if (gpu_in_use())
+    return options.method == Method::hybrid ? make_hybrid_solver() : make_cusolver(options.vectors);
 #endif
-  fail(Status::usage, "cuSOLVER needs a GPU, and a build for CUDA");
+  fail(Status::usage, "this method needs a GPU, and a build for CUDA");
 }
 
 }  // namespace recko::anderson

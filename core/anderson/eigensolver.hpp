@@ -11,10 +11,22 @@
 namespace recko::anderson {
 
 /// `lapack` is the faster of `one_stage` and `two_stage`, by the order and the threads. `complex`
-/// is zheev among plane waves; the others solve the real form.
-enum class Method { lapack, one_stage, two_stage, complex, cusolver };
+/// is zheev among plane waves; the others solve the real form. `hybrid` has two stages, on
+/// the GPU with help from a core.
+enum class Method { lapack, one_stage, two_stage, complex, cusolver, hybrid };
 
-inline constexpr std::array method_names{"lapack", "one-stage", "two-stage", "complex", "cusolver"};
+inline constexpr std::array method_names{"lapack",  "one-stage", "two-stage",
+                                         "complex", "cusolver",  "hybrid"};
+
+constexpr bool needs_gpu(Method method) {
+  return method == Method::cusolver || method == Method::hybrid;
+}
+constexpr bool gives_vectors(Method method) {
+  return method == Method::lapack || method == Method::one_stage || method == Method::cusolver;
+}
+
+/// The fastest for a rank that has this many realisations to make.
+Method usual_method(bool with_vectors, Index realisations);
 
 struct Spectrum {
   std::vector<double> levels;     ///< All of them, rising.
@@ -48,10 +60,11 @@ std::unique_ptr<Eigensolver> make_eigensolver(const SolverOptions& options);
 /// What `lapack` stands for. Eigenvectors need the one-stage reduction.
 Method faster_lapack(const Box& box, const SolverOptions& options);
 
-/// What a solver will hold, on the GPU for `cusolver`, without the spectrum that it returns.
+/// What a solver will hold, on the GPU if it needs one, without the spectrum that it returns.
 double solver_bytes(const Box& box, const SolverOptions& options);
 
-// These two are there only in a build for CUDA.
+// These are there only in a build for CUDA.
+std::unique_ptr<Eigensolver> make_hybrid_solver();
 std::unique_ptr<Eigensolver> make_cusolver(const std::optional<Window>& vectors);
 double cusolver_work_bytes(Index order, bool with_vectors);
 

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "core/base/vectors.hpp"
+#include "core/device/runtime.hpp"
 
 namespace recko {
 namespace {
@@ -50,9 +51,9 @@ EdgeMesh::Element EdgeMesh::make_element(const std::array<int, 3>& axes, double 
 }
 
 template <class Visit>
-void EdgeMesh::for_each_edge(const Visit& visit) const {
+void EdgeMesh::for_each_edge(Index first_z, Index end_z, const Visit& visit) const {
   const Grid nodes{{n_ + 1, n_ + 1, n_ + 1}};
-  for (Index i = 0; i < nodes.voxels(); ++i) {
+  for (Index i = nodes.voxel(0, 0, first_z); i < nodes.voxel(0, 0, end_z); ++i) {
     const Shape node = nodes.indices(i);
     for (int direction = 1; direction < 8; ++direction) {
       if (std::ranges::max(shifted(node, direction)) > n_) continue;
@@ -70,7 +71,7 @@ EdgeMesh::EdgeMesh(Index cells, double side, Walls walls)
   do {
     elements_.push_back(make_element(axes, step_));
   } while (std::ranges::next_permutation(axes).found);
-  for_each_edge([&](const Shape& node, int direction) {
+  for_each_edge(0, n_ + 1, [&](const Shape& node, int direction) {
     numbers_[7 * node_number(node) + direction - 1] = static_cast<std::int32_t>(unknowns_++);
   });
 }
@@ -133,15 +134,32 @@ void EdgeMesh::add_row(const Shape& node, int direction,
 }
 
 SparseMatrix EdgeMesh::matrix(const std::function<Complex(Index)>& k_squared) const {
+  constexpr std::int32_t on_diagonal = -1;
+  std::vector planes(n_ + 1, SparseMatrix(unknowns_, 2));
+  for_each_range("elements::edges::assemble", n_ + 1, [&](Index first, Index end) {
+    for (Index z = first; z < end; ++z) {
+      SparseMatrix plane(unknowns_, 2);
+      for_each_edge(z, z + 1, [&](const Shape& node, int direction) {
+        conducts(node, direction) ? plane.add(on_diagonal, 1)
+                                  : add_row(node, direction, k_squared, plane);
+        plane.end_row();
+      });
+      tidy_rows(plane);
+      planes[z] = std::move(plane);
+    }
+  });
   SparseMatrix matrix(unknowns_, 2);
   matrix.indices.reserve(17 * unknowns_);
   matrix.values.data.reserve(34 * unknowns_);
-  for_each_edge([&](const Shape& node, int direction) {
-    conducts(node, direction) ? matrix.add(matrix.rows(), 1)
-                              : add_row(node, direction, k_squared, matrix);
-    matrix.end_row();
-  });
-  tidy_rows(matrix);
+  for (SparseMatrix& plane : planes) {
+    for (Index row = 0; row < plane.rows(); ++row) {
+      for (Index e = plane.starts[row]; e < plane.starts[row + 1]; ++e)
+        matrix.add(plane.indices[e] == on_diagonal ? matrix.rows() : plane.indices[e],
+                   plane.values[e]);
+      matrix.end_row();
+    }
+    plane = {};
+  }
   return matrix;
 }
 
@@ -149,7 +167,7 @@ SparseMatrix EdgeMesh::gradient() const {
   const Index margin = walls_ == Walls::magnetic ? 0 : 1;
   const Index across = n_ + 1 - 2 * margin;
   SparseMatrix gradient(across * across * across, 1);
-  for_each_edge([&](const Shape& node, int direction) {
+  for_each_edge(0, n_ + 1, [&](const Shape& node, int direction) {
     for (const int end : {0, 1}) {
       const Shape at = shifted(shifted(node, direction, end), 7, -margin);
       if (std::ranges::min(at) >= 0 && std::ranges::max(at) < across)

@@ -65,7 +65,7 @@ class EdgeMesh {
   void add_row(const Shape& node, int direction, const std::function<Complex(Index)>& k_squared,
                SparseMatrix& matrix) const;
   template <class Visit>
-  void for_each_edge(const Visit& visit) const;
+  void for_each_edge(Index first_z, Index end_z, const Visit& visit) const;
 
   Index n_;
   double step_;

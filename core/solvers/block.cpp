@@ -4,12 +4,23 @@ namespace recko {
 
 Block block_of_rows(Place place, const SparseMatrix& vectors, Index first, Index end, int parts) {
   const Index width = end - first;
-  Numbers values(parts, vectors.columns * width);
+  Block block(place, vectors.columns, width, parts);
+  // Sources such as dipoles have a few entries each, which are not worth a copy of the whole.
+  const bool is_sparse =
+      4096 * (vectors.starts[end] - vectors.starts[first]) < vectors.columns * width;
+  Numbers values(parts, is_sparse ? 1 : vectors.columns * width);
   for (Index v = first; v < end; ++v) {
-    for (Index e = vectors.starts[v]; e < vectors.starts[v + 1]; ++e)
-      values.set(vectors.indices[e] * width + v - first, vectors.values[e]);
+    for (Index e = vectors.starts[v]; e < vectors.starts[v + 1]; ++e) {
+      const Index at = vectors.indices[e] * width + v - first;
+      values.set(is_sparse ? 0 : at, vectors.values[e]);
+      if (!is_sparse) continue;
+      copy_bytes(memory_of(place), block.data() + parts * at, Memory::host, values.data.data(),
+                 Index{8} * parts);
+      fence(place);
+    }
   }
-  return {place, vectors.columns, width, values};
+  if (!is_sparse) block.assign(values.data);
+  return block;
 }
 
 void append_vectors(const Block& block, Numbers& vectors) {

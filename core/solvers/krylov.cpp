@@ -1,9 +1,12 @@
 #include "core/solvers/krylov.hpp"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "core/base/error.hpp"
 #include "core/device/random.hpp"
+#include "core/solvers/block_cg.hpp"
 #include "core/solvers/block_kernels.hpp"
 
 namespace recko {
@@ -45,7 +48,15 @@ class Iteration {
                 "whose rounding errors outweigh b; try a direct method");
       }
       if (iterations_ > 0) before = worst_;
-      options_.method == Method::bicgstab ? run_bicgstab() : run_cg();
+      if (options_.method == Method::bicgstab) {
+        run_bicgstab();
+      } else if (!std::exchange(options_.together, false)) {
+        run_cg();
+      } else if (!run_together()) {
+        x_.zero();
+        iterations_ = 0;
+        continue;
+      }
       weights_ = algebra_.weights(units_, x_);
       weighted_sizes_.assign(b_.width(), 1);
     }
@@ -103,6 +114,28 @@ class Iteration {
       if (!std::isfinite(std::abs(above[v]))) break_down();
     }
     return above;
+  }
+
+  /// False if it breaks down or stalls, as it does when right-hand sides depend on one another.
+  bool run_together() {
+    constexpr Index steps_between_checks = 8;
+    BlockCg block(matrix_, preconditioner_, options_.method == Method::cg, r_, x_);
+    double best = HUGE_VAL;
+    for (Index best_at = 0; iterations_ < 2 * best_at + 1000;) {
+      const auto norms = block.tidy();
+      if (!norms) return false;
+      double worst = 0;
+      for (std::size_t v = 0; v < sizes_.size(); ++v)
+        worst = std::max(worst, (*norms)[v] / sizes_[v]);
+      if (worst < best / 2) std::tie(best, best_at) = std::pair(worst, iterations_);
+      active_.assign(b_.width(), true);
+      if (worst <= options_.tolerance && !goes_on(*norms, weighted_norms(block.residuals())))
+        return true;
+      for (Index i = 0; i < steps_between_checks; ++i) {
+        if (iterations_++ == options_.max_iterations || !block.step()) return false;
+      }
+    }
+    return false;
   }
 
   /// COCG is CG with the unconjugated product.
@@ -188,6 +221,11 @@ class Iteration {
 };
 
 }  // namespace
+
+bool solves_together(const Block& b) {
+  return b.place() == Place::device && gpu_in_use() && b.width() >= 4 && b.width() <= 64 &&
+         b.rows() >= 20000;
+}
 
 Index solve_krylov(const BlockMatrix& matrix, const Units& units, Inverse& preconditioner,
                    const KrylovOptions& options, const Block& b, Block& x) {

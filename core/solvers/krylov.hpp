@@ -15,7 +15,11 @@ struct KrylovOptions {
   Method method;
   double tolerance;  ///< For |b - A x| / |b| and the backward error, computed afresh from x.
   Index max_iterations;
+  bool together = false;  ///< CG and COCG first try a BlockCg.
 };
+
+/// A BlockCg takes fewer iterations, but their dense products are cheap only on a GPU.
+bool solves_together(const Block& b);
 
 /// Blocks of the solution's size that a method holds, besides b and x.
 constexpr int krylov_blocks(Method method) { return method == Method::bicgstab ? 7 : 4; }

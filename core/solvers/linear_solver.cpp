@@ -78,8 +78,9 @@ void LinearSolver::solve_directly(const Communicator& ranks, Inverse& factors, c
 
 void LinearSolver::solve_here(const Block& b, Block& x) {
   if (direct()) return solve_directly({}, *inverse_, b, x);
-  iterations_ = solve_krylov(refiner_->matrix(), refiner_->units(), *inverse_,
-                             {method(), options_.tolerance, options_.max_iterations}, b, x);
+  iterations_ = solve_krylov(
+      refiner_->matrix(), refiner_->units(), *inverse_,
+      {method(), options_.tolerance, options_.max_iterations, solves_together(b)}, b, x);
 }
 
 void LinearSolver::solve_own_share(const Block& b, Block& x) {

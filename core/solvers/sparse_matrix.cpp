@@ -111,10 +111,17 @@ MatrixFacts facts_of(const SparseMatrix& matrix) {
   facts.symmetric = facts.hermitian = facts.skew = square;
   long double squares = 0;  // Its range keeps the square of any double.
   Index positive = 0;
+  // The rows come in order, so each mirror image lies at or after the last one in its row.
+  std::vector<Index> next(matrix.starts.begin(), matrix.starts.end() - 1);
+  const auto mirror_of = [&](Index i, Index j) {
+    Index& e = next[j];
+    while (e < matrix.starts[j + 1] && matrix.indices[e] < i) ++e;
+    return e < matrix.starts[j + 1] && matrix.indices[e] == i ? matrix.values[e] : 0;
+  };
   matrix.for_each([&](Index i, Index j, Complex value) {
     facts.non_zeros += value != 0.0 ? 1 : 0;
     if (facts.symmetric || facts.hermitian || facts.skew) {
-      const Complex mirror = matrix.at(j, i);
+      const Complex mirror = mirror_of(i, j);
       facts.symmetric = facts.symmetric && value == mirror;
       facts.hermitian = facts.hermitian && value == std::conj(mirror);
       facts.skew = facts.skew && value == -mirror;
@@ -123,7 +130,8 @@ MatrixFacts facts_of(const SparseMatrix& matrix) {
       if (!facts.first_not_finite) facts.first_not_finite = {i, j};
       return;
     }
-    squares += std::norm(std::complex<long double>(value));
+    const long double real = value.real(), imaginary = value.imag();
+    squares += real * real + imaginary * imaginary;
     facts.sum += value;
     positive += i == j && value.real() > 0 ? 1 : 0;
   });

@@ -9,23 +9,20 @@ recko_job(anderson
   CORE core/anderson
   IO io/anderson
   APP app/jobs/anderson
-  EXCEPT core/anderson/cusolver.cpp
   CORE_LIBRARIES ${RECKO_LAPACKE_LIBRARY} ${LAPACK_LIBRARIES} ${RECKO_FFTW_LIBRARY})
 target_include_directories(recko_anderson_core SYSTEM PRIVATE
   ${RECKO_LAPACKE_INCLUDE} ${RECKO_FFTW_INCLUDE})
 
 if(RECKO_CUDA)
-  set(RECKO_CUSOLVER_ROOT "" CACHE PATH "A CUDA toolkit to take cuSOLVER from, if not Kokkos's")
-  add_library(recko_anderson_cusolver STATIC ${PROJECT_SOURCE_DIR}/core/anderson/cusolver.cpp)
-  target_link_libraries(recko_anderson_cusolver PRIVATE recko_anderson_core CUDA::cudart)
-  if(RECKO_CUSOLVER_ROOT)
-    target_include_directories(recko_anderson_cusolver SYSTEM BEFORE PRIVATE
-      ${RECKO_CUSOLVER_ROOT}/include)
-    target_link_libraries(recko_anderson_cusolver PRIVATE ${RECKO_CUSOLVER_ROOT}/lib64/libcusolver.so)
-  else()
-    target_link_libraries(recko_anderson_cusolver PRIVATE CUDA::cusolver)
-  endif()
-  target_link_libraries(recko_anderson_core PRIVATE recko_anderson_cusolver)
+  add_library(recko_anderson_cuda STATIC
+    ${PROJECT_SOURCE_DIR}/core/anderson/cuda/cusolver.cpp
+    ${PROJECT_SOURCE_DIR}/core/anderson/cuda/hybrid.cpp)
+  add_library(recko_anderson_band STATIC ${PROJECT_SOURCE_DIR}/core/anderson/cuda/band_kernels.cpp)
+  target_link_libraries(recko_anderson_band PRIVATE recko_options Kokkos::kokkos)
+  recko_launch_kokkos_compiler(recko_anderson_band)
+  target_link_libraries(recko_anderson_cuda PRIVATE recko_anderson_core recko_anderson_band)
+  recko_link_cuda_maths(recko_anderson_cuda cusolver cublas)
+  target_link_libraries(recko_anderson_core PRIVATE recko_anderson_cuda)
   target_compile_definitions(recko_anderson_core PRIVATE RECKO_CUSOLVER)
 endif()
 

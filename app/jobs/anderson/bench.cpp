@@ -20,11 +20,9 @@ class Contest {
         box_(setting.full ? Box{20, 13.75} : Box{16, 11}) {
     settings_.disorder.speckle.emplace();
     settings_.boxes = {box_};
-    settings_.solver.method = gpu_in_use() ? Method::cusolver : Method::lapack;
+    settings_.solver.method = usual_method(false, 4096);
     table.print_heading(fmt::format("the shell model on {}^3 points", box_.points));
   }
-
-  Method usual_method() const { return settings_.solver.method; }
 
   /// One realisation at a time, with all the threads.
   void time_alone(const std::string& name, Method method) {
@@ -44,7 +42,7 @@ class Contest {
       complex_bytes_ = result.bytes_held;
       const auto levels = Realisation(words).levels;
       complex_levels_.assign(levels.begin(), levels.end());
-    } else if (complex_bytes_ > 0 && method != Method::cusolver) {
+    } else if (complex_bytes_ > 0 && !needs_gpu(method)) {
       result.figures = {{"share_of_memory", result.bytes_held / complex_bytes_}};
     }
     table_.add(result);
@@ -129,7 +127,7 @@ void run_contest(const bench::Setting& setting, bench::Table& table) {
   contest.time_alone("zheev", Method::complex);
   contest.time_alone("one-stage", Method::one_stage);
   contest.time_alone("two-stage", Method::two_stage);
-  contest.time_alone("recko", contest.usual_method());
+  contest.time_alone("recko", usual_method(false, 1));
   contest.time_farm("recko-ensemble", 1, "zheev");
 }
 

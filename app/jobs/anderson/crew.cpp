@@ -8,7 +8,7 @@
 namespace recko::anderson {
 namespace {
 
-constexpr int most_streams = 4;
+constexpr int most_streams(Method method) { return method == Method::hybrid ? 16 : 4; }
 constexpr Index least_order_for_threads = 1500;
 
 }  // namespace
@@ -20,18 +20,18 @@ double Crew::host_bytes(const Box& box) const {
   const double vectors =
       solver.vectors ? 16 * n * static_cast<double>(free_levels_below(box, solver.vectors->high))
                      : 0;
-  const double matrix = solver.method == Method::cusolver ? 0 : solver_bytes(box, solver);
+  const double matrix = needs_gpu(solver.method) ? 1600 * n : solver_bytes(box, solver);
   return workers * (matrix + diagonals + vectors);
 }
 
 double Crew::gpu_bytes(const Box& box) const {
   constexpr double for_handle = 5e7;
-  return solver.method == Method::cusolver ? workers * (solver_bytes(box, solver) + for_handle) : 0;
+  return needs_gpu(solver.method) ? workers * (solver_bytes(box, solver) + for_handle) : 0;
 }
 
 std::string Crew::description() const {
   const std::string method = method_names[static_cast<int>(solver.method)];
-  if (solver.method == Method::cusolver) return fmt::format("{}, {} at a time", method, workers);
+  if (needs_gpu(solver.method)) return fmt::format("{}, {} at a time", method, workers);
   const std::string blas = blas_description();
   return fmt::format("{}, {} at a time on {} thread{} each{}", method, workers, solver.threads,
                      solver.threads == 1 ? "" : "s", blas.empty() ? "" : "; " + blas);
@@ -40,9 +40,10 @@ std::string Crew::description() const {
 Crew choose_crew(const Communicator& world, const Hardware& hardware, const Settings& settings,
                  Index tasks, double other_bytes) {
   const Box box = settings.largest_box();
-  const bool on_gpu = settings.solver.method == Method::cusolver;
+  const Method method = settings.solver.method;
   // A matrix for each core beats threads that share one, and gives the same bits on any layout.
-  const int most = on_gpu ? std::min(most_streams, host_threads()) : host_threads();
+  const int most =
+      needs_gpu(method) ? std::min(most_streams(method), host_threads()) : host_threads();
   Crew crew{static_cast<int>(std::clamp<Index>(tasks, 1, most)), settings.solver};
   while (
       !hardware.lack_of_memory(1.1 * crew.host_bytes(box) + other_bytes, 1.1 * crew.gpu_bytes(box))
@@ -50,7 +51,7 @@ Crew choose_crew(const Communicator& world, const Hardware& hardware, const Sett
       world.max(crew.workers) > 1)
     crew.workers = std::max(1, crew.workers * 3 / 4);
   const bool idle_cores = crew.workers == 1 || 4 * crew.workers <= most;
-  if (!on_gpu && idle_cores && box.order() >= least_order_for_threads) {
+  if (!needs_gpu(method) && idle_cores && box.order() >= least_order_for_threads) {
     crew.workers = 1;
     crew.solver.threads = most;
   }

@@ -62,9 +62,10 @@ io::Schema keys() {
        1e-30, 1e30},
       one_of(
           "solver.method", "\"auto\"",
-          "`auto` is `cusolver` on a GPU and `lapack` elsewhere, which is the faster of "
+          "`auto` is `cusolver` or `hybrid` on a GPU, and `lapack` elsewhere, which is the faster "
+          "of "
           "`one-stage` and `two-stage`. `complex` is the slow form among plane waves, for checks.",
-          {"auto", "lapack", "one-stage", "two-stage", "complex", "cusolver"}),
+          {"auto", "lapack", "one-stage", "two-stage", "complex", "cusolver", "hybrid"}),
       {"solver.concurrent", integer, "0",
        "How many realisations a rank solves at once, each on one thread; with 1, its threads share "
        "a realisation. 0 chooses by the cores and the memory.",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "app/run/exports.hpp"
 #include "core/base/error.hpp"
@@ -167,16 +168,20 @@ void read_analysis(const Context& context, double unit, Settings& settings) {
                        deck.get<Index>("crossing.resamples")};
 }
 
-SolverOptions read_solver(const Context& context, const Analysis& analysis) {
+SolverOptions read_solver(const Context& context, const Settings& settings) {
+  const Analysis& analysis = settings.analysis;
   const auto name = context.deck.get<std::string>("solver.method");
-  SolverOptions solver;
-  solver.method = io::named<Method>(method_names, name)
-                      .value_or(gpu_in_use() ? Method::cusolver : Method::lapack);
+  const auto chosen = io::named<Method>(method_names, name);
+  const Index all = std::reduce(settings.realisations.begin(), settings.realisations.end());
+  SolverOptions solver{
+      chosen.value_or(usual_method(analysis.needs_vectors(), all / context.world.size()))};
   const bool lacks_gpu = context.checking ? !built_for_gpu() : !gpu_in_use();
-  if (context.world.max(name == "cusolver" && lacks_gpu ? 1 : 0) == 1)
-    context.deck.refuse("solver.method", "is cusolver, which needs a GPU for every rank");
+  if (context.world.max(chosen && needs_gpu(*chosen) && lacks_gpu ? 1 : 0) == 1) {
+    context.deck.refuse("solver.method",
+                        fmt::format("is {}, which needs a GPU for every rank", name));
+  }
   if (!analysis.needs_vectors()) return solver;
-  if (solver.method == Method::two_stage || solver.method == Method::complex)
+  if (!gives_vectors(solver.method))
     context.deck.refuse("solver.method", fmt::format("is {}, which gives no eigenvectors", name));
   solver.vectors = analysis.window;
   return solver;
@@ -267,7 +272,7 @@ Settings read_settings(const Context& context) {
   }
   settings.realisations = read_realisations(context, settings);
   read_analysis(context, unit, settings);
-  settings.solver = read_solver(context, settings.analysis);
+  settings.solver = read_solver(context, settings);
   describe_settings(context.console, settings);
   return settings;
 }

@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+find_package(LAPACK REQUIRED)
 find_path(RECKO_MUMPS_INCLUDE zmumps_c.h PATH_SUFFIXES mumps MUMPS REQUIRED)
 find_path(RECKO_UMFPACK_INCLUDE umfpack.h PATH_SUFFIXES suitesparse REQUIRED)
 find_path(RECKO_MATIO_INCLUDE matio.h REQUIRED)
@@ -19,7 +20,8 @@ recko_job(solve
   EXCEPT core/solvers/cusparse_solver.cpp core/solvers/sparse_matrix.cpp
   CORE_LIBRARIES recko_sparse_matrix
     ${RECKO_smumps_LIBRARY} ${RECKO_dmumps_LIBRARY} ${RECKO_cmumps_LIBRARY}
-    ${RECKO_zmumps_LIBRARY} ${RECKO_umfpack_LIBRARY} MPI::MPI_CXX Threads::Threads
+    ${RECKO_zmumps_LIBRARY} ${RECKO_umfpack_LIBRARY} ${LAPACK_LIBRARIES}
+    MPI::MPI_CXX Threads::Threads
   IO_LIBRARIES recko_sparse_matrix ${RECKO_matio_LIBRARY} ZLIB::ZLIB)
 target_include_directories(recko_solve_core SYSTEM PRIVATE
   ${RECKO_MUMPS_INCLUDE} ${RECKO_UMFPACK_INCLUDE})
@@ -32,5 +34,8 @@ recko_uses(matio HEADER ${RECKO_MATIO_INCLUDE}/matio_pubconf.h MACROS MATIO_VERS
 
 if(RECKO_CUDA)
   target_sources(recko_solve_core PRIVATE ${PROJECT_SOURCE_DIR}/core/solvers/cusparse_solver.cpp)
-  target_link_libraries(recko_solve_core PRIVATE CUDA::cusparse)
+  target_link_libraries(recko_solve_core PRIVATE CUDA::cusparse recko_solve_cublas)
+  add_library(recko_solve_cublas STATIC ${PROJECT_SOURCE_DIR}/core/device/cublas_product.cpp)
+  target_link_libraries(recko_solve_cublas PRIVATE recko_base)
+  recko_link_cuda_maths(recko_solve_cublas cublas)
 endif()

@@ -11,6 +11,7 @@ from support import ROOT
 ORDER = {
     "": "core io app",
     "core": "base device parallel sparse solvers elements *",
+    "core/anderson": ". cuda",
     "core/sparse": "rows csr layouts",
     "core/pet": "scanner image data models tracing corrections sensitivity streams motion photons "
                 "scatter normalisation simulation kinetics system solvers",

@@ -14,7 +14,7 @@ namespace {
 
 std::vector<Method> methods_here() {
   std::vector all{Method::one_stage, Method::two_stage, Method::complex};
-  if (gpu_in_use()) all.push_back(Method::cusolver);
+  if (gpu_in_use()) all.insert(all.end(), {Method::cusolver, Method::hybrid});
   return all;
 }
 

@@ -97,6 +97,48 @@ TEST(SolveTriangles, NoRowOfAStageTouchesWhatAnotherWrites) {
   }
 }
 
+/// The iterations, after a check of the solution.
+Index iterations_for(const LinearSystem& system, Method method, const Numbers& known,
+                     bool together) {
+  const Place place = best_place();
+  const Index n = system.matrix.rows(), width = known.size() / n;
+  const Refiner refiner(place, system.matrix);
+  const auto preconditioner = make_preconditioner(
+      method == Method::cg ? Preconditioner::diagonal : Preconditioner::gradient, place,
+      system.matrix, system.gradient);
+  const Block b(place, n, width, plain_product(system.matrix, known, width));
+  Block x = b.zeros_like();
+  const Index iterations = solve_krylov(refiner.matrix(), refiner.units(), *preconditioner,
+                                        {method, 1e-10, 5000, together}, b, x);
+  EXPECT_LT(largest_gap(x.to_host(), known), 1e-5);
+  return iterations;
+}
+
+TEST(SolveTogether, TakesFewerIterationsUnlessRightHandSidesRepeat) {
+  const auto chain = [](int parts) {
+    SparseMatrix a(300, parts);
+    const Complex link = parts == 2 ? std::polar(1.0, 0.7) : -1.0;
+    for (Index i = 0; i < 300; ++i) {
+      if (i > 0) a.add(i - 1, std::conj(link));
+      a.add(i, 2.01);
+      if (i < 299) a.add(i + 1, link);
+      a.end_row();
+    }
+    return LinearSystem{a};
+  };
+  for (const auto& [system, method] : {std::pair(EdgeProblem{.cells = 5}.system(), Method::cocg),
+                                       {chain(1), Method::cg},
+                                       {chain(2), Method::cg}}) {
+    const Index n = system.matrix.rows();
+    Numbers known = random_vectors(7, n, 4, system.matrix.parts());
+    EXPECT_LT(iterations_for(system, method, known, true),
+              0.7 * static_cast<double>(iterations_for(system, method, known, false)));
+    for (Index i = 0; i < n; ++i) known.set(4 * i + 3, 2.0 * known[4 * i]);
+    EXPECT_EQ(iterations_for(system, method, known, true),
+              iterations_for(system, method, known, false));
+  }
+}
+
 TEST(SolveElements, GradientsHaveNoCurl) {
   const LinearSystem system = EdgeProblem{.cells = 3, .frequency_ghz = 0}.system();
   const Numbers potential = random_vectors(1, system.gradient.columns, 1, 2);
