@@ -24,6 +24,14 @@ struct Extent {
   bool open_quote = false;
 };
 
+/// What a spreadsheet leaves in a cell whose formula failed, in English or German.
+bool starts_with_error(std::string_view text) {
+  constexpr std::array errors{"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
+                              "#NUM!",  "#NULL!",  "#SPILL!", "#CALC!", "#NV",
+                              "#WERT!", "#BEZUG!", "#ZAHL!"};
+  return std::ranges::find(errors, text.substr(0, text.find_first_of(",;\t \r"))) != errors.end();
+}
+
 Extent extent_of(std::string_view line) {
   const std::size_t last_separator = line.find_last_of(",;\t");
   std::size_t word = 0;  // Where the last word started.
@@ -34,7 +42,7 @@ Extent extent_of(std::string_view line) {
       const std::size_t end = closing_quote(line, at);
       if (end == nowhere && is_separator(before)) return {nowhere, true};
       if (end != nowhere) at = end;
-    } else if (c == '#') {
+    } else if (c == '#' && !starts_with_error(line.substr(at, 12))) {
       const bool starts_cell = at > 0 && (line[at - 1] == ',' || line[at - 1] == ';');
       const bool within_text =
           !is_separator(before) && last_separator != nowhere && last_separator > at &&

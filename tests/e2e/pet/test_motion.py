@@ -112,7 +112,8 @@ def test_the_reference_is_where_the_subject_lies_at_that_time(jerking):
                                  np.degrees(turns.as_rotvec())))) < 1
 
 
-@pytest.mark.parametrize("motion", [{"poses": "poses.csv"}, {"estimate": True, "frame_s": 6, "counts": 10000}])
+@pytest.mark.parametrize("motion", [{"poses": "poses.csv"},
+                                    {"estimate": True, "frame_s": 6, "counts": 10000}])
 @pytest.mark.parametrize("stream", ["true", "false"])
 @full_speed
 def test_frames_on_two_ranks_and_resumed(jerking, motion, stream):
@@ -172,6 +173,7 @@ def test_more_poses_than_an_event_can_number(few):
     ("time,tx,ty,tz,qx,qy,qz\n0,0,0,0,0,0,0", "only some of the columns qw"),
     ("time,tx,ty,tz,qw,qx,qy,qz\n0,0,0,0,0,0,0,0", "poses.csv:2: its quaternion"),
     ("time,tx,ty,tz,r11,r12,r13,r21,r22,r23,r31,r32,r33\n0,0,0,0,1,0,0,0,1,0,0,0,-1", "mirrors"),
+    ("time,tx,ty,tz\n0,0,0,0\n#DIV/0!,1,0,0\n40,2,0,0", "poses.csv:3: field 1"),
     ("time,tx,ty,tz\n0,0,0,0\n0,1,0,0", "listed twice"), ("0,0,0,0,1,0,0,0", "needs a heading")])
 def test_tables_that_cannot_serve(few, text, words):
     Path("poses.csv").write_text(text)
