@@ -94,6 +94,16 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   bench->add_option("--cases", arguments.bench.cases, "Run only these, separated by commas")
       ->delimiter(',')
       ->allow_extra_args(false);
+  bench
+      ->add_option("--bandwidth", arguments.bench.network.gb_per_second,
+                   "For `scaling`: of each rank's link, in GB/s")
+      ->check(CLI::Range(1e-3, 1e6))
+      ->capture_default_str();
+  bench
+      ->add_option("--latency", arguments.bench.network.latency_us,
+                   "For `scaling`: of a message, in microseconds")
+      ->check(CLI::Range(0.0, 1e6))
+      ->capture_default_str();
   bench->add_flag("--host", arguments.bench.host, "Time the CPU's paths, even if there is a GPU");
 
   CLI::App* selftest =

@@ -28,7 +28,10 @@ set(kernels
   pet/tracing/slab_kernels.cpp
   sparse/csr/csr_atomic.cpp
   sparse/csr/csr_kokkos_kernels.cpp
-  sparse/layouts/slice_kernels.cpp)
+  sparse/layouts/bundle_kernels.cpp
+  sparse/layouts/slice_kernels.cpp
+  sparse/layouts/slot_table.cpp
+  sparse/layouts/wide_slices.cpp)
 add_library(recko_kernels STATIC ${kernels})
 target_link_libraries(recko_kernels PUBLIC recko_base PRIVATE Kokkos::kokkos Kokkos::kokkoskernels)
 recko_launch_kokkos_compiler(recko_kernels)

@@ -47,7 +47,7 @@ void bench_command(const Communicator& world, const Request& arguments) {
   hardware.report(console);
 
   Table table(arguments.cases, world.is_root());
-  benchmark.run({world, hardware, full}, table);
+  benchmark.run({world, hardware, full, arguments.network}, table);
   if (writes) {
     io::Outputs outputs;
     const std::string device =

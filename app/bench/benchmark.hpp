@@ -7,10 +7,16 @@
 
 namespace recko::bench {
 
+struct Network {
+  double gb_per_second = 25;  ///< From and to each rank at once.
+  double latency_us = 5;
+};
+
 struct Setting {
   const Communicator& world;
   const Hardware& hardware;
   bool full;  ///< --size full
+  Network network;
 };
 
 struct Benchmark {
@@ -42,6 +48,7 @@ struct Request {
   std::string json;
   std::vector<std::string> cases;
   bool host = false;
+  Network network;
 };
 
 void bench_command(const Communicator& world, const Request& arguments);

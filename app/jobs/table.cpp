@@ -45,6 +45,7 @@ const std::vector<bench::Benchmark>& bench::benchmarks() {
       machine_benchmark(),
       // The peer holds the matrix and its transpose at once.
       {"pet", "iteration", 2.5e9, 27e9, false, run_pet_bench},
+      {"scaling", "iteration", 1.2e9, 12e9, true, run_scaling_bench},
       {"matrix-free", "projection or pass", 2.5e9, 5e9, false, run_matrix_free_bench},
       {"list-mode", "pass or sensitivity", 1e9, 8e9, false, run_list_mode_bench},
 #if defined(RECKO_WITH_SOLVE)

@@ -118,6 +118,27 @@ Index gpu_free_bytes() {
   return 0;
 }
 
+// NOLINTBEGIN(readability-convert-member-functions-to-static): only without a GPU
+void Milestone::set([[maybe_unused]] Place place) {
+#if defined(KOKKOS_ENABLE_CUDA)
+  if (place == Place::host || !gpu_in_use()) return;
+  if (cudaEvent_t made = nullptr;
+      !event_ && cudaEventCreateWithFlags(&made, cudaEventDisableTiming) == cudaSuccess)
+    event_.reset(made, cudaEventDestroy);
+  if (cudaEventRecord(static_cast<cudaEvent_t>(event_.get()), DeviceSpace().cuda_stream()) !=
+      cudaSuccess)
+    fence(place);
+#endif
+}
+
+void Milestone::wait() const {
+#if defined(KOKKOS_ENABLE_CUDA)
+  if (event_ && cudaEventSynchronize(static_cast<cudaEvent_t>(event_.get())) != cudaSuccess)
+    fence(Place::device);  // It names the fault.
+#endif
+}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
 void* gpu_stream() {
 #if defined(KOKKOS_ENABLE_CUDA)
   if (gpu_in_use()) return DeviceSpace().cuda_stream();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -58,6 +59,16 @@ void for_each_range(const char* label, Index n, const std::function<void(Index, 
 
 /// Waits for the kernels and copies that were started in `place`.
 void fence(Place place);
+
+/// A point in the queue of a GPU's work, which the host can wait for while later work goes on.
+class Milestone {
+ public:
+  void set(Place place);
+  void wait() const;
+
+ private:
+  std::shared_ptr<void> event_;
+};
 
 /// Names a stretch of the program for Kokkos Tools and Nsight.
 class Profiled {

@@ -6,6 +6,18 @@ import rings  # noqa: E402
 import support  # noqa: E402
 
 
+def pytest_collection_modifyitems(items):
+    """Sanitizers are slow, so they get four cases of each test, evenly spread, or one for each job.
+    The tuned build runs them all."""
+    if not support.SANITIZED:
+        return
+    tests = {}
+    for item in items:
+        tests.setdefault((item.path, item.originalname), []).append(item)
+    items[:] = [case for cases in tests.values() for i, case in enumerate(cases)
+                if "job" in case.fixturenames or i in {k * (len(cases) - 1) // 3 for k in range(4)}]
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     folder = tmp_path / "a folder é"

@@ -66,7 +66,7 @@ void report_plan(const Run& run, const Plan& plan) {
                     : "one by one"));
 }
 
-void report_placement(const Run& run, const Plan& plan, const Placement& placement, double share,
+void report_placement(const Run& run, const Placement& placement, double share,
                       const OtherBytes& other) {
   std::string line = fmt::format("  rank {}: {:.1f}% of the rows", run.world.rank(), 100 * share);
   for (const Placement::Part& part : placement.parts) {
@@ -77,12 +77,6 @@ void report_placement(const Run& run, const Plan& plan, const Placement& placeme
         part.place == Place::device && placement.gpu_bytes > 0 ? "GPU" : "host");
   }
   line += "; " + in_all(run, other, placement.host_bytes, placement.gpu_bytes);
-  if (!plan.options().layout &&
-      placement.parts.front().kind == LayoutKind::sliced_without_transpose) {
-    line +=
-        "\n  note: the GPU has no room for the transpose, so the last bits of the result will vary "
-        "from run to run";
-  }
   for (const std::string& any : run.world.gather(line)) run.console.say("{}", any);
 }
 
@@ -132,7 +126,8 @@ SystemOptions system_options(const Run& run) {
   const SolverSettings& solver = run.settings.solver;
   const MatrixSettings& matrix = run.settings.matrix;
   SystemOptions options{.layout = io::named<LayoutKind>(layout_names, *matrix.layout),
-                        .subset_rule = *solver.subset_rule};
+                        .subset_rule = *solver.subset_rule,
+                        .ranks = run.world.size()};
   if (options.subset_rule != SubsetRule::automatic && run.settings.data.events)
     solver.subset_rule.refuse("does not apply to events");
   if (options.subset_rule == SubsetRule::automatic && solver.is_penalised())
@@ -190,7 +185,7 @@ Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemO
   }
   if (weights.size() > 1) run.console.say("  weights of the ranks: [{}]", fmt::join(weights, ", "));
   Placement placement = place();
-  report_placement(run, *plan, placement, share_of(run, weights), other);
+  report_placement(run, placement, share_of(run, weights), other);
   run.hardware.require_memory(placement.host_bytes, placement.gpu_bytes,
                               "use more nodes, matrix.values = \"16bit\", or a coarser image");
   return {std::move(plan), std::move(placement), std::move(weights)};

@@ -77,6 +77,7 @@ class Reconstruction final : public Job {
   }
 
   std::map<std::string, std::string> identity() const override {
+    if (identity_) return *identity_;
     auto parts = inputs_->identity();
     const std::string factors = io::take_from(parts, "factors");
     parts["data"] += fmt::format(" {} {:x} {}", factors, given_sensitivity_,
@@ -181,6 +182,7 @@ class Reconstruction final : public Job {
     if (filters() && run_.world.is_root()) make_post_filter();
     run_.times[Phase::copy] += watch.lap();
     report_system(run_, *inputs_, *frames_system_);
+    if (run_.world.size() > 1 && solver_ && stream() == nullptr) drop_tables();
   }
 
   std::string step_name() const override { return "iteration"; }
@@ -273,6 +275,16 @@ class Reconstruction final : public Job {
   bool converged() const { return !change_.empty() && change_[0] < tolerance_; }
   std::span<const float> phantom() const {
     return simulation_ ? simulation_->phantom().values : std::span<const float>();
+  }
+
+  /// The system has the counts and corrections of this rank's rows, and no more are needed.
+  void drop_tables() {
+    identity_ = identity();
+    Measurement& data = measurement();
+    data.counts.values = std::vector<float>();
+    if (run_.world.is_root() && *run_.settings.output.corrections) return;
+    data.multiplicative.values = std::vector<float>();
+    data.additive.values = std::vector<float>();
   }
 
   io::State iterated_state() const {
@@ -372,6 +384,7 @@ class Reconstruction final : public Job {
   std::unique_ptr<Simulation> simulation_;
   Index frames_ = 1;
   std::uint64_t given_sensitivity_ = 0;
+  std::optional<std::map<std::string, std::string>> identity_;  // Once the tables are gone.
   std::unique_ptr<SolverSetup> setup_;
   std::unique_ptr<Analysis> analysis_;
   std::unique_ptr<Kinetics> kinetics_;

@@ -41,7 +41,7 @@ struct FindLimits {
   KOKKOS_INLINE_FUNCTION void operator()(Index j) const {
     constexpr std::int32_t unknown = 0x7fffffff;
     const Indices own = lattice.indices(j);
-    std::array<std::int32_t, (all + 7) / 8 * 8> gaps{};
+    std::array<std::int32_t, round_up(all, 8)> gaps{};
     int known = 0;
     for (int tap = 0; tap < static_cast<int>(gaps.size()); ++tap) {
       const std::array steps{tap % side - reach, tap / side % side - reach,

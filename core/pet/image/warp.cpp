@@ -38,8 +38,8 @@ struct WarpKernel {
   Lattice from;
   Lattice to;
   int further_planes;
-  const IndexMap* maps;
   int count;
+  const IndexMap* maps;
   const float* field;  ///< Null for poses.
   Lattice field_lattice;
   IndexMap to_field;
@@ -187,8 +187,8 @@ WarpKernel Warp::kernel() const {
   return {Lattice(grids_.from.shape),
           Lattice(grids_.to.shape),
           further_planes_,
-          maps_.data(),
           static_cast<int>(maps_.size()),
+          maps_.data(),
           field_.data(),
           Lattice(field_grid_.shape),
           IndexMap::of(grids_.from, {}, field_grid_),

@@ -37,20 +37,22 @@ MovingSensitivity::MovingSensitivity(const Communicator& world, const PairModel&
       motion_(motion),
       map_(model.map),
       image_{model.projection.grid, 1e7},
-      model_(model),
+      model_(std::make_unique<PairModel>(model)),
       gauge_{PoseGauge::of(image_.grid).centre_mm, model.lines.bore_radius_mm()} {
-  if (motion != nullptr && map_ != nullptr) sums_ = std::max<Index>(1, std::ssize(motion->fields));
+  if (motion == nullptr) return;
+  if (map_ != nullptr) sums_ = std::max<Index>(1, std::ssize(motion->fields));
   if (!moves_lines()) return;
   image_.radius_mm = rays_of(model.projection.matrix)->fov_radius_mm();
   const Field swept = field_swept(image_, *motion, model.lines);
   if (!swept.grid.valid()) fail(Status::data, "the poses sweep the image over too many voxels");
   wider_ = make(swept);
-  model_.emplace(PairModel{{*wider_, &model.lines, swept.grid, model.projection.use_mirrors},
-                           model.lines,
-                           model.solid_angle,
-                           model.has_one_ray,
-                           model.efficiencies,
-                           model.tables});
+  model_ = std::make_unique<PairModel>(
+      PairModel{{*wider_, &model.lines, swept.grid, model.projection.use_mirrors},
+                model.lines,
+                model.solid_angle,
+                model.has_one_ray,
+                model.efficiencies,
+                model.tables});
   std::vector<WeightedPose> all;
   for (const auto& poses : motion->stays) all.insert(all.end(), poses.begin(), poses.end());
   references_ = gauge_.clustered(std::move(all), reference_angle * gauge_.radius_mm,

@@ -51,7 +51,7 @@ class MovingSensitivity {
   const MuMap* map_;
   Field image_;
   std::unique_ptr<RowSource> wider_;
-  std::optional<PairModel> model_;
+  std::unique_ptr<PairModel> model_;
   PoseGauge gauge_;
   std::vector<WeightedPose> references_;
   Index sums_ = 1;

@@ -12,7 +12,7 @@ namespace {
 /// The sine of a bend that rounded positions can give to a straight row.
 constexpr double straight = 0.006;
 /// Crystals that all face the axis to within this sine are a ring.
-constexpr double radial = 0.026;
+constexpr double radial_spread = 0.026;
 
 /// The direction of the row of crystals that runs towards `nearest`. `ways` lead to the
 /// neighbours, in order of distance. A row that is straight on one side is a flat module's, and
@@ -70,7 +70,7 @@ void face_normals(CrystalTable& table) {
   const std::vector<Crystal> crystals = crystals_of(table).crystals;
   const std::vector<Point> normals = normals_of(crystals);
   const auto is_radial = [](const Point& normal, const Crystal& crystal) {
-    return norm(cross(normal, crystal.axis)) < radial;
+    return norm(cross(normal, crystal.axis)) < radial_spread;
   };
   if (std::ranges::equal(normals, crystals, is_radial)) return;
   const PairLines lines(table);

@@ -48,13 +48,10 @@ void EventSystem::trace(Index group, std::span<const float> image, bool goes_bac
   });
 }
 
-/// Both products share the tracing, and are charged half of the time each.
 void EventSystem::round_trip(int stack, int subset, std::span<const float> image,
                              std::span<float> back, Probe& probe) {
   trace(Index{stack} * subsets_ + subset, image, true);
-  PhaseTimes halves;
-  halves[Phase::forward] = halves[Phase::back] = 1;
-  probe.mark(halves);
+  probe.mark_both_products(place_);
   tracer_->take_back(back_gain, back);
 }
 

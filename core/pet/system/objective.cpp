@@ -24,8 +24,7 @@ Objective::Objective(const Communicator& world, System& system, Options options)
   // Stacks are independent, so one's sum over ranks can overlap the next one's projection.
   const int backs = world.size() > 1 && system.stacks() > 1 ? 2 : 1;
   for (int i = 0; i < backs; ++i) backs_.emplace_back(memory, "pet::objective::back", size);
-  if (world.size() > 1 && place() == Place::device && !options_.gpu_aware_mpi)
-    message_ = {Memory::pinned, "pet::objective::message", size};
+  for (int i = 0; i < backs; ++i) sums_.emplace_back(world, place(), size, options_.gpu_aware_mpi);
   if (!options_.anatomy.empty() && options_.kernel_fwhm_mm == 0)
     likeness_ = {grid(), options_.anatomy, 1, options_.neighbours, place()};
   ImageModel model = make_model();
@@ -171,8 +170,14 @@ std::span<const float> Objective::prepare(const Array<float>& image) {
 }
 
 void Objective::project(const Images& images, int stack, int subset, Probe& probe) {
-  system_.round_trip(stack, subset, prepare(images[stack]), backs_[stack % backs_.size()].span(),
-                     probe);
+  const auto back = backs_[stack % backs_.size()].span();
+  const auto note_ready = [&](Index end) {
+    if (world_.size() > 1) sums_[stack % sums_.size()].note_ready(back, end);
+  };
+  probe.on_ready = note_ready;
+  system_.round_trip(stack, subset, prepare(images[stack]), back, probe);
+  probe.on_ready = nullptr;
+  note_ready(std::ssize(back));
 }
 
 void Objective::back_project_ratios(const Images& images, int subset, Probe& probe,
@@ -182,14 +187,8 @@ void Objective::back_project_ratios(const Images& images, int subset, Probe& pro
   for (int stack = 0; stack < stacks; ++stack) {
     Array<float>& back = backs_[stack % backs_.size()];
     if (stack == 0 || !overlapped) project(images, stack, subset, probe);
-    if (world_.size() > 1) {
-      const bool staged = message_.size() > 0;
-      if (staged) message_.assign(back);
-      fence(system_.place());
-      if (overlapped && stack + 1 < stacks) project(images, stack + 1, subset, probe);
-      world_.sum(staged ? message_.span() : back.span());
-      if (staged) back.assign(message_);
-    }
+    if (overlapped && stack + 1 < stacks) project(images, stack + 1, subset, probe);
+    if (world_.size() > 1) sums_[stack % sums_.size()].finish(back.span());
     probe.mark(system_.place(), Phase::reduce);
     if (resolution_) blur(FoldKind::sum, back.span(), back.span());
     consume(stack, back.span());

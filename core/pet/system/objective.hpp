@@ -6,6 +6,7 @@
 #include "core/pet/data/measurement.hpp"
 #include "core/pet/image/image_model.hpp"
 #include "core/pet/image/prior.hpp"
+#include "core/pet/system/image_sum.hpp"
 #include "core/pet/system/poisson.hpp"
 
 namespace recko::pet {
@@ -130,7 +131,7 @@ class Objective {
   Array<std::uint8_t> fixed_by_;
   std::vector<Array<double>> tallies_;  // [stack]
   std::vector<Array<float>> backs_;
-  Array<float> message_;  // For MPI, if the images are on a GPU.
+  std::vector<ImageSum> sums_;  // One for each of those.
 };
 
 }  // namespace recko::pet

@@ -4,6 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/pet/models/ray_matrix.hpp"
+#include "core/pet/system/image_sum.hpp"
 #include "core/pet/tracing/matrix_free.hpp"
 #include "core/pet/tracing/slabs.hpp"
 
@@ -117,7 +118,8 @@ Plan::Plan(const Projection& projection, const Measurement& data, Index frames,
              plain || matrix_free() ? ValueWidth::exact : options.values},
             space_->cells(),
             orbits_.size(),
-            subsets.count};
+            subsets.count,
+            ImageSum::portions_for(options.ranks, space_->size())};
   if (is_scattered(bricks.entries_per_block, shape_)) host_layout_ = LayoutKind::tiled;
   rates_ = survey.rates(*space_, shape_.coding);
 }

@@ -18,6 +18,7 @@ struct SystemOptions {
   SubsetRule subset_rule = SubsetRule::automatic;
   double solver_images = 0;  ///< That the solver needs beyond those of OSEM, for the memory plan.
   bool stacks_frames = true;
+  int ranks = 1;
 };
 
 /// How a matrix will be held. It is decided from a sample, before anything large is allocated, and

@@ -101,7 +101,7 @@ void PoissonRule::apply_to_rows(Index first, std::span<float> rows) const {
 }
 
 void PoissonRule::apply_to_all(std::span<float> rows) const {
-  const HeldCounts bins = bins_;
+  const RowRatios bins = bins_;
   const auto values = view(rows);
   parallel_for(
       place_, "pet::osem::ratio", std::ssize(rows),

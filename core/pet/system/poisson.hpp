@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <span>
 
 #include "core/sparse/rows/projector.hpp"
@@ -11,41 +10,20 @@ namespace recko::pet {
 /// keeps the smallest entries of a matrix within the range of a float.
 inline constexpr double back_gain = 0x1p40;
 
-/// The measurements of some held rows, as [row][lane], where their projector lives.
-struct HeldCounts {
-  const float* counts;
-  const float* additive;
-  const double* factors;  ///< The multiplicative factor times the row's scale.
-  double* log_terms;      ///< Receives counts * log(mean).
-
-  /// The weight factor * counts / mean for a bin whose stored row sums to `sum`.
-  RECKO_KERNEL_FUNCTION float weight(Index i, float sum) const {
-    const double mean = factors[i] * sum + additive[i];
-    if (counts[i] == 0 || mean == 0) {
-      log_terms[i] = 0;
-      return 0;
-    }
-    log_terms[i] = counts[i] * log(mean);
-    // The limit only bites where the image has all but vanished, and keeps sums from overflowing:
-    // a float ends at 2^128.
-    const double weight = back_gain * factors[i] * counts[i] / mean;
-    return static_cast<float>(weight > 0x1p90 ? 0x1p90 : weight);
-  }
-};
-
 /// The middle of an EM update: from A x to multiplicative * counts / mean.
 class PoissonRule final : public RowRule {
  public:
-  PoissonRule(Place place, int lanes, const HeldCounts& bins)
+  PoissonRule(Place place, int lanes, const RowRatios& bins)
       : place_(place), lanes_(lanes), bins_(bins) {}
 
   void apply_to_rows(Index first, std::span<float> rows) const override;
   void apply_to_all(std::span<float> rows) const override;
+  const RowRatios* ratios() const override { return &bins_; }
 
  private:
   Place place_;
   int lanes_;
-  HeldCounts bins_;
+  RowRatios bins_;
 };
 
 /// A sum for each of the 8 places in an octet, which later add up to a sum for each frame.

@@ -222,7 +222,7 @@ PoissonRule RowSystem::rule(const Part& part, int stack, int subset) const {
   return {part.projector->place(),
           plan_.space().lanes(),
           {part.counts.data() + at, part.additive.data() + at, part.factors.data() + at,
-           part.log_terms.data() + at}};
+           part.log_terms.data() + at, back_gain}};
 }
 
 void RowSystem::copy_to_host(std::span<const float> image) {
@@ -235,6 +235,7 @@ void RowSystem::copy_to_host(std::span<const float> image) {
 void RowSystem::round_trip(int stack, int subset, std::span<const float> image,
                            std::span<float> back, Probe& probe) {
   copy_to_host(image);
+  if (parts_.size() > 1) probe.on_ready = nullptr;
   // The GPU's kernels are only queued, so it works while the host's threads do.
   for (const Part& part : parts_) {
     const bool is_first = &part == parts_.data();
@@ -272,6 +273,11 @@ OctetSums RowSystem::log_terms(int stack) const {
         sums.begin(), std::plus());
   }
   return sums;
+}
+
+bool RowSystem::repeats_its_bits() const {
+  return std::ranges::all_of(parts_,
+                             [](const Part& part) { return part.projector->repeats_its_bits(); });
 }
 
 Index RowSystem::bytes_held() const {

@@ -39,6 +39,7 @@ class RowSystem final : public System {
   OctetSums log_terms(int stack) const override;
   Index entries_held() const override { return entries_held_; }
   Index bytes_held() const override;
+  bool repeats_its_bits() const override;
 
  private:
   void keep_sensitivity(int group, const std::vector<double>& sums, const Measurement& data);

@@ -41,6 +41,7 @@ class System {
 
   virtual Index entries_held() const { return 0; }
   virtual Index bytes_held() const = 0;
+  virtual bool repeats_its_bits() const { return true; }
 
   /// Folded images of A^T multiplicative, times back_gain, where the solver's images live.
   const std::vector<Array<float>>& folded_sensitivities() const { return folded_; }

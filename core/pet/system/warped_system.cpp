@@ -32,8 +32,8 @@ WarpedSystem::WarpedSystem(std::unique_ptr<System> frames, const Motion& motion)
 }
 
 double WarpedSystem::images_needed(const Motion& motion, Index frames, int subsets) {
-  return static_cast<double>(7 + 4 * std::ssize(motion.fields) +
-                             frames / motion.frames_in_image * (subsets + 1));
+  const Index images = frames / motion.frames_in_image;
+  return static_cast<double>(7 + 4 * std::ssize(motion.fields) + images * (subsets + 1));
 }
 
 // Where the subsets of the frames share a sensitivity, so do the image's.
@@ -80,6 +80,7 @@ void WarpedSystem::add_pulled(int frame, std::span<const float> folded, double f
 
 void WarpedSystem::round_trip(int stack, int subset, std::span<const float> image,
                               std::span<float> back, Probe& probe) {
+  probe.on_ready = nullptr;
   zero_bytes(moved_.memory(), back.data(), static_cast<Index>(back.size_bytes()));
   for (int frame = stack * in_image_; frame < (stack + 1) * in_image_; ++frame) {
     inner_->round_trip(frame, subset, warped(frame, image), back_.span(), probe);

@@ -98,7 +98,7 @@ bool FusedLayout::wants_ends(double row_bytes) const {
 void FusedLayout::add_piece(int subset, std::vector<CodedRows> piece, PhaseTimes& times) {
   const Stopwatch watch;
   for_each_thread("sparse::fused::order", [&](int thread) {
-    if (!piece[thread].ends.empty()) piece[thread] = in_bundles(piece[thread]);
+    if (!piece[thread].ends.empty()) piece[thread] = in_near_order(piece[thread]);
   });
   times[Phase::build] += watch.seconds();
   record_rows(subset, piece);

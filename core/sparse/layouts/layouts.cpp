@@ -33,7 +33,10 @@ double layout_bytes(LayoutKind kind, const LayoutShape& shape, const Survey::Rat
     return (coding.block == 8 ? coded : blocks * place) + segments * each;
   };
   const double matrix = side(expected * rates.segments, 1) + rows * 4 * (1 + coding.lanes);
-  if (kind == LayoutKind::sliced_without_transpose) return matrix;
+  // Bundles have up to a slot for every third block, and room for the sums of one run of them.
+  const double bundled =
+      coding.lanes == 1 && coding.block == 8 ? std::min(3e8, 11 * blocks) + 3 * blocks : 0;
+  if (kind == LayoutKind::sliced_without_transpose) return matrix + bundled;
   const Layout::PieceLimit limit = SlicedLayout::piece_limit_for(shape.mirrors);
   const double pieces = shape.subsets * std::ceil(std::max(coded / limit.bytes,
                                                            rows / static_cast<double>(limit.rows)) /

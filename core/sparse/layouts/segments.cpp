@@ -61,11 +61,6 @@ void for_each_part(const std::vector<CodedRows>& piece, int worker, int workers,
 
 Index longest_segment(const Coding& coding) { return coding.block == 8 ? 512 : 2048; }
 
-Index tile_blocks(const Coding& coding) {
-  constexpr Index tile_floats = 65536;  // What an index of 16 bits can reach.
-  return tile_floats / (Index{coding.block} * coding.lanes);
-}
-
 Segments row_segments(const Coding& coding, const std::vector<CodedRows>& piece, Index first_row) {
   const unsigned shift = coding.block == 8 ? 8 : 0;
   const auto tile = static_cast<std::uint32_t>(tile_blocks(coding));

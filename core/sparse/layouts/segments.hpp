@@ -23,9 +23,6 @@ using Segments = LargeVector<Segment>;
 /// The most blocks in a segment. Longer work is cut, so that no warp keeps the others waiting.
 Index longest_segment(const Coding& coding);
 
-/// The blocks of the image in a tile.
-Index tile_blocks(const Coding& coding);
-
 /// The segments of a piece whose first row is `first_row` of its subset.
 Segments row_segments(const Coding& coding, const std::vector<CodedRows>& piece, Index first_row);
 

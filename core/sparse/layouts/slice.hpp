@@ -19,7 +19,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/sparse/rows/values.hpp"
+#include "core/sparse/layouts/slot_table.hpp"
 
 namespace recko {
 
@@ -43,19 +43,27 @@ struct alignas(8) Slice {
   }
 };
 
-/// A number in the low 29 bits, and a twist above it.
-inline constexpr unsigned twist_shift = 29;
-inline constexpr std::uint32_t untwisted_mask = (1U << twist_shift) - 1;
-
-/// The slots that add up to each output: slots[first[i]] to slots[first[i + 1] - 1], with twists.
-struct SlotLists {
-  std::span<const std::uint32_t> first;
-  std::span<const std::uint32_t> slots;
+/// With 8 lanes the cache is too small for a tile, so a team copies it into shared memory, and
+/// takes these slices of it.
+struct alignas(8) TileTask {
+  std::uint32_t first;
+  std::uint32_t end;
 };
+
+/// Empty unless the device works so with this coding. The slices are in order of their tiles.
+std::vector<TileTask> tile_tasks(const Coding& coding, std::span<const Slice> slices);
+
+/// The blocks of the image in a tile.
+Index tile_blocks(const Coding& coding);
+
+/// Whether the device takes the transpose's segments, which must then have a warp each, as products
+/// of small matrices.
+bool takes_matrix_units(const Coding& coding);
 
 /// partial[slot][lane] = segment . image, for slices of the matrix.
 void multiply_slices(const Coding& coding, std::span<const Slice> slices,
-                     std::span<const float> image, std::span<float> partial);
+                     std::span<const TileTask> tasks, std::span<const float> image,
+                     std::span<float> partial);
 
 /// partial[slot][cell][lane] = segment . weights, for slices of the transpose.
 void multiply_transposed_slices(const Coding& coding, std::span<const Slice> slices,
@@ -65,13 +73,5 @@ void multiply_transposed_slices(const Coding& coding, std::span<const Slice> sli
 void scatter_slices(const Coding& coding, std::span<const Slice> slices,
                     std::span<const std::uint32_t> slot_rows, std::span<const float> weights,
                     std::span<float> image);
-
-/// Adds up the partial sums, of `width` floats each, that belong to each output.
-void sum_slots(const SlotLists& lists, int width, std::span<const float> partial,
-               std::span<float> outputs);
-
-/// Gives each part of a row the row's weights, twisted as the part is.
-void spread_weights(std::span<const std::uint32_t> part_rows, int lanes,
-                    std::span<const float> weights, std::span<float> part_weights);
 
 }  // namespace recko

@@ -1,36 +1,13 @@
-#include <bit>
-
 #include "core/device/warp.hpp"
 #include "core/sparse/layouts/slice.hpp"
+#include "core/sparse/layouts/slice_entries.hpp"
+#include "core/sparse/layouts/wide_slices.hpp"
 
 namespace recko {
 namespace {
 
-/// Calls visit(index, value) for a thread's entries in a slice of blocks of 8, and with the value
-/// 0 where a block lacks the thread's cell. A burst's loads are all issued before the first use.
-template <class Value, class Visit>
-KOKKOS_INLINE_FUNCTION void for_each_packed_entry(const Slice& slice, int thread, Visit visit) {
-  using Headers = Packet<std::uint32_t, 8>;
-  const auto* words = reinterpret_cast<const std::uint32_t*>(slice.data);
-  const auto* values = reinterpret_cast<const Value*>(words + 32 * Index{slice.bursts});
-  const unsigned bit = 1U << (thread % 8);
-  const int unit = thread / 8;
-  for (int burst = 0; burst < slice.bursts; ++burst, words += 32) {
-    const Headers headers = load_once(reinterpret_cast<const Headers*>(words) + unit);
-    const std::uint32_t last = load_once(words + 31);
-    Packet<Value, 8> own{};
-    for (int step = 0; step < 8; ++step) {
-      const std::uint32_t header = headers.at[step];
-      const unsigned offset = ((header >> 8U) & 0xffU) + count_bits(header & (bit - 1));
-      if ((header & bit) != 0) own.at[step] = load_once(values + offset);
-    }
-    for (int step = 0; step < 8; ++step) visit(headers.at[step] >> 16U, to_float(own.at[step]));
-    values += ((last >> 8U) & 0xffU) + count_bits(last & 0xffU);
-  }
-}
-
-/// The same for whole blocks and single entries, where a thread's indices and values are one load
-/// each.
+/// Calls visit(index, value) for whole blocks and single entries, where a thread's indices and
+/// values are one load each.
 template <class C, class Visit>
 KOKKOS_INLINE_FUNCTION void for_each_whole_entry(const Slice& slice, int thread, Visit visit) {
   constexpr int steps = steps_in_burst(C::block);
@@ -62,13 +39,10 @@ struct SliceWarp {
 
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void for_each_entry(const Slice& slice, int thread, Visit visit) const {
-    // A long slice is fetched at once, so that no burst waits for memory twice.
-    for (int line = thread; line < slice.lines && slice.bursts > 2; line += 32) {
-      prefetch_line(slice.data + Index{128} * line);
-    }
+    if (slice.bursts > 2) fetch_slice(slice, thread);
     constexpr bool always_packed = C::block == 8 && sizeof(typename C::Value) == 4;
     if (always_packed || (C::block == 8 && slice.packed)) {
-      for_each_packed_entry<typename C::Value>(slice, thread, visit);
+      for_each_packed_entry<typename C::Value>(slice, thread / 8, thread % 8, visit);
     } else {
       for_each_whole_entry<C>(slice, thread, visit);
     }
@@ -167,12 +141,19 @@ void gather(const char* label, const Coding& coding, std::span<const Slice> slic
 }  // namespace
 
 void multiply_slices(const Coding& coding, std::span<const Slice> slices,
-                     std::span<const float> image, std::span<float> partial) {
+                     std::span<const TileTask> tasks, std::span<const float> image,
+                     std::span<float> partial) {
+  if constexpr (device_is_gpu) {
+    if (!tasks.empty()) return multiply_in_tiles(slices, tasks, image, partial);
+  }
   gather<false>("sparse::sliced::forward", coding, slices, image, partial);
 }
 
 void multiply_transposed_slices(const Coding& coding, std::span<const Slice> slices,
                                 std::span<const float> weights, std::span<float> partial) {
+  if constexpr (device_is_gpu) {
+    if (takes_matrix_units(coding)) return multiply_in_matrix_units(slices, weights, partial);
+  }
   gather<true>("sparse::sliced::back", coding, slices, weights, partial);
 }
 
@@ -183,42 +164,6 @@ void scatter_slices(const Coding& coding, std::span<const Slice> slices,
     const Scatter<C> kernel{{view(slices)}, view(slot_rows), view(weights), view(image)};
     for_each_warp<8>("sparse::sliced::scatter", std::ssize(slices), kernel);
   });
-}
-
-void sum_slots(const SlotLists& lists, int width, std::span<const float> partial,
-               std::span<float> outputs) {
-  const auto first = view(lists.first);
-  const auto slots = view(lists.slots);
-  const auto in = view(partial);
-  const auto out = view(outputs);
-  const int shift = std::countr_zero(static_cast<unsigned>(width));
-  parallel_for(
-      Place::device, "sparse::sliced::sum_slots", std::ssize(outputs), KOKKOS_LAMBDA(Index i) {
-        const Index output = i >> shift;
-        const auto element = static_cast<unsigned>(i & (width - 1));
-        const std::uint32_t end = first(output + 1);
-        double sum = 0;
-        for (std::uint32_t at = first(output); at < end; ++at) {
-          const std::uint32_t slot = slots(at);
-          sum += in((Index{slot & untwisted_mask} << shift) + (element ^ (slot >> twist_shift)));
-        }
-        out(i) = static_cast<float>(sum);
-      });
-}
-
-void spread_weights(std::span<const std::uint32_t> part_rows, int lanes,
-                    std::span<const float> weights, std::span<float> part_weights) {
-  const auto rows = view(part_rows);
-  const auto in = view(weights);
-  const auto out = view(part_weights);
-  const int shift = std::countr_zero(static_cast<unsigned>(lanes));
-  parallel_for(
-      Place::device, "sparse::sliced::spread_weights", std::ssize(part_rows) * lanes,
-      KOKKOS_LAMBDA(Index i) {
-        const std::uint32_t row = rows(i >> shift);
-        const auto lane = static_cast<unsigned>(i & (lanes - 1));
-        out(i) = in((Index{row & untwisted_mask} << shift) + (lane ^ (row >> twist_shift)));
-      });
 }
 
 }  // namespace recko

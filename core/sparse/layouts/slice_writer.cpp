@@ -1,7 +1,6 @@
 #include "core/sparse/layouts/slice_writer.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <numeric>
 
 #include "core/base/error.hpp"
@@ -28,7 +27,8 @@ std::uint32_t size_class(int block, Index blocks, Index wanted_bursts) {
   return log2 << 5U | static_cast<std::uint32_t>(bursts(log2));
 }
 
-/// Orders segments by tile, then by size class. Within those they stay in their own order.
+/// Orders segments by portion and tile, then by size class. Within those they stay in their own
+/// order.
 LargeVector<std::uint32_t> sorted(const LargeVector<std::uint64_t>& keys) {
   constexpr unsigned digit_bits = 12;
   constexpr std::uint64_t digit = (1U << digit_bits) - 1;
@@ -49,15 +49,18 @@ LargeVector<std::uint32_t> sorted(const LargeVector<std::uint64_t>& keys) {
   return order;
 }
 
-SlicePlan plan_slices(const Coding& coding, const Segments& segments) {
+SlicePlan plan_slices(const Coding& coding, const Segments& segments, const SliceSet& set) {
   // Long slices waste least, but a small piece needs short ones to keep every warp busy.
   Index all_blocks = 0;
   for (const Segment& segment : segments) all_blocks += segment.blocks;
-  const Index wanted_bursts = all_blocks < 3000000 ? 4 : 8;  // A tuning choice.
+  const Index wanted_bursts = set.gives_whole_warps  ? 0
+                              : all_blocks < 3000000 ? 4
+                                                     : 8;  // A tuning choice.
   LargeVector<std::uint64_t> keys(segments.size());
   for_each_range("sparse::slices::classify", std::ssize(segments), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      keys[i] = std::uint64_t{segments[i].base} << 8U |
+      keys[i] = static_cast<std::uint64_t>(set.portion_of(segments[i].output)) << 40U |
+                std::uint64_t{segments[i].base} << 8U |
                 size_class(coding.block, segments[i].blocks, wanted_bursts);
     }
   });
@@ -147,65 +150,37 @@ void write_whole(const Slice& slice, std::span<Segment> segments, std::span<std:
   }
 }
 
-void write_slices(const Coding& coding, const Segments& segments, const SlicePlan& plan,
-                  Index begin, Index end, std::byte* buffer) {
+}  // namespace
+
+void SliceSet::append(const Coding& coding, const Segments& segments, Staging& staging,
+                      PhaseTimes& times) {
+  const Stopwatch watch;
+  const SlicePlan plan = plan_slices(coding, segments, *this);
+  const std::size_t first_slot = slot_outputs.size();
+  if (first_slot + segments.size() > untwisted_mask) {
+    fail(Status::data,
+         "one subset of this matrix is too large for one GPU; use more subsets or ranks");
+  }
+  for (const std::uint32_t i : plan.order) slot_outputs.push_back(segments[i].output);
+  times[Phase::build] += watch.seconds();
   const bool exact = coding.values == ValueWidth::exact;
   const auto packed = exact ? write_packed<float> : write_packed<Short>;
   const auto whole = coding.block == 8 ? write_whole<8, Short>
                      : exact           ? write_whole<1, float>
                                        : write_whole<1, Short>;
-  constexpr Index run = 16;
-  std::atomic<Index> next = begin;
-  for_each_thread("sparse::slices::write", [&](int) {
-    std::array<Segment, warp_threads> own{};
-    for (Index first = next.fetch_add(run); first < end; first = next.fetch_add(run)) {
-      for (Index i = first; i < std::min(first + run, end); ++i) {
-        const Slice& slice = plan.slices[i];
-        std::fill_n(own.begin(), 4, Segment{});
-        for (int k = 0; k < slice.segments; ++k)
-          own[k] = segments[plan.order[plan.first_segment[i] + k]];
-        std::byte* const zero = buffer + (plan.first_byte[i] - plan.first_byte[begin]);
-        (slice.packed ? packed : whole)(
-            slice, own, {zero, zero + (plan.first_byte[i + 1] - plan.first_byte[i])});
-      }
-    }
-  });
-}
-
-}  // namespace
-
-void SliceWriter::append(const Segments& segments, SliceSet& set, PhaseTimes& times) {
-  Stopwatch watch;
-  const SlicePlan plan = plan_slices(coding_, segments);
-  const std::size_t first_slot = set.slot_outputs.size();
-  if (first_slot + segments.size() > untwisted_mask) {
-    fail(Status::data,
-         "one subset of this matrix is too large for one GPU; use more subsets or ranks");
-  }
-  for (const std::uint32_t i : plan.order) set.slot_outputs.push_back(segments[i].output);
-  times[Phase::build] += watch.lap();
-  std::byte* data =
-      set.data.emplace_back(Memory::device, "sparse::sliced::data", plan.first_byte.back()).data();
+  data.push_back(staging.send(plan.first_byte, times, [&](Index i, std::span<std::byte> out) {
+    const Slice& slice = plan.slices[i];
+    thread_local std::array<Segment, warp_threads> own;
+    std::fill_n(own.begin(), 4, Segment{});
+    for (int k = 0; k < slice.segments; ++k)
+      own[k] = segments[plan.order[plan.first_segment[i] + k]];
+    (slice.packed ? packed : whole)(slice, own, out);
+  }));
   for (Index i = 0; i < std::ssize(plan.slices); ++i) {
-    Slice& slice = set.slices.emplace_back(plan.slices[i]);
-    slice.data = data + plan.first_byte[i];
+    Slice& slice = slices.emplace_back(plan.slices[i]);
+    slice.data = data.back().data() + plan.first_byte[i];
     slice.slot = static_cast<std::uint32_t>(first_slot + plan.first_segment[i]);
   }
-
-  constexpr Index buffer_bytes = Index{16} << 20;  // A tuning choice.
-  for (Index begin = 0, end = 0; begin < std::ssize(plan.slices); begin = end) {
-    end = std::ranges::upper_bound(plan.first_byte, plan.first_byte[begin] + buffer_bytes) -
-          plan.first_byte.begin() - 1;
-    Array<std::byte>& buffer = buffers_[turn_++ % 2];
-    if (buffer.size() == 0) buffer = {Memory::pinned, "sparse::sliced::staging", buffer_bytes};
-    times[Phase::copy] += watch.lap();
-    write_slices(coding_, segments, plan, begin, end, buffer.data());
-    times[Phase::build] += watch.lap();
-    fence(Place::device);  // The other buffer, which is filled next, has now been sent.
-    copy_bytes(Memory::device, data + plan.first_byte[begin], Memory::pinned, buffer.data(),
-               plan.first_byte[end] - plan.first_byte[begin]);
-  }
-  times[Phase::copy] += watch.lap();
 }
 
 }  // namespace recko

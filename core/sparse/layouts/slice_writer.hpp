@@ -1,11 +1,8 @@
 #pragma once
 
-#include <array>
-#include <vector>
-
-#include "core/base/timing.hpp"
 #include "core/sparse/layouts/segments.hpp"
 #include "core/sparse/layouts/slice.hpp"
+#include "core/sparse/layouts/staging.hpp"
 
 namespace recko {
 
@@ -14,20 +11,17 @@ struct SliceSet {
   std::vector<Array<std::byte>> data;  ///< On the device.
   std::vector<Slice> slices;
   LargeVector<std::uint32_t> slot_outputs;
-};
 
-/// Packs segments into slices and sends them to the device. The host's threads fill one pinned
-/// buffer while the other is being copied.
-class SliceWriter {
- public:
-  explicit SliceWriter(const Coding& coding) : coding_(coding) {}
+  /// A slice keeps to one portion, which has this many outputs.
+  Index outputs_in_portion = Index{1} << 32;
+  bool gives_whole_warps = false;  ///< To every segment, however short.
 
-  void append(const Segments& segments, SliceSet& set, PhaseTimes& times);
+  /// Packs segments into slices, and sends them to the device.
+  void append(const Coding& coding, const Segments& segments, Staging& staging, PhaseTimes& times);
 
- private:
-  Coding coding_;
-  std::array<Array<std::byte>, 2> buffers_;
-  int turn_ = 0;
+  Index portion_of(std::uint32_t output) const {
+    return (output & untwisted_mask) / outputs_in_portion;
+  }
 };
 
 }  // namespace recko

@@ -2,13 +2,14 @@
 
 #include <optional>
 
+#include "core/sparse/layouts/bundle_set.hpp"
 #include "core/sparse/layouts/slice_writer.hpp"
-#include "core/sparse/rows/projector.hpp"
 
 namespace recko {
 
-/// The GPU's layout (see slice.hpp). With a stored transpose both products are gathers, and repeat
-/// bit for bit. Without one it takes half the memory, and the back product adds atomically.
+/// The GPU's layout, in slices (see slice.hpp). With a stored transpose both products are gathers,
+/// and repeat bit for bit. Without one it takes half the memory. Rows that overlap then go into
+/// bundles (see bundle.hpp), whose bits also repeat, and the others add atomically.
 class SlicedLayout final : public Layout {
  public:
   SlicedLayout(const LayoutShape& shape, bool with_transpose);
@@ -18,12 +19,18 @@ class SlicedLayout final : public Layout {
 
   Place place() const override { return Place::device; }
   PieceLimit piece_limit() const override { return piece_limit_for(shape_.mirrors); }
+  bool wants_ends(double row_bytes) const override {
+    return !with_transpose_ && BundleSet::suits(shape_, row_bytes);
+  }
   void add_piece(int subset, std::vector<CodedRows> piece, PhaseTimes& times) override;
   void finish(PhaseTimes& times) override;
 
   void forward(int subset, std::span<const float> image, std::span<float> sums) override;
   void back(int subset, std::span<const float> weights, std::span<float> image) override;
+  void round_trip(int subset, std::span<const float> image, const RowRule& rule,
+                  std::span<float> result, Probe& probe) override;
 
+  bool repeats_its_bits() const override;
   Index bytes_held() const override;
   Index bytes_moved() const override;
 
@@ -32,24 +39,33 @@ class SlicedLayout final : public Layout {
   struct Side {
     SliceSet set;
     Array<Slice> slices;
-    Array<std::uint32_t> first;
-    Array<std::uint32_t> slots;
+    std::vector<Index> first_slice;  ///< [portion], and the total at the end.
+    Array<TileTask> tasks;           ///< Empty unless teams hold the tiles.
+    SlotTable slots;
 
-    void send(Index outputs);
+    void send(const Coding& coding, Index outputs, int portions, bool with_tasks);
     Index bytes() const;
-    SlotLists lists() const { return {first.span(), slots.span()}; }
   };
 
   struct Subset {
+    BundleSet bundles;
     Side matrix;
     Side transpose;
     std::vector<std::uint32_t> part_rows;  ///< With twists.
     Array<std::uint32_t> weight_rows;  ///< The row of each part; with no transpose, of each slot.
+    Array<std::uint32_t> first_parts;
   };
+
+  bool has_parts() const { return with_transpose_ && shape_.mirrors > 1; }
+  void multiply_matrix(const Subset& own, std::span<const float> image) const;
+
+  /// The slices' part of the back product. Their transpose takes the weights of parts.
+  void multiply_back(const Subset& own, std::span<const float> weights, std::span<float> image,
+                     const Probe& probe) const;
 
   bool with_transpose_;
   std::vector<Subset> subsets_;
-  std::optional<SliceWriter> writer_;
+  Staging staging_;
   std::optional<Transposer> transposer_;
   Array<float> partial_;
   Array<float> part_weights_;

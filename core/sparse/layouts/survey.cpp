@@ -6,6 +6,7 @@
 
 #include "core/device/random.hpp"
 #include "core/sparse/layouts/segments.hpp"
+#include "core/sparse/layouts/slice.hpp"
 
 namespace recko {
 

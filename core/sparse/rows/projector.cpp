@@ -2,12 +2,16 @@
 
 namespace recko {
 
-void Projector::round_trip(int subset, std::span<const float> image, const RowRule& rule,
-                           std::span<float> result, Probe& probe) {
+std::span<float> Projector::row_values(int subset) {
   const Index size = std::ssize(rows(subset)) * lanes();
   if (row_values_.size() < size)
     row_values_ = {memory_of(place()), "sparse::projector::rows", size};
-  const auto values = row_values_.span().first(size);
+  return row_values_.span().first(size);
+}
+
+void Projector::round_trip(int subset, std::span<const float> image, const RowRule& rule,
+                           std::span<float> result, Probe& probe) {
+  const auto values = row_values(subset);
   forward(subset, image, values);
   rule.apply_to_all(values);
   probe.mark(place(), Phase::forward);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -12,6 +14,41 @@
 
 namespace recko {
 
+/// A rule that kernels can take, in which a row's weight is gain * factor * counts / mean, and
+/// mean = factor * sum + additive. The arrays are [row][lane].
+struct RowRatios {
+  const float* counts;
+  const float* additive;
+  const double* factors;
+  double* log_terms;  ///< Receives counts * log(mean).
+  double gain;
+
+  struct Row {
+    float counts;
+    float additive;
+    double factor;
+    double gain;
+
+    constexpr double mean(float sum) const { return factor * sum + additive; }
+
+    /// The limit only bites where the image has all but vanished, and keeps sums from overflowing:
+    /// a float ends at 2^128.
+    constexpr float weight(float sum) const {
+      const double ratio = counts == 0 || mean(sum) == 0 ? 0 : gain * factor * counts / mean(sum);
+      return static_cast<float>(ratio > 0x1p90 ? 0x1p90 : ratio);
+    }
+  };
+
+  constexpr Row operator[](Index i) const { return {counts[i], additive[i], factors[i], gain}; }
+
+  /// It also leaves the row's term of the likelihood.
+  RECKO_KERNEL_FUNCTION float weight(Index i, float sum) const {
+    const Row row = (*this)[i];
+    log_terms[i] = row.counts == 0 || row.mean(sum) == 0 ? 0 : row.counts * log(row.mean(sum));
+    return row.weight(sum);
+  }
+};
+
 /// Turns the sums of a forward product into the weights of a back product, in place.
 class RowRule {
  public:
@@ -22,6 +59,9 @@ class RowRule {
 
   /// For all rows, as a kernel where the projector lives.
   virtual void apply_to_all(std::span<float> rows) const = 0;
+
+  /// Null unless it has that form.
+  virtual const RowRatios* ratios() const { return nullptr; }
 };
 
 /// Times the kernels of an iteration one by one. That makes a GPU wait, so most iterations go
@@ -43,6 +83,20 @@ class Probe {
   /// Shares out the time since the last mark as `sample` does.
   void mark(const PhaseTimes& sample) {
     if (times_ != nullptr) times_->add_shares(sample, watch_.lap());
+  }
+
+  /// For products that share their work, and are charged half of the time each.
+  void mark_both_products(Place place) {
+    if (times_ != nullptr) fence(place);
+    PhaseTimes halves;
+    halves[Phase::forward] = halves[Phase::back] = 1;
+    mark(halves);
+  }
+
+  /// A projector may tell how far the work that it has queued completes its result.
+  std::function<void(Index end)> on_ready;
+  void note_ready(Index end) const {
+    if (on_ready) on_ready(end);
   }
 
  private:
@@ -74,6 +128,12 @@ class Projector {
   virtual Index bytes_held() const = 0;
   virtual Index bytes_moved() const = 0;
 
+  virtual bool repeats_its_bits() const { return true; }
+
+ protected:
+  /// Room for a value in each lane of a subset's rows.
+  std::span<float> row_values(int subset);
+
  private:
   Array<float> row_values_;
 };
@@ -84,6 +144,7 @@ struct LayoutShape {
   Index cells = 0;
   int mirrors = 1;
   int subsets = 1;
+  int portions = 1;  ///< Of the image, which a back product should complete one after the other.
 
   Index image_size() const { return cells * coding.lanes; }
 };

@@ -52,12 +52,17 @@ RowEnds find_ends(const Shape& image, std::span<const std::uint32_t> columns) {
   return {a[0], a[1], a[2], b[0], b[1], b[2]};
 }
 
-CodedRows in_bundles(const CodedRows& coded) {
-  std::vector<std::uint32_t> order(coded.rows.size());
+std::vector<std::uint32_t> by_nearness(const std::vector<RowEnds>& ends) {
+  std::vector<std::uint32_t> order(ends.size());
   std::iota(order.begin(), order.end(), 0);
-  bisect(coded.ends, order);
+  bisect(ends, order);
+  return order;
+}
+
+CodedRows in_near_order(const CodedRows& coded) {
   CodedRows sorted;
-  for (const std::uint32_t row : order) sorted.add(coded.rows[row], coded.parts_of(row));
+  for (const std::uint32_t row : by_nearness(coded.ends))
+    sorted.add(coded.rows[row], coded.parts_of(row));
   return sorted;
 }
 

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from support import full_speed, recko
 
 
@@ -29,3 +30,16 @@ def test_the_matrix_free_projector_matches_the_stored_rows():
     recko("bench", "matrix-free", "--json", "bench.json", "--cases", ",".join(names))
     cases = json.loads(Path("bench.json").read_text())["cases"]
     assert all(cases[name]["ms"] > 0 and cases[name]["error"] < 1e-5 for name in names)
+
+
+@full_speed
+def test_scaling_on_two_ranks_and_its_estimates():
+    recko("bench", "scaling", "--bandwidth", "2", "--latency", "100", "--json", "bench.json",
+          ranks=2)
+    cases = json.loads(Path("bench.json").read_text())["cases"]
+    assert cases["iteration"]["error"] < 1e-5 and cases["messages"]["ms"] > 0
+    # 140 x 140 x 20 floats go out and come back, in four portions of two times three steps.
+    messages = 2 * 7 / 8 * 1.568e6 / 2e6 + 4 * 6 * 0.1
+    assert cases["estimate-8"]["messages_ms"] == pytest.approx(messages)
+    assert cases["estimate-8"]["ms"] == pytest.approx(
+        cases["projecting"]["ms"] / 4 + messages + cases["updating"]["ms"])

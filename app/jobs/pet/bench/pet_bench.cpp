@@ -2,14 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "app/jobs/pet/bench/madpet_scan.hpp"
 #include "app/jobs/pet/bench/synthetic.hpp"
 #include "app/jobs/pet/bench/trial.hpp"
 #include "core/base/format.hpp"
 #include "core/device/random.hpp"
-#include "core/pet/image/phantom.hpp"
-#include "core/pet/models/models.hpp"
-#include "core/pet/scanner/scanners.hpp"
-#include "core/pet/simulation/simulation.hpp"
 #include "core/sparse/layouts/fused_layout.hpp"
 #include "core/sparse/layouts/plain_layout.hpp"
 
@@ -136,29 +133,11 @@ class Suite {
   std::vector<float> reference_;
 };
 
-/// The small scanner keeps the front layer of four rings, and the three mirrors.
 void run_madpet(bool full_size, Table& table) {
-  pet::Scanner scanner = pet::madpet2();
-  Grid grid = pet::madpet2_grid();
-  if (!full_size) {
-    scanner.layers.resize(1);
-    scanner.ring_gaps_mm.resize(3);
-    grid = Grid::centred({140, 140, 20}, grid.voxel_mm);
-  }
-  const pet::PairLines lines(scanner);
-  const auto matrix = pet::tube_model(lines, grid, lines.bore_radius_mm(), {2, 1.7});
-  const pet::Phantom phantom{pet::Phantom::Kind::cylinder, {5, -3, 1}, 20, 6, {}};
-  Measurement data;
-  const Communicator alone;
-  pet::ExactProjection exact(alone, {*matrix, &lines, grid, true}, draw_phantom(phantom, grid));
-  const pet::SimulationOptions options{.true_counts = 1e7};
-  const std::vector<double>& sums = exact.finish();
-  pet::draw_counts(sums, pet::image_scale(sums, options, data), options, data);
-  for (float& counts : data.counts.values) counts += 1;  // So that no row is left out.
-
-  const Projection projection{*matrix, &lines, grid, false};
-  Suite suite(table, projection, data, "");
-  suite.run_peers(full_size ? "MADPET-II" : "MADPET-II, cut down", peers());
+  const MadpetScan scan(full_size);
+  const Projection projection = scan.projection(false);
+  Suite suite(table, projection, scan.data, "");
+  suite.run_peers(scan.name, peers());
   suite.run_general();
   if (gpu_in_use())
     suite.run_variant("recko-no-transpose", {.layout = LayoutKind::sliced_without_transpose},

@@ -12,10 +12,12 @@ std::unique_ptr<Layout> make_peer(LayoutKind /*kind*/, const LayoutShape& shape,
 }  // namespace
 
 Trial::Trial(const pet::Projection& projection, const pet::Measurement& data,
-             const pet::SystemOptions& options, bool as_peer)
-    : plan_(projection, data, data.frames(), options),
-      system_(alone_, projection, data, plan_, pet::place_rows(plan_, 1, {.gpu = gpu_in_use()}),
-              std::array{1.0}, times_, as_peer ? make_peer : make_layout) {}
+             const pet::SystemOptions& options, bool as_peer, const Communicator& world)
+    : world_(world),
+      plan_(projection, data, data.frames(), options),
+      system_(world_, projection, data, plan_,
+              pet::place_rows(plan_, 1.0 / world.size(), {.gpu = gpu_in_use()}),
+              std::vector(world.size(), 1.0), times_, as_peer ? make_peer : make_layout) {}
 
 std::vector<float> Trial::images() {
   for (Index frame = 0; frame < plan_.frames(); ++frame) {
@@ -27,6 +29,15 @@ std::vector<float> Trial::images() {
   return estimate_.images();
 }
 
+PhaseTimes Trial::phases_of_iteration() {
+  constexpr int iterations = 20;
+  PhaseTimes all;
+  for (int i = 0; i < iterations; ++i) estimate_.iterate(osem_, all);
+  PhaseTimes mean;
+  mean.add_shares(all, all.total() / iterations);
+  return mean;
+}
+
 Result Trial::run(const std::string& name, const std::string& versus,
                   const std::vector<float>& reference) {
   const std::vector<float> own = images();
@@ -36,14 +47,18 @@ Result Trial::run(const std::string& name, const std::string& versus,
     distance += std::pow(double{own[j]} - reference.at(j), 2);
     norm += std::pow(reference[j], 2);
   }
+  const bool repeats = images() == own;
   const auto frames = static_cast<double>(plan_.frames());
-  return {.name = name,
-          .ms = iteration_ms() / frames,
-          .bytes_moved = static_cast<double>(layout().bytes_moved()) * plan_.stacks() / frames,
-          .bytes_held = static_cast<double>(layout().bytes_held()),
-          .error = std::sqrt(distance / norm),
-          .tolerance = plan_.options().values == ValueWidth::exact ? 1e-5 : 1e-3,
-          .versus = versus};
+  Result result{
+      .name = name,
+      .ms = iteration_ms() / frames,
+      .bytes_moved = static_cast<double>(layout().bytes_moved()) * plan_.stacks() / frames,
+      .bytes_held = static_cast<double>(layout().bytes_held()),
+      .error = std::sqrt(distance / norm),
+      .tolerance = plan_.options().values == ValueWidth::exact ? 1e-5 : 1e-3,
+      .versus = versus};
+  if (!repeats) result.figures = {{"bits_vary", 1}};
+  return result;
 }
 
 }  // namespace recko::bench

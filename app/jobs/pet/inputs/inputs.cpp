@@ -136,8 +136,9 @@ void Inputs::read_data(const Run& run, Needs needs, Counts& counts) {
     scales.resize(std::max(scales.size(), parts.size()), 1);
     std::ranges::transform(parts, scales, scales.begin(), std::multiplies());
   }
-  if (data_->motion && scan_.estimates_scatter && !run.checking)
-    scan_.mean_mu = data_->motion->mean_map(data_->prompts, scan_.needed_mu());
+  if (const Motion* motion = data_->moving();
+      motion != nullptr && scan_.estimates_scatter && !run.checking)
+    scan_.mean_mu = motion->mean_map(data_->prompts, scan_.needed_mu());
   if (needs == Needs::counts && !run.settings.phantom.given())
     require_coverage(run.settings.data.mu_source(), scan_, *data_);
 }

@@ -73,6 +73,7 @@ std::vector<ShortFrame> short_frames(const Run& run, const EventFile& file, cons
   io::require_memory(sizeof(PackedEvent) * kept * static_cast<double>(prompts.size()),
                      "estimating the poses");
   std::vector<ShortFrame> frames;
+  frames.reserve(cuts.spans.size());
   for (const Cut& cut : cuts.spans) frames.push_back({cut.start_s, {}});
   std::vector<double> due(prompts.size());
   const bool is_timed = !file.held().tof_ps.empty();

@@ -59,6 +59,7 @@ void add_poses(const Data& data, io::HtmlPage& page) {
   page.add_heading("Motion");
   for (const io::Chart& chart : pose_charts(*table, data.frames)) {
     std::vector<io::HtmlPage::Curve> curves;
+    curves.reserve(chart.series.size());
     for (const io::Series& series : chart.series)
       curves.push_back({series.name, series.y, series.x});
     page.add_plot(fmt::format("{} ({})", chart.title, chart.y_label), chart.x_label, curves);

@@ -80,6 +80,10 @@ void report_system(const Run& run, const Inputs& inputs, const System& system) {
                   : fmt::format("{} entries in {}", format_count(static_cast<Index>(held[0])),
                                 format_bytes(held[1])),
               counts, inputs.units());
+  if (run.world.max(system.repeats_its_bits() ? 0 : 1) == 1)
+    console.say(
+        "note: the GPU holds no transpose, so the last bits of the result will vary from run to "
+        "run");
   const char* advice =
       inputs.scan().description.empty()
           ? ""

@@ -106,7 +106,7 @@ std::optional<Field> surroundings_for(const Run& run, const Scan& scan, const Li
     return std::nullopt;
   const auto usual = whole_grid(scan.matrix.geometry);
   if (!usual) return std::nullopt;
-  const Point travel = moves ? motion->travel_mm(*usual) : Point{};
+  const Point travel = motion != nullptr && moves ? motion->travel_mm(*usual) : Point{};
   const Grid swept = grown(*usual, travel);
   whole = {swept, whole.radius_mm + std::hypot(travel[0], travel[1])};
   const CountsOutside counts = counts_outside(inner, whole, lines, size, item);
