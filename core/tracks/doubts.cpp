@@ -48,6 +48,15 @@ Index chance_votes(const Event& event, const FinderOptions& options) {
   return 2 * std::ssize(event.hits) / options.grid.columns;
 }
 
+/// About as many as the finder tries, if the hits are spread evenly.
+double pairs_to_try(const Event& event, const FinderOptions& options) {
+  const auto& radii = options.barrel.radii;
+  const double in_layer =
+      static_cast<double>(event.hits.size()) / static_cast<double>(radii.size());
+  const double turn = options.grid.max_curvature * (radii.back() - radii.front());
+  return in_layer * in_layer * std::min(turn, two_pi) / two_pi;
+}
+
 /// Circles that far outnumber the helices show that z is worse than the deck says.
 std::string doubt_about_z(const Event& event, Place place, FinderOptions options, Index helices) {
   if (chance_votes(event, options) >= options.threshold) {
@@ -75,6 +84,12 @@ std::string doubt_about(const Event& event, Place place, const FinderOptions& op
         "two cells get about {} votes by chance, which hides peaks of {}; raise "
         "finder.phi_bins, or choose hits with data.volumes",
         chance_votes(event, options), options.threshold);
+  }
+  if (options.uses_z && pairs_to_try(event, options) > 1e8) {
+    return fmt::format(
+        "an event of {} hits is too crowded: it has about {:.0e} pairs of hits to try, and the "
+        "limit is 1e8; raise finder.min_pt_gev, or choose hits with data.volumes",
+        event.hits.size(), pairs_to_try(event, options));
   }
   const Yield yield = yield_of(event, place, options);
   if (yield.by_chance >= 20 && 4 * yield.by_chance >= yield.tracks) {

@@ -200,6 +200,12 @@ def test_helices_among_five_thousand():
     assert totals["pull_z0_core_width"] == pytest.approx(1, abs=0.05)
 
 
+def test_an_event_with_too_many_pairs_is_refused_before_they_are_tried():
+    deck = write_deck(job="tracks", finder={"min_pt_gev": 0.01},
+                      data={"file": write_csv("a.csv", "x,y,z", circles(1, 9500)[0][:, :3])})
+    expect_refusal(run(deck, status=3), "pairs of hits to try", "finder.min_pt_gev")
+
+
 def test_a_z_that_is_worse_than_the_deck_says_is_refused():
     hits = circles(3, 60)[0][:, :3]
     hits[:, 2] += np.random.default_rng(3).normal(0, 5, len(hits))
