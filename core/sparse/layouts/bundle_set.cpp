@@ -147,7 +147,7 @@ void write_row(const Candidate& row, const std::vector<std::uint32_t>& blocks, s
 
 bool BundleSet::suits(const LayoutShape& shape, double row_bytes) {
   return shape.coding.block == 8 && shape.coding.lanes == 1 &&
-         shape.coding.values == ValueWidth::exact && row_bytes > 6000 && device_takes_bundles();
+         shape.coding.values == ValueWidth::exact && row_bytes > 6000;
 }
 
 void BundleSet::take_from(std::vector<CodedRows>& piece, Index first_row, Index image_blocks,

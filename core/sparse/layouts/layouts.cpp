@@ -34,8 +34,9 @@ double layout_bytes(LayoutKind kind, const LayoutShape& shape, const Survey::Rat
   };
   const double matrix = side(expected * rates.segments, 1) + rows * 4 * (1 + coding.lanes);
   // Bundles have up to a slot for every third block, and room for the sums of one run of them.
-  const double bundled =
-      coding.lanes == 1 && coding.block == 8 ? std::min(3e8, 11 * blocks) + 3 * blocks : 0;
+  const double bundled = BundleSet::suits(shape, 1.2 * coded / std::max(rows, 1.0))
+                             ? std::min(3e8, 11 * blocks) + 3 * blocks
+                             : 0;
   if (kind == LayoutKind::sliced_without_transpose) return matrix + bundled;
   const Layout::PieceLimit limit = SlicedLayout::piece_limit_for(shape.mirrors);
   const double pieces = shape.subsets * std::ceil(std::max(coded / limit.bytes,

@@ -20,7 +20,7 @@ class SlicedLayout final : public Layout {
   Place place() const override { return Place::device; }
   PieceLimit piece_limit() const override { return piece_limit_for(shape_.mirrors); }
   bool wants_ends(double row_bytes) const override {
-    return !with_transpose_ && BundleSet::suits(shape_, row_bytes);
+    return !with_transpose_ && BundleSet::suits(shape_, row_bytes) && device_takes_bundles();
   }
   void add_piece(int subset, std::vector<CodedRows> piece, PhaseTimes& times) override;
   void finish(PhaseTimes& times) override;

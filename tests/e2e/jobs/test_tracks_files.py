@@ -58,7 +58,7 @@ def test_forms_of_text():
 
 
 def test_forms_of_tables():
-    rows = [(i, *hit[:3]) for i, hit in enumerate(circles(1, 9, climbs=False)[0])]
+    rows = [(i, *hit[:3]) for i, hit in enumerate(circles(1, 9)[0])]
     text = Path(write_csv("a.csv", "hit_id,x,y,z", rows)).read_text()
     forms = [*saved_forms(text), "Hits of run 7\n\n" + text.upper(), text.replace(",", "\t"),
              text.replace(",", ";").replace(".", ","), re.sub(r"[^,\n]+", r'"\g<0>"', text),
@@ -111,7 +111,7 @@ def test_volumes_choose_hits():
 
 def event_table():
     return ["event_id,x,y,z"] + [f"{event},{x},{y},{z}" for event in (3, 5, 8)
-                                 for x, y, z, _ in circles(event, 2)[0]]
+                                 for x, y, z, _ in circles(event, 2, climbs=False)[0]]
 
 
 def damaged(form, line, old, new):
