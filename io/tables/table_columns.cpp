@@ -228,6 +228,8 @@ Columns required_columns(const TextTable& table, const Vocabulary& vocabulary,
 
 Columns usual_columns(const TextTable& table, const Vocabulary& vocabulary,
                       const ColumnNames& names) {
+  if (table.columns() < std::ssize(names))
+    table.refuse(fmt::format("it has too few fields for the {}", in_words(names)));
   return columns_named(table, vocabulary, names, nullptr, OtherColumns::refused);
 }
 

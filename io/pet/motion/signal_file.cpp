@@ -45,6 +45,7 @@ std::vector<double> read_triggers(const Path& path) {
       {{"time", Quantity::clock, "t, timestamp, onset, trigger|peak|rwave |time"}});
   TextTable table(path);
   auto columns = headed_columns(table, known, {"time"}, OtherColumns::refused);
+  if (!columns && table.columns() > 1) table.refuse("it must hold one time, and nothing else");
   if (!columns) columns = usual_columns(table, known, {"time"});
   std::set<double> times;
   while (table.next()) times.insert(time_in(table, (*columns)["time"]));

@@ -147,6 +147,9 @@ def test_a_beat_that_was_missed_is_in_no_gate(timed):
     assert read("gates/shares")[0] == pytest.approx([19 / 40] * 2)
     np.savetxt("beats.txt", np.arange(41) / 60)
     expect_refusal(run(name, "gates.triggers=beats.txt", status=2), "in seconds")
+    expect_refusal(run(name, "gates.signal=beats.txt", status=3), "too few fields", "signal")
+    Path("beats.txt").write_text("0 1\n1 2\n")
+    expect_refusal(run(name, "gates.triggers=beats.txt", status=3), "beats.txt:1", "one time")
     expect_refusal(run(name, "gates.triggers=heart", status=2), "gives 0 triggers")
 
 
