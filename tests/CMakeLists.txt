@@ -66,4 +66,4 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # The longest start first, so that none is left to run alone at the end.
-set_tests_properties(e2e.castor e2e.contract e2e.stopping PROPERTIES COST 100)
+set_tests_properties(e2e.motion e2e.scanners e2e.scatter e2e.stopping PROPERTIES COST 100)

@@ -7,7 +7,7 @@ import support  # noqa: E402
 
 
 def pytest_collection_modifyitems(items):
-    """Sanitizers are slow, so they get four cases of each test, evenly spread, or one for each job.
+    """Sanitizers are slow, so they get three cases of each test, or one for each job.
     The tuned build runs them all."""
     if not support.SANITIZED:
         return
@@ -15,7 +15,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         tests.setdefault((item.path, item.originalname), []).append(item)
     items[:] = [case for cases in tests.values() for i, case in enumerate(cases)
-                if "job" in case.fixturenames or i in {k * (len(cases) - 1) // 3 for k in range(4)}]
+                if "job" in case.fixturenames or i in {k * (len(cases) - 1) // 2 for k in range(3)}]
 
 
 @pytest.fixture(autouse=True)

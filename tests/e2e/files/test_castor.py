@@ -5,7 +5,7 @@ import h5py
 import numpy as np
 import pytest
 from rings import MM_PER_PS, centroid, flags, save_castor_data, save_events
-from support import distance, expect_refusal, read, recko, run, save, write_deck
+from support import distance, expect_refusal, full_speed, read, recko, run, save, write_deck
 
 SCAN = "data.events=scan.cdh"
 
@@ -51,6 +51,7 @@ def mean_decay(half_life, start):
      ["calibration.factor=30", "calibration.half_life_s=20"], 3 / mean_decay(20, 0)),
     ({"Calibration factor": 500, "Isotope": "Rb-82"}, ["calibration.from_file=false"], 1),
 ])
+@full_speed
 def test_calibration_and_isotope(pairs, keys, settings, ratio):
     save_scan(*pairs, mode=0, **keys)
     assert distance(images(*settings), ratio * read(file="plain.h5")) < 1e-5
@@ -64,6 +65,7 @@ def test_a_factor_for_lengths_does_not_serve_the_detector_model(pairs):
 
 @pytest.mark.parametrize("keys, settings", [({"List TOF quantization bin size (ps)": 40}, []),
                                             ({}, ["tof.bin_ps=40"])])
+@full_speed
 def test_scatter_is_for_each_mm_in_bins_too(ring, keys, settings):
     first, second, tof = ring.blob(decays=3000)
     tof = 40 * np.rint(tof / 40)
@@ -83,6 +85,7 @@ def sensitivity_of(recorded, *settings):
     return read("sensitivity", "twin.h5")
 
 
+@full_speed
 def test_an_axial_difference_of_0_keeps_pairs_within_a_ring(ring, pairs):
     twin = sensitivity_of(ring.ring[:, None] == ring.ring)
     save_scan(*pairs, **{"Maximum axial difference mm": 0})
@@ -92,6 +95,7 @@ def test_an_axial_difference_of_0_keeps_pairs_within_a_ring(ring, pairs):
 
 # Some of CASToR's own tables have directions whose y is reversed, so that half point inwards.
 @pytest.mark.parametrize("signs", [[1, 1, 1], [1, -1, 1]])
+@full_speed
 def test_the_least_angle_is_between_the_directions(ring, pairs, signs):
     head = (ring.number + 4) // 8 % 6
     facing = np.c_[np.cos(head * np.pi / 3), np.sin(head * np.pi / 3), 0 * head]
@@ -116,6 +120,7 @@ def test_the_least_angle_is_between_the_directions(ring, pairs, signs):
     assert distance(read("sensitivity"), twin) < 1e-5
 
 
+@full_speed
 def test_the_depth_of_interaction_follows_the_direction_as_given(ring, pairs):
     radial = ring.xyz * [1, 1, 0] / ring.radius
     np.c_[ring.xyz + 3 * radial, -radial].astype("<f4").tofile("ring.lut")
@@ -126,6 +131,7 @@ def test_the_depth_of_interaction_follows_the_direction_as_given(ring, pairs):
     assert distance(read(), read(file="plain.h5")) < 1e-4
 
 
+@full_speed
 def test_positions_within_crystals_sharpen_the_image(ring, pairs):
     rng = np.random.default_rng(1)
     first, second = rng.integers(0, ring.count, (2, 2000000))

@@ -10,7 +10,8 @@ from pathlib import Path
 import h5py
 import pytest
 
-from support import BINARY, SMALL_SCANNER, distance, expect_refusal, recko, run, write_deck
+from support import (BINARY, SMALL_SCANNER, distance, expect_refusal, full_speed, recko, run,
+                     write_deck)
 
 PET = {**SMALL_SCANNER, "phantom": {"kind": "sphere", "radius_mm": 3},
        "solver": {"iterations": 3, "subsets": 2}}
@@ -82,6 +83,7 @@ def test_check_writes_nothing_and_a_misspelt_key_is_named(job):
     assert os.listdir() == ["deck.toml"]
 
 
+@full_speed
 def test_stopping_and_ranks_leave_the_result_as_it_is(job):
     run("deck.toml")
     expected, tolerance = result(job), JOBS[job][2]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import (BINARY, SANITIZED, environment, expect_refusal, full_speed, mpirun, overrides,
-                     read, recko, run, save, save_matrix)
+from support import (BINARY, environment, expect_refusal, full_speed, mpirun, overrides, read,
+                     recko, run, save, save_matrix)
 
 NEWEST = Path("result.checkpoint.h5")
 PREVIOUS = Path("result.checkpoint.previous.h5")
@@ -201,11 +201,12 @@ def test_a_full_disk_loses_no_checkpoint(stored):
     assert (steps_saved(PREVIOUS), steps_saved()) == (4, 6)
 
 
+@full_speed
 def test_kills_at_random_moments_lose_nothing(scanner_deck):
     """A checkpoint follows every iteration. Every other kill waits for one to be written."""
     rng = random.Random(5)
     during_a_write = 0
-    for kill in range(10 if SANITIZED else 50):
+    for kill in range(50):
         process = start(scanner_deck, ENDLESS, "checkpoint.every_iterations=1",
                         arguments=["--restart", "auto"])
         time.sleep(rng.uniform(0, 0.02))
