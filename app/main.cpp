@@ -20,6 +20,7 @@ struct Arguments {
   bench::Request bench;
   std::vector<std::string> jobs;
   std::string file;
+  std::vector<std::string> files;
   bool markdown = false;
 };
 
@@ -53,6 +54,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_deck_command(app, "devices", "Show what each rank would use", arguments.run, false);
   app.add_subcommand("keys", "List the keys of a deck")
       ->add_flag("--markdown", arguments.markdown, "As Markdown");
+  app.add_subcommand("init", "Print a deck for some files, with comments")
+      ->add_option("FILE", arguments.files, "The counts, and whatever else belongs to the scan")
+      ->required();
   app.add_subcommand("info", "Describe a file")
       ->add_option("FILE", arguments.file, "Any file that recko reads or writes")
       ->required();
@@ -156,6 +160,7 @@ Status dispatch(std::optional<MpiSession>& mpi, int argc, char** argv,
     return Status::finished;
   }
   if (command == "keys") fmt::print("{}", deck_reference(arguments.markdown));
+  if (command == "init") init_command(arguments.files);
   if (command == "info") info_command(arguments.file);
   if (command == "convert") convert_command(arguments.convert);
   return Status::finished;

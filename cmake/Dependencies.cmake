@@ -13,6 +13,7 @@ add_library(recko_cairo INTERFACE)
 target_include_directories(recko_cairo SYSTEM INTERFACE ${RECKO_CAIRO_INCLUDE})
 target_link_libraries(recko_cairo INTERFACE ${RECKO_CAIRO_LIBRARY} Fontconfig::Fontconfig)
 find_package(ZLIB REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 # Debian's CMake package for nifti_clib names files that it does not install.
 find_path(RECKO_NIFTI_INCLUDE nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(RECKO_NIFTI_LIBRARY nifti2 REQUIRED)
@@ -22,10 +23,6 @@ target_link_libraries(recko_nifti INTERFACE ${RECKO_NIFTI_LIBRARY})
 foreach(package fmt CLI11 tomlplusplus nlohmann_json liblzf Iconv)
   find_package(${package} REQUIRED)
 endforeach()
-# From 12.2 on, <fmt/core.h> has fmt::format only on request.
-if(fmt_VERSION VERSION_GREATER_EQUAL 12)
-  target_compile_definitions(recko_options INTERFACE FMT_DEPRECATED_HEAVY_CORE)
-endif()
 
 recko_uses("Kokkos Kernels" VERSION ${KokkosKernels_VERSION})
 set(mpi_header "${MPI_CXX_HEADER_DIR}/mpi.h")
@@ -46,6 +43,7 @@ recko_uses(nlohmann-json VERSION ${nlohmann_json_VERSION})
 recko_uses(Cairo HEADER ${RECKO_CAIRO_INCLUDE}/cairo-version.h
   MACROS CAIRO_VERSION_MAJOR CAIRO_VERSION_MINOR CAIRO_VERSION_MICRO)
 recko_uses(zlib VERSION ${ZLIB_VERSION_STRING})
+recko_uses(OpenSSL VERSION ${OPENSSL_VERSION})
 recko_uses(nifti_clib)
 recko_uses(liblzf VERSION ${liblzf_VERSION})
 

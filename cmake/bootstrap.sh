@@ -52,18 +52,19 @@ as_root() {
 
 install_packages() {
   local wanted=(g++ cmake ninja-build pkgconf xz-utils libopenmpi-dev openmpi-bin libhdf5-dev
-    libcli11-dev libtomlplusplus-dev libfmt-dev zlib1g-dev liblzf-dev libnifti2-dev
+    libcli11-dev libtomlplusplus-dev libfmt-dev zlib1g-dev libssl-dev liblzf-dev libnifti2-dev
     nlohmann-json3-dev libcairo2-dev libdcmtk-dev fonts-dejavu-core
     libopenblas-openmp-dev liblapacke-dev libfftw3-dev libmumps-dev libsuitesparse-dev libmatio-dev)
   case $action in
     test | lint)
       wanted+=(libgtest-dev python3-pytest python3-h5py python3-scipy python3-pil python3-nibabel
-        python3-pydicom python3-pip dcm2niix medcon locales)
+        python3-pydicom python3-pip python3-matplotlib dcm2niix medcon locales
+        chromium chromium-driver python3-selenium)
       ;;
     package) wanted+=(dpkg-dev file) ;;
   esac
   if [[ $action == lint ]]; then
-    wanted+=(clang-format-19 clang-tidy-19 libomp-19-dev flake8 shellcheck git)
+    wanted+=(clang-format-19 clang-tidy-19 libomp-19-dev flake8 mypy shellcheck git)
   fi
   local missing=() package
   for package in "${wanted[@]}"; do
@@ -83,12 +84,12 @@ install_packages() {
 name_packages() {
   say "this is not Debian, so nothing is installed for you. recko needs:
   a C++20 compiler with OpenMP, CMake 3.25, Ninja, Kokkos and Kokkos Kernels (3.4 or later),
-  MPI, HDF5, CLI11, toml++, fmt, zlib, liblzf, nifti_clib, nlohmann-json,
+  MPI, HDF5, CLI11, toml++, fmt, zlib, OpenSSL, liblzf, nifti_clib, nlohmann-json,
   and Cairo with Fontconfig and a font;
   for the jobs other than PET, LAPACKE, FFTW, MUMPS, SuiteSparse and matio;
   for DICOM, DCMTK, and for GATE's trees, ROOT, or else recko does without those formats;
   for the tests, GoogleTest and Python with pytest, h5py, SciPy, Pillow and NiBabel,
-  and for some of them pydicom, petsird and dcm2niix.
+  and for some of them pydicom, petsird, Matplotlib, dcm2niix, and Selenium with Chromium.
   docs/building.md shows how to get them from modules, Spack or conda-forge"
 }
 

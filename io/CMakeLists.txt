@@ -15,13 +15,14 @@ foreach(library IN ITEMS DICOM ROOT)
 endforeach()
 
 file(READ pet/petsird/schema.json schema)
-configure_file(pet/petsird/schema.cpp.in petsird_schema.cpp @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pet/petsird/schema.json)
+file(READ pet/pictures/viewer.js viewer)
+configure_file(pet/texts.cpp.in texts.cpp @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pet/petsird/schema.json pet/pictures/viewer.js)
 
-add_library(recko_io STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/petsird_schema.cpp)
+add_library(recko_io STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/texts.cpp)
 target_link_libraries(recko_io
   PUBLIC recko_base
-  PRIVATE HDF5::HDF5 recko_cairo recko_nifti ZLIB::ZLIB tomlplusplus::tomlplusplus
+  PRIVATE HDF5::HDF5 recko_cairo recko_nifti ZLIB::ZLIB OpenSSL::Crypto tomlplusplus::tomlplusplus
           liblzf::liblzf Iconv::Iconv nlohmann_json::nlohmann_json Threads::Threads recko_optional)
 set_source_files_properties(hdf5/recko_file.cpp PROPERTIES
   COMPILE_DEFINITIONS RECKO_VERSION="${PROJECT_VERSION}")

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
+#include "core/base/sampling.hpp"
 #include "core/base/timing.hpp"
 #include "io/files/memory.hpp"
 #include "io/hdf5/recko_file.hpp"
@@ -21,8 +22,7 @@ double median_ms(const Communicator& world, const std::function<void()>& call) {
     times.push_back(std::ranges::max(world.gather(1e3 * watch.seconds())));
     total += times.back();
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return median_of(times);
 }
 
 void bench_command(const Communicator& world, const Request& arguments) {

@@ -1,6 +1,6 @@
 // `recko bench machine`. A case's error is the number of wrong results on all ranks.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -6,6 +6,7 @@ namespace recko {
 
 void info_command(const std::string& file);
 void convert_command(const FileRequest& request);
+void init_command(const std::vector<std::string>& files);
 
 /// What `recko --version` prints: the backend, the CPU, the jobs, the libraries and the formats.
 std::string version_text();

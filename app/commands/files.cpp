@@ -68,4 +68,16 @@ void convert_command(const FileRequest& request) {
   fmt::print("wrote {}\n", request.to);
 }
 
+void init_command(const std::vector<std::string>& files) {
+  // PET's job comes first, and its tables and matrices are like those of others.
+  const JobKind* kind = &job_kinds().back();
+  for (const std::string& file : files) kind = std::min(kind, job_for({file}).first);
+  const io::Draft draft = kind->draft(files);
+  fmt::print("{}", draft.text());
+  if (draft.questions() > 0)
+    Console(true).warn(
+        "the files leave {} open; answer what the deck marks with ASK",
+        draft.questions() == 1 ? "a question" : fmt::format("{} questions", draft.questions()));
+}
+
 }  // namespace recko

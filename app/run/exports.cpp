@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "io/files/text.hpp"
+#include "io/hdf5/recko_file.hpp"
 
 namespace recko {
 
@@ -21,6 +22,13 @@ void allow_exports(const io::Deck& deck, const std::vector<std::string>& endings
                             endings.empty() ? "nothing"
                                             : fmt::format("only {}", fmt::join(endings, " and "))));
   }
+}
+
+void require_whole_hdf5(const FileRequest& request, const char* content) {
+  if (!io::names_hdf5(request.to) || !io::Location(request.to).object.empty())
+    fail(Status::usage, "{}: {} are converted only to a whole .h5 file", request.to, content);
+  if (!request.like.empty() || !request.shape.empty())
+    fail(Status::usage, "{}: {} are converted without options", request.from, content);
 }
 
 }  // namespace recko

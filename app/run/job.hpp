@@ -4,6 +4,7 @@
 
 #include "app/run/hardware.hpp"
 #include "core/base/timing.hpp"
+#include "io/deck/draft.hpp"
 #include "io/deck/setting.hpp"
 #include "io/hdf5/checkpoint.hpp"
 
@@ -132,10 +133,11 @@ struct JobKind {
   std::map<std::string, std::string> (*kept_settings)(const io::Deck& deck,
                                                       const io::State* checkpoint) = nullptr;
 
-  /// `recko info` and `recko convert` for the job's own formats.
+  /// `recko info`, `recko convert` and `recko init` for the job's own formats.
   FileClaim (*claim)(const FileRequest& request) = nullptr;
   void (*describe)(const std::string& file) = nullptr;
   void (*convert)(const FileRequest& request, io::Outputs& outputs) = nullptr;
+  io::Draft (*draft)(const std::vector<std::string>& files) = nullptr;
 
   /// Enters the files that an input's header names in the ledger of inputs.
   void (*note_parts)(const io::Path& input) = nullptr;

@@ -2,7 +2,7 @@
 
 // The lines that `recko info` prints of any job's values and matrices.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <complex>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -42,6 +43,12 @@ struct Grid {
   }
   constexpr double low_edge(int axis) const { return centre(axis, -0.5); }
   double middle(int axis) const { return low_edge(axis) + extent(axis) / 2; }
+
+  /// The voxel along an axis whose centre is nearest.
+  Index nearest(int axis, double mm) const {
+    return std::clamp<Index>(std::llround((mm - origin_mm[axis]) / voxel_mm[axis]), 0,
+                             shape[axis] - 1);
+  }
 
   /// Whether the sizes are positive and finite, and the voxels few enough to number.
   bool valid() const {

@@ -55,6 +55,14 @@ class Array {
   T* data() const { return static_cast<T*>(storage_.get()); }
   std::span<T> span() const { return {data(), static_cast<std::size_t>(size_)}; }
 
+  /// If it has under `size` elements, it gets that many and `spare` more, and keeps none of its
+  /// values.
+  void make_room(Memory memory, const char* label, Index size, Index spare = 0) {
+    if (size_ >= size) return;
+    *this = {};
+    *this = {memory, label, size + spare};
+  }
+
   void zero() { zero_bytes(memory_, data(), bytes()); }
 
   void assign(std::span<const T> values) {

@@ -45,7 +45,7 @@ std::uint32_t read_on_thread(std::span<const std::byte> bytes) {
 }
 
 std::uint32_t read_in_parallel(Place place, std::span<const std::byte> bytes) {
-  if (place == Place::device && device_is_gpu) return read_on_gpu(bytes);
+  if (runs_on_gpu(place)) return read_on_gpu(bytes);
   std::atomic<std::uint32_t> sum = 0;
   for_each_range("device::bandwidth::read", std::ssize(bytes) / 4, [&](Index begin, Index end) {
     sum += read_on_thread(bytes.subspan(4 * begin, 4 * (end - begin)));

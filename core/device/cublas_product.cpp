@@ -1,19 +1,10 @@
-#include <cublas_v2.h>
-
 #include <memory>
 
 #include "core/base/error.hpp"
 #include "core/device/blas.hpp"
+#include "core/device/cublas.hpp"
 
 namespace recko {
-namespace {
-
-void require(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    fail(Status::internal, "cuBLAS: {}", cublasGetStatusString(status));
-}
-
-}  // namespace
 
 // cuBLAS keeps to the default stream, which waits for Kokkos' and is waited for by it.
 std::function<void(const RealProduct&)> make_cublas_product() {

@@ -159,10 +159,7 @@ inline void add(std::span<const std::uint32_t> keys, std::span<std::uint32_t> co
       std::clamp<int>(static_cast<int>(std::bit_width(counts.size() - 1)) - 8, 0, most_bits());
   const auto buckets = static_cast<int>(divide_up(std::ssize(counts), Index{1} << bits));
   const Index count = divide_up(std::ssize(keys), tile_keys);
-  if (const Index size = count * (tile_keys + buckets + 1); work.size() < size) {
-    work = {};
-    work = {Memory::device, "device::histogram::tiles", size};
-  }
+  work.make_room(Memory::device, "device::histogram::tiles", count * (tile_keys + buckets + 1));
   const Tiles tiles{static_cast<int>(count), buckets, static_cast<unsigned>(bits),
                     reinterpret_cast<LowBits*>(work.data()), work.data() + count * tile_keys};
   for_each_block(

@@ -1,7 +1,7 @@
 #include "core/device/gpu_status.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>

@@ -37,7 +37,7 @@ Index most_bins_in_gpu_buckets() {
 }
 
 Counting fastest_counting(Place place, Index bins) {
-  if (place == Place::device && device_is_gpu) {
+  if (runs_on_gpu(place)) {
     if (bins <= Index{4} * most_team_bins) return Counting::copies;
     return bins <= most_bins_in_gpu_buckets() ? Counting::buckets : Counting::global;
   }
@@ -107,9 +107,9 @@ void add_by_teams(Keys keys, Counts counts) {
       KeyVoter{keys.data(), counts.data(), size, slice, bins, static_cast<int>(windows)});
 }
 
-Keys share_of_thread(Keys keys, Index thread) {
-  const Index begin = std::ssize(keys) * thread / host_threads();
-  return keys.subspan(begin, std::ssize(keys) * (thread + 1) / host_threads() - begin);
+Keys share_of_thread(Keys keys, int thread) {
+  const auto [begin, end] = share_of(thread, std::ssize(keys));
+  return keys.subspan(begin, end - begin);
 }
 
 }  // namespace
@@ -120,7 +120,7 @@ Histogram::Histogram(Place place, Index bins, Counting counting)
       counting_(counting == Counting::automatic ? fastest_counting(place, bins) : counting) {
   if (bins < 1 || bins > Index{1} << 31)
     throw Error(Status::internal, "a histogram cannot have " + std::to_string(bins) + " bins");
-  const bool on_gpu = place == Place::device && device_is_gpu;
+  const bool on_gpu = runs_on_gpu(place);
   if (counting_ == Counting::buckets && on_gpu) {
     if (bins > most_bins_in_gpu_buckets())
       throw Error(Status::internal,

@@ -42,15 +42,20 @@ void parallel_for(Place place, const char* label, Index n, const Body& body) {
   Kokkos::parallel_for(label, Range<HostSpace>(0, n), body);
 }
 
+/// As Kokkos::parallel_reduce, where the data are.
+template <class Body, class... Results>
+void parallel_reduce(Place place, const char* label, Index n, const Body& body,
+                     Results&... results) {
+  if (place == Place::device)
+    return Kokkos::parallel_reduce(label, Range<DeviceSpace>(0, n), body, results...);
+  Kokkos::parallel_reduce(label, Range<HostSpace>(0, n), body, results...);
+}
+
 /// Returns what body(i, sum) adds up for i in [0, n).
 template <class Sum, class Body>
 Sum parallel_sum(Place place, const char* label, Index n, const Body& body) {
   Sum sum{};
-  if (place == Place::device) {
-    Kokkos::parallel_reduce(label, Range<DeviceSpace>(0, n), body, sum);
-    return sum;
-  }
-  Kokkos::parallel_reduce(label, Range<HostSpace>(0, n), body, sum);
+  parallel_reduce(place, label, n, body, sum);
   return sum;
 }
 

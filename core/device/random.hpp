@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "core/base/hash.hpp"
 
@@ -20,6 +21,12 @@ class Random {
 
   /// Uniform in [0, n), for n far below 2^64.
   std::uint64_t below(std::uint64_t n) { return bits() % n; }
+
+  /// Unlike std::shuffle, it gives the same order with every library.
+  template <class List>
+  void shuffle(List& list) {
+    for (std::size_t i = 1; i < list.size(); ++i) std::swap(list[i], list[below(i + 1)]);
+  }
 
   /// A standard normal variate, by the Box-Muller transform.
   double normal();

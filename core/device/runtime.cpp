@@ -12,6 +12,7 @@
 
 #if defined(KOKKOS_ENABLE_CUDA)
 #include <cuda.h>
+#include <atomic>
 #endif
 
 namespace recko {
@@ -177,8 +178,14 @@ void for_each_thread(const char* label, const std::function<void(int)>& body) {
 }
 
 void for_each_range(const char* label, Index n, const std::function<void(Index, Index)>& body) {
-  const Index threads = host_threads();
-  for_each_thread(label, [&](int t) { body(n * t / threads, n * (t + 1) / threads); });
+  for_each_thread(label, [&](int thread) { std::apply(body, share_of(thread, n)); });
+}
+
+void for_each_task(const char* label, Index n, const std::function<void(Index)>& body) {
+  std::atomic<Index> next = 0;
+  for_each_thread(label, [&](int) {
+    for (Index i = 0; (i = next++) < n;) body(i);
+  });
 }
 
 void fence(Place place) {

@@ -32,6 +32,8 @@ bool has_threads();
 bool built_for_gpu();
 bool gpu_in_use();
 
+inline bool runs_on_gpu(Place place) { return place == Place::device && gpu_in_use(); }
+
 /// The GPU if one is in use.
 inline Place best_place() { return gpu_in_use() ? Place::device : Place::host; }
 
@@ -54,7 +56,16 @@ int host_threads();
 /// Calls body(t) for each host thread t, always on the same thread, and rethrows a failure.
 void for_each_thread(const char* label, const std::function<void(int)>& body);
 
-/// Cuts [0, n) into one even range for each host thread, and calls body(begin, end).
+/// A host thread's even part of [0, n): its start and its end.
+inline std::pair<Index, Index> share_of(int thread, Index n) {
+  const Index threads = host_threads();
+  return {n * thread / threads, n * (thread + 1) / threads};
+}
+
+/// Calls body(i) for each i in [0, n), on whichever host thread is free.
+void for_each_task(const char* label, Index n, const std::function<void(Index)>& body);
+
+/// Calls body(begin, end) on each host thread, for its share.
 void for_each_range(const char* label, Index n, const std::function<void(Index, Index)>& body);
 
 /// Waits for the kernels and copies that were started in `place`.

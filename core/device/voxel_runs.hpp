@@ -60,7 +60,7 @@ struct RunsOfVoxels {
 /// which the body's loops vectorise.
 template <class Body>
 void for_each_run(Place place, const char* label, const Extents& size, const Body& body) {
-  const int length = device_is_gpu && place == Place::device ? 1 : size.nx;
+  const int length = runs_on_gpu(place) ? 1 : size.nx;
   parallel_for(place, label, Index{size.nx / length} * size.ny * size.nz,
                RunsOfVoxels<Body>{size, length, body});
 }

@@ -1,6 +1,6 @@
 #include "core/nas/cg.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

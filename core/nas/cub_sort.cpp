@@ -16,8 +16,7 @@ void cub_sort(ConstKeys keys, int bits, Keys sorted, Array<std::byte>& work) {
       throw Error(Status::internal, std::string("CUB: ") + cudaGetErrorString(error));
   };
   sort(nullptr);
-  if (work.size() < static_cast<Index>(bytes))
-    work = {Memory::device, "nas::cub::work", static_cast<Index>(bytes)};
+  work.make_room(Memory::device, "nas::cub::work", static_cast<Index>(bytes));
   sort(work.data());
 }
 

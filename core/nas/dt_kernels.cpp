@@ -119,7 +119,7 @@ void merge_input(Place place, std::span<const double> a, std::span<const double>
         rules(i + 1) = static_cast<std::uint8_t>(rule_of(old, input, w, i + 1));
       });
   // A CPU's thread follows the rules along a run of records.
-  const Index run = place == Place::device && device_is_gpu ? 1 : 256;
+  const Index run = runs_on_gpu(place) ? 1 : 256;
   parallel_for(
       place, "nas::dt::merge", divide_up(records, run), KOKKOS_LAMBDA(Index r) {
         unsigned choice = r > 0 && r * run > 1 ? choice_at(rules, r * run - 1) : 0;

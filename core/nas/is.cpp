@@ -1,6 +1,6 @@
 #include "core/nas/is.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
@@ -63,11 +63,8 @@ IntegerSort::Share IntegerSort::exchange_keys() {
   }
   counts = exchange_.trade(counts);
   const Index total = std::reduce(counts.begin(), counts.end());
-  if (received_.size() < total) {
-    received_ = {};
-    // With room for the two keys that each later iteration changes.
-    received_ = {memory_of(place_), "nas::is::received", total + Index{2} * IsSize::iterations};
-  }
+  // With room for the two keys that each later iteration changes.
+  received_.make_room(memory_of(place_), "nas::is::received", total, Index{2} * IsSize::iterations);
   std::vector<Exchange::Message> receives(world_.size());
   Keys room = received_.span();
   for (int rank = 0; rank < world_.size(); ++rank) {

@@ -1,6 +1,6 @@
 #include "core/nas/workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/nas/cg.hpp"
 #include "core/nas/dt.hpp"

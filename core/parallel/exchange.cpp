@@ -12,11 +12,8 @@ Exchange::Exchange(const Communicator& world, Place place, bool gpu_aware_mpi)
     : world_(world), place_(place), staged_(place == Place::device && !gpu_aware_mpi) {}
 
 std::span<std::byte> Exchange::staging(Index bytes) {
-  if (pinned_.size() < bytes) {
-    fence(place_);
-    pinned_ = {};
-    pinned_ = {Memory::pinned, "parallel::exchange::staging", round_up(bytes, 1 << 16)};
-  }
+  if (pinned_.size() < bytes) fence(place_);
+  pinned_.make_room(Memory::pinned, "parallel::exchange::staging", round_up(bytes, 1 << 16));
   return pinned_.span().first(bytes);
 }
 

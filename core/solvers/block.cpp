@@ -5,21 +5,26 @@ namespace recko {
 Block block_of_rows(Place place, const SparseMatrix& vectors, Index first, Index end, int parts) {
   const Index width = end - first;
   Block block(place, vectors.columns, width, parts);
+  const auto for_each_entry = [&](const auto& visit) {
+    for (Index v = first; v < end; ++v) {
+      for (Index e = vectors.starts[v]; e < vectors.starts[v + 1]; ++e)
+        visit(vectors.indices[e] * width + v - first, vectors.values[e]);
+    }
+  };
   // Sources such as dipoles have a few entries each, which are not worth a copy of the whole.
-  const bool is_sparse =
-      4096 * (vectors.starts[end] - vectors.starts[first]) < vectors.columns * width;
-  Numbers values(parts, is_sparse ? 1 : vectors.columns * width);
-  for (Index v = first; v < end; ++v) {
-    for (Index e = vectors.starts[v]; e < vectors.starts[v + 1]; ++e) {
-      const Index at = vectors.indices[e] * width + v - first;
-      values.set(is_sparse ? 0 : at, vectors.values[e]);
-      if (!is_sparse) continue;
-      copy_bytes(memory_of(place), block.data() + parts * at, Memory::host, values.data.data(),
+  if (4096 * (vectors.starts[end] - vectors.starts[first]) < vectors.columns * width) {
+    Numbers one(parts, 1);
+    for_each_entry([&](Index at, Complex value) {
+      one.set(0, value);
+      copy_bytes(memory_of(place), block.data() + parts * at, Memory::host, one.data.data(),
                  Index{8} * parts);
       fence(place);
-    }
+    });
+    return block;
   }
-  if (!is_sparse) block.assign(values.data);
+  Numbers all(parts, vectors.columns * width);
+  for_each_entry([&](Index at, Complex value) { all.set(at, value); });
+  block.assign(all.data);
   return block;
 }
 

@@ -115,12 +115,6 @@ void rows_by_element(const RowWork& work, Place place) {
       });
 }
 
-std::vector<double> roots_of(const PerVector& squares) {
-  std::vector<double> roots;
-  for (const Complex square : squares) roots.push_back(std::sqrt(square.real()));
-  return roots;
-}
-
 }  // namespace
 
 void multiply_by_element(const RowWork& work, Place place) {

@@ -51,4 +51,10 @@ class BlockAlgebra {
 /// The doubles that sweep() needs for its partial sums.
 Index sweep_scratch_size(Place place, Index width);
 
+inline std::vector<double> roots_of(const PerVector& squares) {
+  std::vector<double> roots;
+  for (const Complex square : squares) roots.push_back(std::sqrt(square.real()));
+  return roots;
+}
+
 }  // namespace recko

@@ -96,10 +96,7 @@ class Iteration {
   }
 
   std::vector<double> weighted_norms(const Block& a) const {
-    std::vector<double> norms;
-    for (const Complex square : algebra_.dot(a, a, weights_, true))
-      norms.push_back(std::sqrt(square.real()));
-    return norms;
+    return roots_of(algebra_.dot(a, a, weights_, true));
   }
 
   void count_iteration() {
@@ -223,8 +220,7 @@ class Iteration {
 }  // namespace
 
 bool solves_together(const Block& b) {
-  return b.place() == Place::device && gpu_in_use() && b.width() >= 4 && b.width() <= 64 &&
-         b.rows() >= 20000;
+  return runs_on_gpu(b.place()) && b.width() >= 4 && b.width() <= 64 && b.rows() >= 20000;
 }
 
 Index solve_krylov(const BlockMatrix& matrix, const Units& units, Inverse& preconditioner,

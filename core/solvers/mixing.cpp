@@ -76,7 +76,7 @@ Mixer::Mixer(const Block& shape)
       square_(memory_of(shape.place()), "solvers::mixer::square", Index{reals_} * reals_),
       multiply_(multiply_on_host) {
 #if defined(RECKO_CUSPARSE)
-  if (shape.place() == Place::device && gpu_in_use()) multiply_ = make_cublas_product();
+  if (runs_on_gpu(shape.place())) multiply_ = make_cublas_product();
 #endif
 }
 

@@ -1,6 +1,5 @@
 #include "core/solvers/row_products.hpp"
 
-#include <atomic>
 #include <cstring>
 
 namespace recko {
@@ -74,13 +73,11 @@ void BlockMatrix::run(Index first, Index end, bool add, const Block& x, Block& y
   if ((whole.starts[end] - whole.starts[first]) * x.width() * x.parts() < worth_sharing)
     return multiply_in_order(whole);
   const Index share = divide_up(end - first, Index{8} * host_threads());
-  std::atomic<Index> next = first;
-  for_each_thread("solvers::rows::multiply", [&](int) {
+  for_each_task("solvers::rows::multiply", divide_up(end - first, share), [&](Index part) {
     RowWork own = whole;
-    while ((own.first = next.fetch_add(share)) < end) {
-      own.end = std::min(end, own.first + share);
-      multiply_in_order(own);
-    }
+    own.first = first + part * share;
+    own.end = std::min(end, own.first + share);
+    multiply_in_order(own);
   });
 }
 

@@ -48,8 +48,6 @@ Vector<T> elements(const Block& block) {
   return Vector<T>(reinterpret_cast<T*>(block.data()), block.rows() * block.width());
 }
 
-inline bool runs_on_gpu(Place place) { return device_is_gpu && place == Place::device; }
-
 /// A vector's sum is made in this many parts, and on a GPU these are added in batches.
 inline Index sweep_parts(Place place, Index width) {
   return runs_on_gpu(place) ? 64 * divide_up(4096, width) : 64;

@@ -12,10 +12,8 @@ namespace {
 Event scrambled(const Event& event, std::span<const double> radii) {
   Event turned{.hits = event.hits};
   for (Hit& hit : turned.hits) {
-    const auto away = [r = std::hypot(hit.x, hit.y)](double radius) {
-      return std::abs(radius - r);
-    };
-    const auto layer = std::ranges::min_element(radii, {}, away) - radii.begin();
+    const int layer =
+        nearest_layer(std::hypot(hit.x, hit.y), radii.data(), static_cast<int>(radii.size()));
     const auto angle = static_cast<double>(layer * layer);
     hit = {hit.x * std::cos(angle) - hit.y * std::sin(angle),
            hit.x * std::sin(angle) + hit.y * std::cos(angle), hit.z};

@@ -12,7 +12,7 @@ enum Counter { peak_counter, accepted_counter, collected_counter, counters };
 
 /// A CPU keeps the accumulators in its cache, and a GPU needs enough of them to be busy.
 Index events_at_once(const HoughGrid& grid, Place place) {
-  const bool on_gpu = place == Place::device && gpu_in_use();
+  const bool on_gpu = runs_on_gpu(place);
   const Index bytes = on_gpu ? Index{1} << 28 : Index{std::min(host_threads(), 128)} << 21;
   return std::clamp<Index>(bytes / grid.cells(), 1, 1024);
 }

@@ -2,7 +2,7 @@
 
 #include "core/tracks/barrel.hpp"
 #include "core/tracks/event.hpp"
-#include "core/tracks/hough_kernels.hpp"
+#include "core/tracks/finder_kernels.hpp"
 #include "core/tracks/mirror.hpp"
 
 namespace recko::tracks {

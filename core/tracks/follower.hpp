@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/tracks/hough_kernels.hpp"
+#include "core/tracks/hit_index.hpp"
+#include "core/tracks/track_model.hpp"
 
 namespace recko::tracks {
 
@@ -15,7 +16,9 @@ class Follower {
   /// `blur` is how well the peak gives the track's phi at any radius.
   RECKO_KERNEL_FUNCTION bool follow(float blur) {
     if (!trace(blur) || !trace(0.2F * blur)) return false;
-    return model_.prune(circle_, hits_, [&] { return refit(); }, [&] { return worst_layer(); });
+    return model_.prune(
+        circle_, hits_, index_.layers, [&] { return refit(); },
+        [&](int hit) { return chi2_of(hit); });
   }
 
  private:
@@ -93,18 +96,10 @@ class Follower {
     return fit.sums.improve(circle_);
   }
 
-  RECKO_KERNEL_FUNCTION int worst_layer() const {
-    int worst = 0;
-    float most = -1;
-    for (int layer = 0; layer < index_.layers; ++layer) {
-      const int hit = hits_[layer];
-      if (hit < 0) continue;
-      const Crossing crossing(circle_.curvature, index_.radii[hit]);
-      const float e = crossing.distance(index_.angles[hit], circle_.phi);
-      const float chi2 = e * e / variance_at(crossing.r);
-      if (!(chi2 <= most)) most = chi2, worst = layer;
-    }
-    return worst;
+  RECKO_KERNEL_FUNCTION float chi2_of(int hit) const {
+    const Crossing crossing(circle_.curvature, index_.radii[hit]);
+    const float e = crossing.distance(index_.angles[hit], circle_.phi);
+    return e * e / variance_at(crossing.r);
   }
 
   const HitIndex& index_;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/tracks/hough_kernels.hpp"
+#include "core/tracks/hit_index.hpp"
+#include "core/tracks/track_model.hpp"
 
 namespace recko::tracks {
 
@@ -66,7 +67,9 @@ class HelixFollower {
       if (!fit() || !trace(first)) return false;
       at_axis += first == 0 ? 1 : 0;
     }
-    return model_.prune(circle_, hits_, [&] { return fit(); }, [&] { return worst_layer(); });
+    return model_.prune(
+        circle_, hits_, index_.layers, [&] { return fit(); },
+        [&](int hit) { return chi2_of(hit); });
   }
 
  private:
@@ -133,19 +136,11 @@ class HelixFollower {
 
   /// The fitted helix takes up most of the scattering, and leaves about half of what one kink would
   /// do over the radius.
-  RECKO_KERNEL_FUNCTION int worst_layer() const {
-    int worst = 0;
-    float most = -1;
-    for (int layer = 0; layer < index_.layers; ++layer) {
-      if (hits_[layer] < 0) continue;
-      const HelixOffset offset(index_, circle_, hits_[layer]);
-      const float scattered = 0.25F * offset.path * offset.path * model_.kink_variance(circle_);
-      const float chi2 =
-          offset.left * offset.left / (model_.hit_variance + scattered) +
-          offset.above * offset.above / (height_variance(model_, circle_) + scattered);
-      if (!(chi2 <= most)) most = chi2, worst = layer;
-    }
-    return worst;
+  RECKO_KERNEL_FUNCTION float chi2_of(int hit) const {
+    const HelixOffset offset(index_, circle_, hit);
+    const float scattered = 0.25F * offset.path * offset.path * model_.kink_variance(circle_);
+    return offset.left * offset.left / (model_.hit_variance + scattered) +
+           offset.above * offset.above / (height_variance(model_, circle_) + scattered);
   }
 
   const HitIndex& index_;

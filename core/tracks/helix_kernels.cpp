@@ -1,4 +1,5 @@
 #include "core/device/kokkos.hpp"
+#include "core/tracks/finder_kernels.hpp"
 #include "core/tracks/helix_follower.hpp"
 
 namespace recko::tracks {

@@ -1,4 +1,4 @@
-#include "core/tracks/hough_kernels.hpp"
+#include "core/tracks/finder_kernels.hpp"
 
 #include "core/device/team_histogram.hpp"
 #include "core/tracks/follower.hpp"

@@ -12,9 +12,7 @@ bool is_findable(const Event& event, const Particle& particle, const FinderOptio
   for (const int i : event.hits_of(particle)) {
     const Hit& hit = event.hits[i];
     const double r = std::sqrt(hit.x * hit.x + hit.y * hit.y);
-    std::size_t layer = 0;
-    while (layer + 1 < radii.size() && 2 * r > radii[layer] + radii[layer + 1]) ++layer;
-    layers |= std::uint64_t{1} << layer;
+    layers |= std::uint64_t{1} << nearest_layer(r, radii.data(), static_cast<int>(radii.size()));
   }
   // A particle of unknown momentum or vertex counts.
   return std::popcount(layers) >= options.min_hits && !(particle.vertex_r > 1) &&

@@ -4,20 +4,17 @@
 
 namespace recko::tracks {
 
-/// Makes room for `size` elements, and keeps none. Batches differ a little, so it leaves a margin.
+/// Batches differ a little, so this leaves a margin.
 template <class T>
 void make_room(Array<T>& array, Memory memory, const char* label, Index size) {
-  if (array.size() >= size) return;
-  array = {};
-  array = {memory, label, size + size / 16};
+  array.make_room(memory, label, size, size / 16);
 }
 
 /// An array that the host fills or reads, and its copy on a GPU if the kernels run on one.
 template <class T>
 class Mirror {
  public:
-  Mirror(Place place, const char* label)
-      : on_gpu_(place == Place::device && gpu_in_use()), label_(label) {}
+  Mirror(Place place, const char* label) : on_gpu_(runs_on_gpu(place)), label_(label) {}
 
   /// The elements have no value afterwards.
   void resize(Index size) {

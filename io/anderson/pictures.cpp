@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -85,7 +85,7 @@ class Painter {
     Chart chart{
         fmt::format("{} at {} = 0, first realisation", value_label(), other == 1 ? 'z' : 'y'),
         length_label("x"), length_label(other == 1 ? "y" : "z")};
-    chart.map = {n, in_units_of(value_unit_, values), side, side};
+    chart.map = {n, in_units_of(value_unit_, values), side, side, value_label()};
     chart.to_scale = true;
     return chart;
   }
@@ -133,7 +133,7 @@ class Painter {
     return fmt::format("N = {}", findings_.ensembles[box].box.points);
   }
 
-  /// EnergyBins of a few ratios would only hide the rest, and are left out.
+  /// Bins of a few ratios would only hide the rest, and are left out.
   void add_curves(Chart& chart, Column values, Column errors) const {
     for (std::size_t i = 0; i < findings_.curves.size(); ++i) {
       const anderson::Curve& curve = findings_.curves[i];

@@ -1,6 +1,6 @@
 #include "io/anderson/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

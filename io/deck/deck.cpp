@@ -1,8 +1,10 @@
 #include "io/deck/deck.hpp"
 
 #include <fmt/ranges.h>
+#include <toml++/toml.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
@@ -15,13 +17,9 @@ bool belongs_to(const std::string& key, const std::string& name) {
 }
 
 std::string to_toml(const std::string& text) {
-  std::string result = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') result += '\\';
-    const bool control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
-    result += control ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
-  }
-  return result + '"';
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return quoted.str();
 }
 
 template <class T>
@@ -50,6 +48,10 @@ std::string records_to_toml(const Key& key, const std::vector<double>& values) {
 }
 
 }  // namespace
+
+std::string value_as_toml(const Deck::Value& value) {
+  return std::visit([](const auto& own) { return to_toml(own); }, value);
+}
 
 const Deck::Entry* Deck::first_given(const std::string& name) const {
   const Entry* found = nullptr;
@@ -94,6 +96,14 @@ void Deck::refuse(const std::string& name, const std::string& cause) const {
   fail(Status::usage, "{}: {} {}", entry != nullptr ? entry->origin : name_, name, cause);
 }
 
+void Deck::refuse_changed(const std::vector<std::string>& starts, const std::string& cause) const {
+  for (const Key& key : schema_) {
+    for (const std::string& start : starts) {
+      if (key.name.starts_with(start) && changed(key.name)) refuse(key.name, cause);
+    }
+  }
+}
+
 std::string Deck::resolved() const {
   std::string text = fmt::format("job = {}\n", to_toml(job_));
   std::vector<std::pair<std::string, std::string>> sections;  // TOML lets each stand only once.
@@ -105,16 +115,16 @@ std::string Deck::resolved() const {
     auto section = std::ranges::find(sections, name, &decltype(sections)::value_type::first);
     if (section == sections.end()) section = sections.emplace(section, name, "");
     const Value& value = found->second.value;
-    section->second +=
-        fmt::format("{} = {}\n", key.name.substr(dot + 1),
-                    key.type == Key::Type::records
-                        ? records_to_toml(key, std::get<std::vector<double>>(value))
-                        : std::visit([](const auto& v) { return to_toml(v); }, value));
+    section->second += fmt::format("{} = {}\n", key.name.substr(dot + 1),
+                                   key.type == Key::Type::records
+                                       ? records_to_toml(key, std::get<std::vector<double>>(value))
+                                       : value_as_toml(value));
   }
   for (const auto& [name, lines] : sections) text += fmt::format("\n[{}]\n{}", name, lines);
   return text;
 }
 
+// Not by the parser, which would refuse a stored deck that names a file in another encoding.
 std::map<std::string, std::string> values_in(const std::string& resolved) {
   std::map<std::string, std::string> values;
   std::string section;

@@ -66,6 +66,9 @@ class Deck {
   /// Fails, and says where the key was given.
   [[noreturn]] void refuse(const std::string& name, const std::string& cause) const;
 
+  /// The same, for any changed key whose name has one of these starts.
+  void refuse_changed(const std::vector<std::string>& starts, const std::string& cause) const;
+
   /// The same deck, with these values, in TOML, for keys that it does not give.
   Deck completed(const std::map<std::string, std::string>& values, const std::string& origin) const;
 
@@ -91,6 +94,8 @@ class Deck {
   std::map<std::string, Entry> entries_;
   std::map<std::string, Entry> defaults_;
 };
+
+std::string value_as_toml(const Deck::Value& value);
 
 /// The values of a resolved deck, as TOML, by the names of their keys.
 std::map<std::string, std::string> values_in(const std::string& resolved);

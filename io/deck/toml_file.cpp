@@ -77,7 +77,7 @@ std::string read_deck_text(const Path& path) {
     const InputFile file(path);
     if (file.size() > largest_deck)
       fail(Status::usage, "{}: a deck may have at most 1 MB", file.name());
-    std::string text = without_mark(file.head(largest_deck));
+    std::string text = text_start(file, largest_deck).text;
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     return text;
   } catch (const Error& error) {

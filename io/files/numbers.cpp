@@ -1,6 +1,6 @@
 #include "io/files/numbers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstring>

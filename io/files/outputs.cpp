@@ -8,8 +8,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <mutex>
-#include <set>
 
 #include "core/base/error.hpp"
 #include "core/base/hash.hpp"
@@ -89,14 +87,6 @@ void inherit_permissions(const Path& old, const Path& fresh) {
              : removexattr(fresh.c_str(), list_name);
   const bool same_group = chown(fresh.c_str(), static_cast<uid_t>(-1), status.st_gid) == 0;
   chmod(fresh.c_str(), (status.st_mode & (same_group ? 0777U : 0707U)) | 0600U);
-}
-
-std::mutex ledger_mutex;
-std::optional<std::set<Path>> ledger;
-
-bool are_one_file(const Path& a, const Path& b) {
-  std::error_code ignored;
-  return fs::equivalent(a, b, ignored);
 }
 
 }  // namespace
@@ -222,38 +212,6 @@ void require_writable(const Path& path) {
   if (descriptor >= 0) close(descriptor);
   unlink(trial.c_str());
   if (error != 0) fail_on(path, "write", error);
-}
-
-InputLedger::InputLedger() { ledger.emplace(); }
-InputLedger::~InputLedger() { ledger.reset(); }
-
-void InputLedger::note(const Path& path) {
-  const std::scoped_lock lock(ledger_mutex);
-  if (ledger) ledger->insert(path);
-}
-
-void InputLedger::release(const Path& path) {
-  const std::scoped_lock lock(ledger_mutex);
-  if (ledger) std::erase_if(*ledger, [&](const Path& input) { return are_one_file(input, path); });
-}
-
-std::optional<Path> InputLedger::find(const Path& path) {
-  const std::scoped_lock lock(ledger_mutex);
-  if (!ledger || !is_present(path)) return std::nullopt;
-  for (const Path& input : *ledger) {
-    if (are_one_file(input, path)) return input;
-  }
-  return std::nullopt;
-}
-
-Path real_name(const Path& path) {
-  std::error_code error;
-  const Path found = fs::weakly_canonical(fs::absolute(path), error);
-  return error ? path : found;
-}
-
-bool same_file(const Path& a, const Path& b) {
-  return are_one_file(a, b) || real_name(a) == real_name(b);
 }
 
 }  // namespace recko::io

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/base/error.hpp"
+#include "io/files/memory.hpp"
 
 namespace recko::io {
 namespace {
@@ -17,18 +18,19 @@ std::string_view without_plus(std::string_view text) {
   return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
 }
 
-/// Half of a surrogate pair becomes the replacement character.
-std::string from_utf16(std::string text, bool big_endian) {
-  std::string result(text.size() / 2 * 3, '\0');
-  char* from = text.data();
+/// Leaves what it could not convert in `bytes`. Without a byte-order mark they are in the machine's
+/// order.
+std::string convert_utf16(std::string& bytes) {
+  std::string result(bytes.size() / 2 * 3, '\0');
+  char* from = bytes.data();
   char* to = result.data();
-  std::size_t left = text.size();
+  std::size_t left = bytes.size();
   std::size_t room = result.size();
-  auto* converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+  auto* converter = iconv_open("UTF-8", "UTF-16");
   if (reinterpret_cast<std::intptr_t>(converter) == -1) fail_on("UTF-16", "decode it", errno);
-  while (iconv(converter, &from, &left, &to, &room) != 0 && left >= 2)
-    std::copy_n(big_endian ? "\xff\xfd" : "\xfd\xff", 2, from);
+  iconv(converter, &from, &left, &to, &room);
   iconv_close(converter);
+  bytes.erase(0, bytes.size() - left);
   result.resize(result.size() - room);
   return result;
 }
@@ -130,24 +132,31 @@ std::string printable(std::string_view text, std::size_t longest) {
 
 std::string excerpt(std::string_view text) { return '"' + printable(text, 60) + '"'; }
 
-std::string without_mark(std::string text) {
-  if (text.starts_with("\xef\xbb\xbf")) return text.substr(3);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    return from_utf16(text.substr(2), text[0] == '\xfe');
-  }
+std::string from_utf16(std::string bytes, const std::string& name) {
+  std::string text = convert_utf16(bytes);
+  if (!bytes.empty()) fail(Status::data, "{}: its UTF-16 is damaged or cut off", name);
   return text;
 }
 
+TextStart text_start(const InputFile& file, Index size, bool is_sample) {
+  std::string bytes = file.head(size);
+  if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff"))
+    return {bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0), std::ssize(bytes)};
+  if (is_sample) return {convert_utf16(bytes), 0};
+  require_memory(3 * static_cast<double>(file.size()), file.name() + ", which is UTF-16,");
+  return {from_utf16(file.head(file.size()), file.name()), file.size()};
+}
+
 std::string start_as_text(const InputFile& file) {
-  std::string text = lower_case(without_mark(file.head(65536)));
+  std::string text = lower_case(text_start(file, 65536, true).text);
   std::ranges::replace(text, '\r', '\n');
   return text;
 }
 
 LineReader::LineReader(const InputFile& file) : file_(file) {
-  const std::string mark = file.head(3);
-  if (mark.starts_with("\xff\xfe") || mark.starts_with("\xfe\xff")) utf16_ = mark[0];
-  offset_ = utf16_ != '\0' ? 2 : mark == "\xef\xbb\xbf" ? 3 : 0;
+  TextStart start = text_start(file, 4096);
+  buffer_ = std::move(start.text);
+  offset_ = start.bytes;
 }
 
 void LineReader::refuse(Index line, const std::string& cause) const {
@@ -155,21 +164,13 @@ void LineReader::refuse(Index line, const std::string& cause) const {
 }
 
 bool LineReader::refill() {
-  Index more = std::min(longest_line, file_.size() - offset_);
+  const Index more = std::min(longest_line, file_.size() - offset_);
   if (more == 0) return false;
   buffer_.erase(0, std::exchange(at_, 0));
   if (std::ssize(buffer_) >= longest_line) refuse(number_ + 1, "the line is longer than 1 MB");
   const std::size_t kept = buffer_.size();
   buffer_.resize(kept + more);
   file_.read(offset_, std::span(buffer_).last(more));
-  if (utf16_ != '\0') {
-    const bool big_endian = utf16_ == '\xfe';
-    // The first half of a surrogate pair waits for its second.
-    if (more == longest_line && (buffer_[buffer_.size() - (big_endian ? 2 : 1)] & 0xfc) == 0xd8)
-      more -= 2;
-    const std::string text = from_utf16(buffer_.substr(kept, more), big_endian);
-    buffer_.erase(kept).append(text);
-  }
   offset_ += more;
   return true;
 }
@@ -188,6 +189,7 @@ std::optional<std::string_view> LineReader::next_untrimmed() {
   std::size_t end = find_end();
   while (end + 1 >= buffer_.size() && refill()) end = find_end();
   if (at_ == buffer_.size()) return std::nullopt;
+  if (end - at_ >= 2 * longest_line) refuse(number_ + 1, "the line is longer than 1 MB");
   const auto line = std::string_view(buffer_).substr(at_, end - at_);
   at_ = std::min(buffer_.size(), end + (buffer_.compare(end, 2, "\r\n") == 0 ? 2 : 1));
   ++number_;

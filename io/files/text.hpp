@@ -48,8 +48,16 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 std::string printable(std::string_view text, std::size_t longest = 200);
 std::string excerpt(std::string_view text);
 
-/// The start of a file as UTF-8, from UTF-16 if a byte-order mark says so, without that mark.
-std::string without_mark(std::string text);
+/// To UTF-8. `name` is for the message if that fails.
+std::string from_utf16(std::string bytes, const std::string& name);
+
+struct TextStart {
+  std::string text;  ///< UTF-8, with no byte-order mark.
+  Index bytes;       ///< Of the file, after which the rest is UTF-8 as it stands.
+};
+
+/// The first `size` bytes of a file. One in UTF-16 is read whole, unless a sample will do.
+TextStart text_start(const InputFile& file, Index size, bool is_sample = false);
 
 /// Enough of a file to tell its format by, as lower-case text whose lines end in "\n".
 std::string start_as_text(const InputFile& file);
@@ -72,7 +80,6 @@ class LineReader {
 
   const InputFile& file_;
   std::string buffer_;
-  char utf16_ = '\0';  // The first byte of the file's mark, if it is UTF-16.
   std::size_t at_ = 0;
   Index offset_ = 0;
   Index number_ = 0;

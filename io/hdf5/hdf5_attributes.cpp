@@ -67,8 +67,7 @@ std::optional<std::string> Hdf5File::text_in(const std::string& dataset) const {
   if (!has(dataset) || is_group(dataset)) return std::nullopt;
   if (text(dataset, "MATLAB_class") == "char") {
     const auto codes = read<std::uint16_t>(dataset);
-    return without_mark("\xff\xfe" +
-                        std::string(reinterpret_cast<const char*>(codes.data()), 2 * codes.size()));
+    return from_utf16({reinterpret_cast<const char*>(codes.data()), 2 * codes.size()}, name());
   }
   const Handle handle = open_dataset(dataset);
   const Handle type(H5Dget_type(handle));

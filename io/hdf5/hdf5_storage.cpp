@@ -136,17 +136,12 @@ std::string Hdf5File::missing_sources(const Handle& handle, const Handle& proper
   return points > 0 ? fmt::format("{} of its values have no source", points) : "";
 }
 
-// The signature may follow a block of the user's, such as MATLAB's.
 bool is_hdf5(const Path& path) {
   if (is_folder(path)) return false;
   const InputFile file(path);
   if (file.size() == 0) fail(Status::data, "{}: the file is empty", file.name());
-  std::string signature(8, '\0');
-  for (Index offset = 0; offset + 8 <= file.size(); offset = std::max<Index>(512, 2 * offset)) {
-    file.read(offset, std::span(signature));
-    if (signature == "\x89HDF\r\n\x1a\n") return true;
-  }
-  return false;
+  const auto turn = hdf5_turn();
+  return H5Fis_hdf5(path.c_str()) > 0;
 }
 
 }  // namespace recko::io

@@ -84,10 +84,18 @@ std::optional<Grid> read_grid(const Hdf5File& file, const std::string& object, c
   return grid;
 }
 
+std::string written_by() {
+  return fmt::format("recko {}, format version {}", program_version(), format_version);
+}
+
+bool names_hdf5(const Path& path) {
+  const std::string ending = lower_case(path.extension().string());
+  return ending == ".h5" || ending == ".hdf5";
+}
+
 void require_addable(const Location& location) {
   if (location.object.empty()) return;
-  const std::string ending = lower_case(location.path.extension().string());
-  if (ending != ".h5" && ending != ".hdf5")
+  if (!names_hdf5(location.path))
     fail(Status::usage, "{}: only an HDF5 file is written in named parts", location.text());
   if (!is_present(location.path)) return;
   const bool was_input = InputLedger::find(location.path).has_value();

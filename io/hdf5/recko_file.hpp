@@ -14,6 +14,12 @@ inline constexpr Index format_version = 1;
 
 const char* program_version();
 
+/// Both versions, for the header of any file.
+std::string written_by();
+
+/// By its ending.
+bool names_hdf5(const Path& path);
+
 /// Marks a new file with its content and versions.
 void stamp(Hdf5File& file, const std::string& content);
 

@@ -50,6 +50,18 @@ class RowFile {
   struct Mark {
     Index bytes = 0;
     std::uint64_t hash = 0;
+
+    /// As three numbers, and back.
+    std::vector<double> numbers() const {
+      return {static_cast<double>(bytes), static_cast<double>(hash >> 32U),
+              static_cast<double>(hash & 0xffffffffU)};
+    }
+    static Mark of(const std::vector<double>& numbers, std::size_t first = 0) {
+      const auto part = [&](std::size_t i) {
+        return static_cast<std::uint64_t>(numbers.at(first + i));
+      };
+      return {static_cast<Index>(part(0)), part(1) << 32U | part(2)};
+    }
   };
 
   explicit RowFile(const Path& path);

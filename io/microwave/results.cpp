@@ -1,6 +1,6 @@
 #include "io/microwave/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
@@ -15,14 +15,14 @@ bool is_flat(const Grid& grid) { return grid.shape[2] == 1; }
 
 /// The plane through the peak that lies across `normal`.
 Chart plane_chart(const microwave::Findings& found, const std::vector<Complex>& values,
-                  double (*part)(Complex), int normal, std::string title) {
+                  double (*part)(Complex), int normal, std::string title, const char* label) {
   const Grid& grid = found.grid;
   const int across = normal == 0 ? 1 : 0;
   const int up = normal == 2 ? 1 : 2;
   const auto edges = [&](int axis) {
     return Interval{grid.low_edge(axis), grid.low_edge(axis) + grid.extent(axis)};
   };
-  ColourMap map{grid.shape[across], {}, edges(across), edges(up)};
+  ColourMap map{grid.shape[across], {}, edges(across), edges(up), label};
   Shape at = grid.indices(found.peak);
   for (at[up] = 0; at[up] < grid.shape[up]; ++at[up]) {
     for (at[across] = 0; at[across] < grid.shape[across]; ++at[across])
@@ -61,14 +61,14 @@ void draw_findings(const Path& path, const microwave::Findings& findings) {
   for (int normal = 2; normal >= 0 && !is_flat(findings.grid); --normal) {
     charts.push_back(plane_chart(
         findings, findings.contrast, [](Complex c) { return std::abs(c); }, normal,
-        "Size of the contrast"));
+        "Size of the contrast", "|contrast|, a ratio"));
   }
   charts.push_back(plane_chart(
       findings, findings.permittivity, [](Complex c) { return c.real(); }, 2,
-      "Permittivity, real part"));
+      "Permittivity, real part", "relative to vacuum"));
   charts.push_back(plane_chart(
       findings, findings.permittivity, [](Complex c) { return -c.imag(); }, 2,
-      "Loss, -Im permittivity"));
+      "Loss, -Im permittivity", "relative to vacuum"));
   std::vector<double> iterations(findings.data_cost.size());
   std::iota(iterations.begin(), iterations.end(), 1);
   charts.push_back({.title = "Convergence",

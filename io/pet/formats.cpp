@@ -158,7 +158,7 @@ const Format& format_to_write(const Path& path, Content content) {
 
 void write_image(Outputs& outputs, const Location& location, const Image& image) {
   const Format& format = format_to_write(location.path, Content::image);
-  if (!format.one_frame) return format.write_image(outputs, location, image);
+  if (!format.one_frame || format.takes_frames) return format.write_image(outputs, location, image);
   for_each_frame(outputs, location, image.values, image.frames(), [&](auto& to, auto values) {
     format.write_image(outputs, to,
                        {image.grid, std::move(values), false, image.has_spacing, image.units});

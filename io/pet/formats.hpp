@@ -3,6 +3,7 @@
 // Reads and writes images, measurements and matrices in whichever format a file has.
 
 #include "io/pet/common/format.hpp"
+#include "io/pet/pictures/view.hpp"
 
 namespace recko::io {
 
@@ -50,6 +51,9 @@ pet::CrystalTable read_crystals(const Location& location);
 std::vector<float> read_efficiencies(const Location& location, const pet::CrystalTable& scanner);
 
 void write_image(Outputs& outputs, const Location& location, const Image& image);
+/// As PNG, with a file for each frame.
+void write_pictures(Outputs& outputs, const Path& path, const Image& image,
+                    const Backdrop& backdrop);
 void write_bins(Outputs& outputs, const Location& location, const Bins& bins);
 void write_events(Outputs& outputs, const Location& location, const pet::Events& events,
                   const pet::Geometry& geometry);

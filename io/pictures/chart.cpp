@@ -1,7 +1,5 @@
 #include "io/pictures/chart.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -10,8 +8,6 @@ namespace {
 
 constexpr Spot chart_size{640, 520};
 constexpr double label_margin = 44;  // Left of the numbers on the y axis.
-constexpr Colour ink{30, 30, 30};
-constexpr Colour paper{255, 255, 255};
 
 /// The range of the finite values that it has been given.
 class Extent {
@@ -33,72 +29,30 @@ class Extent {
   Interval seen_{HUGE_VAL, -HUGE_VAL};
 };
 
-/// Round numbers within the range, at least `least_step` apart.
-std::vector<double> ticks_of(Interval range, double least_step) {
-  const double rough = std::max(least_step, (range.high - range.low) / 6.5);
-  const double power = std::pow(10, std::floor(std::log10(rough)));
-  double step = 10 * power;
-  for (const double factor : {5, 2, 1}) step = factor * power >= rough ? factor * power : step;
-  std::vector<double> ticks;
-  for (int i = 0; i < 12; ++i) {
-    const double tick = (std::ceil(range.low / step - 1e-9) + i) * step + 0.0;
-    if (tick <= range.high + 1e-9 * step) ticks.push_back(tick);
-  }
-  return ticks;
-}
-
-/// Round values whose logarithms lie within the range.
-std::vector<double> logarithmic_ticks_of(Interval range) {
-  const double decades = range.high - range.low;
-  if (decades < 1) return ticks_of({std::pow(10, range.low), std::pow(10, range.high)}, 0);
-  std::vector<double> ticks;
-  for (const double power : ticks_of({range.low - 1, range.high}, 1)) {
-    for (const double factor : {1, 2, 5}) {
-      const double height = power + std::log10(factor);
-      if (height >= range.low - 1e-9 && height <= range.high + 1e-9 && (factor == 1 || decades < 3))
-        ticks.push_back(factor * std::pow(10, power));
-    }
-  }
-  return ticks;
-}
-
-/// With as many digits as tell the ticks apart, and whole numbers up to a million in full.
-std::string label_of(double tick, const std::vector<double>& ticks) {
-  const auto power = [](double x) { return static_cast<int>(std::floor(std::log10(x) + 1e-9)); };
-  const double largest = std::max(-ticks.front(), ticks.back());
-  const int needed = ticks.size() < 2 ? 0 : 1 + power(largest) - power(ticks[1] - ticks[0]);
-  return fmt::format("{:.{}g}", tick, std::clamp(needed, 6, 12));
-}
-
 class Plotter {
  public:
   Plotter(Drawing& drawing, const Chart& chart, Spot corner, Spot size)
       : drawing_(drawing),
         chart_(chart),
-        low_{corner.x + label_margin, corner.y + (chart.title.empty() ? 12 : 40)},
-        high_{corner.x + size.x - (chart.map ? 110 : 36), corner.y + size.y - 60} {
+        plot_{{corner.x + label_margin, corner.y + (chart.title.empty() ? 12 : 40)},
+              {corner.x + size.x - (chart.map ? colour_bar_width : 36), corner.y + size.y - 60}} {
     choose_ranges();
     choose_frame();
   }
 
   void draw() {
     if (chart_.map) draw_map(*chart_.map);
-    draw_axes();
-    drawing_.clip(low_, high_);
+    draw_axes(drawing_, plot_, chart_.title, {ticks_of(plot_.x, least_x_step_), chart_.x_label},
+              {y_ticks(), chart_.y_label});
+    drawing_.clip(plot_.first, plot_.last);
     for (std::size_t i = 0; i < chart_.series.size(); ++i)
-      draw_series(chart_.series[i], series_colour(i));
+      draw_series(chart_.series[i], chart_.series[i].colour.value_or(series_colour(i)));
     draw_legend();
     drawing_.unclip();
   }
 
  private:
   double height_of(double y) const { return chart_.log_y ? std::log10(y) : y; }
-
-  Spot spot(double x, double height) const {
-    if (std::isnan(x) || std::isnan(height)) return {NAN, NAN};  // std::lerp may give an end.
-    return {std::lerp(low_.x, high_.x, (x - x_.low) / (x_.high - x_.low)),
-            std::lerp(high_.y, low_.y, (height - y_.low) / (y_.high - y_.low))};
-  }
 
   void choose_ranges() {
     Extent across;
@@ -112,94 +66,38 @@ class Plotter {
       }
     }
     if (chart_.x || chart_.map) least_x_step_ = 0;
-    x_ = chart_.x.value_or(chart_.map ? chart_.map->x : across.padded(0.02));
-    y_ = chart_.map ? chart_.map->y : up.padded(0.06);
-    if (chart_.y) y_ = {height_of(chart_.y->low), height_of(chart_.y->high)};
+    plot_.x = chart_.x.value_or(chart_.map ? chart_.map->x : across.padded(0.02));
+    plot_.y = chart_.map ? chart_.map->y : up.padded(0.06);
+    if (chart_.y) plot_.y = {height_of(chart_.y->low), height_of(chart_.y->high)};
   }
 
-  std::vector<std::pair<double, std::string>> y_ticks() const {
-    const auto ticks = chart_.log_y ? logarithmic_ticks_of(y_) : ticks_of(y_, 0);
-    std::vector<std::pair<double, std::string>> labelled;
-    labelled.reserve(ticks.size());
-    for (const double tick : ticks) {
-      labelled.emplace_back(height_of(tick),
-                            chart_.log_y ? fmt::format("{:g}", tick) : label_of(tick, ticks));
-    }
-    return labelled;
+  std::vector<Tick> y_ticks() const {
+    return chart_.log_y ? logarithmic_ticks_of(plot_.y) : ticks_of(plot_.y);
   }
 
   void choose_frame() {
-    for (const auto& [tick, label] : y_ticks())
-      numbers_width_ = std::max(numbers_width_, std::ceil(drawing_.text_width(label)));
-    low_.x += std::max(numbers_width_, 52.0);
+    auto& [first, last, x, y] = plot_;
+    first.x += std::max(width_of(drawing_, y_ticks()), 52.0);
     if (!chart_.to_scale) return;
-    const double scale =
-        std::min((high_.x - low_.x) / (x_.high - x_.low), (high_.y - low_.y) / (y_.high - y_.low));
-    high_.x = low_.x + std::round(scale * (x_.high - x_.low));
-    low_.y = high_.y - std::round(scale * (y_.high - y_.low));
+    const Spot lengths{std::abs(x.high - x.low), std::abs(y.high - y.low)};
+    const double scale = std::min((last.x - first.x) / lengths.x, (last.y - first.y) / lengths.y);
+    last.x = first.x + std::round(scale * lengths.x);
+    first.y = last.y - std::round(scale * lengths.y);
   }
 
   void draw_map(const ColourMap& map) {
     Extent extent;
     for (const double value : map.values) extent.add(value);
     const Interval levels = extent.padded(0);
-    const Index rows = std::ssize(map.values) / map.columns;
-    const Spot first = spot(map.x.low, map.y.low);
-    const Spot last = spot(map.x.high, map.y.high);
-    const auto cells = [](Index pixel, double from, double to, Index count) {
-      const double per_pixel = static_cast<double>(count) / (to - from);
-      const double middle = (static_cast<double>(pixel) - from) * per_pixel;
-      const double reach = std::abs(per_pixel) > 1 ? std::abs(per_pixel) / 2 : 0;
-      return std::pair(std::max<Index>(0, std::llround(middle - reach - 0.5)),
-                       std::min<Index>(count - 1, std::llround(middle + reach - 0.5)));
-    };
-    const Index x = std::llround(low_.x), width = std::llround(high_.x) - x + 1;
-    const Index y = std::llround(low_.y), height = std::llround(high_.y) - y + 1;
-    drawing_.paint(x, y, width, height, [&](Index column, Index row) {
-      const auto [bottom, top] = cells(y + row, first.y, last.y, rows);
-      const auto [left, right] = cells(x + column, first.x, last.x, map.columns);
-      double value = NAN;
-      for (Index j = bottom; j <= top; ++j) {
-        for (Index i = left; i <= right; ++i)
-          value = std::fmax(value, map.values[j * map.columns + i]);
-      }
-      return std::isnan(value) ? paper : heat((value - levels.low) / (levels.high - levels.low));
+    fill(drawing_, plot_, [&](Spot pixel) {
+      const double value = map.under(plot_, pixel).value_or(NAN);
+      return std::isnan(value) ? paper : heat(levels.share(value));
     });
-    drawing_.paint(x + width + 13, y, 13, height,
-                   [&](Index, Index row) { return heat(1 - row / (high_.y - low_.y)); });
-    frame({high_.x + 13, low_.y}, {high_.x + 27, high_.y});
-    for (const double tick : ticks_of(levels, 0)) {
-      const double at =
-          std::lerp(high_.y, low_.y, (tick - levels.low) / (levels.high - levels.low));
-      drawing_.line({{high_.x + 27, at}, {high_.x + 31, at}}, 1, ink);
-      drawing_.text({high_.x + 34, at}, 0, fmt::format("{:.4g}", tick), ink);
-    }
-  }
-
-  void frame(Spot a, Spot b) { drawing_.line({a, {a.x, b.y}, b, {b.x, a.y}, a}, 1, ink); }
-
-  void draw_axes() {
-    frame(low_, high_);
-    const auto x_ticks = ticks_of(x_, least_x_step_);
-    for (const double tick : x_ticks) {
-      const double x = std::round(spot(tick, 0).x);
-      drawing_.line({{x, high_.y}, {x, high_.y + 5}}, 1, ink);
-      drawing_.text({x, high_.y + 17}, 0.5, label_of(tick, x_ticks), ink);
-    }
-    for (const auto& [tick, label] : y_ticks()) {
-      const double y = std::round(spot(0, tick).y);
-      drawing_.line({{low_.x - 5, y}, {low_.x, y}}, 1, ink);
-      drawing_.text({low_.x - 8, y}, 1, label, ink);
-    }
-    const double middle = (low_.x + high_.x) / 2;
-    drawing_.text({middle, low_.y - 18}, 0.5, chart_.title, ink);
-    drawing_.text({middle, high_.y + 41}, 0.5, chart_.x_label, ink);
-    drawing_.text({low_.x - numbers_width_ - 24, (low_.y + high_.y) / 2}, 0.5, chart_.y_label, ink,
-                  true);
+    draw_colour_bar(drawing_, plot_, levels, map.label);
   }
 
   Spot spot_of(const Series& series, std::size_t i, double shift = 0) const {
-    return spot(series.x[i], height_of(series.y[i] + shift));
+    return plot_.spot(series.x[i], height_of(series.y[i] + shift));
   }
 
   void draw_marks(Series::Style style, const std::vector<Spot>& line,
@@ -244,8 +142,9 @@ class Plotter {
   Spot legend_corner(Spot size) const {
     Spot best{};
     Index fewest = -1;
-    for (const double y : {low_.y + 4, high_.y - 4 - size.y, (low_.y + high_.y - size.y) / 2}) {
-      for (const double x : {high_.x - 4 - size.x, low_.x + 4}) {
+    for (const double y : {plot_.first.y + 4, plot_.last.y - 4 - size.y,
+                           (plot_.first.y + plot_.last.y - size.y) / 2}) {
+      for (const double x : {plot_.last.x - 4 - size.x, plot_.first.x + 4}) {
         const Index hidden = marks_within({x, y}, size);
         if (fewest < 0 || hidden < fewest) std::tie(best, fewest) = std::pair(Spot{x, y}, hidden);
       }
@@ -274,12 +173,8 @@ class Plotter {
 
   Drawing& drawing_;
   const Chart& chart_;
-  Spot low_;
-  Spot high_;
-  Interval x_{};
-  Interval y_{};
+  Plot plot_;
   double least_x_step_ = 1;  // Counts, such as iterations, get whole ticks.
-  double numbers_width_ = 0;
 };
 
 }  // namespace
@@ -307,9 +202,9 @@ void write_charts(const Path& path, const std::vector<Chart>& charts) {
   OutputFile(path).write(drawing.finish());
 }
 
-std::string chart_as_svg(const Chart& chart) {
-  constexpr Spot size{chart_size.x, 350};
-  Drawing drawing(Drawing::Kind::svg, size, paper);
+std::string draw_chart(const Chart& chart, Drawing::Kind kind) {
+  const Spot size{chart_size.x, kind == Drawing::Kind::svg ? 350 : chart_size.y};
+  Drawing drawing(kind, size, paper);
   Plotter(drawing, chart, {0, 0}, size).draw();
   return drawing.finish();
 }

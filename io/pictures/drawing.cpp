@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "core/base/error.hpp"
 
@@ -44,9 +45,9 @@ void use_colour(cairo_t* pen, Colour colour) {
 }
 
 /// Names from files may hold any bytes, and Cairo refuses those that are not UTF-8.
-std::string in_ascii(std::string words) {
-  std::ranges::replace_if(words, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return words;
+std::string in_utf8(const std::string& words) {
+  using Json = nlohmann::json;
+  return Json::parse(Json(words).dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 }  // namespace
@@ -57,6 +58,12 @@ Colour heat(double level) {
         std::lround(255 * std::clamp((level - from) / (to - from), 0.0, 1.0)));
   };
   return std::isnan(level) ? Colour{0, 0, 255} : Colour{ramp(0, 0.4), ramp(0.3, 0.8), ramp(0.7, 1)};
+}
+
+Colour grey(double level) {
+  const auto part =
+      static_cast<std::uint8_t>(level > 0 ? std::lround(255 * std::min(level, 1.0)) : 0);
+  return {part, part, part};
 }
 
 struct Drawing::State {
@@ -129,7 +136,7 @@ double Drawing::text_width(const std::string& words) {
   cairo_select_font_face(pen, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
   cairo_set_font_size(pen, 16);
   cairo_text_extents_t extents;
-  cairo_text_extents(pen, in_ascii(words).c_str(), &extents);
+  cairo_text_extents(pen, in_utf8(words).c_str(), &extents);
   return extents.x_advance;
 }
 
@@ -142,7 +149,7 @@ void Drawing::text(Spot at, double anchor, const std::string& words, Colour colo
   if (upright) cairo_rotate(pen, -M_PI / 2);
   cairo_move_to(pen, -anchor * width, half_capital);
   use_colour(pen, colour);
-  cairo_show_text(pen, in_ascii(words).c_str());
+  cairo_show_text(pen, in_utf8(words).c_str());
   cairo_new_path(pen);
   cairo_restore(pen);
 }

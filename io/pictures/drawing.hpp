@@ -16,6 +16,9 @@ using Colour = std::array<std::uint8_t, 3>;
 /// Black through red and yellow to white, for levels from 0 to 1. NaN is blue.
 Colour heat(double level);
 
+/// Black to white. NaN is black.
+Colour grey(double level);
+
 /// In pixels, with y downwards. Whole numbers are the centres of pixels.
 struct Spot {
   double x;
@@ -41,7 +44,7 @@ class Drawing {
   /// With round ends, so that a lone spot is a dot. A spot that is not finite makes a gap.
   void line(const std::vector<Spot>& spots, double thickness, Colour colour, bool dashed = false);
 
-  /// ASCII text, centred in height on `at`. `anchor` is 0 for its start, 0.5 for its middle and 1
+  /// Text, centred in height on `at`. `anchor` is 0 for its start, 0.5 for its middle and 1
   /// for its end. Upright text reads upwards.
   void text(Spot at, double anchor, const std::string& words, Colour colour, bool upright = false);
   double text_width(const std::string& words);

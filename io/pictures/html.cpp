@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #include <cmath>
 
@@ -18,7 +20,13 @@ table { border-collapse: collapse; display: block; overflow-x: auto; font-varian
 th, td { padding: .2em 1.4em .2em 0; text-align: left; vertical-align: top; overflow-wrap: anywhere }
 th { border-bottom: 1px solid #888 }
 figure { display: inline-block; vertical-align: top; margin: 0 1em 1em 0; width: 540px; max-width: 100% }
-img, svg { max-width: 100%; height: auto }
+figure.picture { width: auto }
+figure[hidden] { display: none }
+img, svg, canvas { max-width: 100%; height: auto }
+.controls { display: flex; flex-wrap: wrap; gap: .4em 1.6em; margin: .6em 0 }
+.controls input[type=number] { width: 7em }
+.controls input[type=range] { vertical-align: middle }
+canvas { cursor: crosshair; vertical-align: top }
 pre { background: #f4f4f4; padding: 1em; overflow-x: auto }
 )";
 
@@ -29,20 +37,6 @@ std::string escaped(std::string_view text) {
     result += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
   }
   return result;
-}
-
-std::string base64(std::string_view bytes) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    unsigned word = 0;
-    for (std::size_t i = at; i < at + 3; ++i)
-      word = word << 8U | (i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0);
-    for (unsigned k = 0; k < 4; ++k)
-      text += at + k <= bytes.size() ? digits[(word >> (18 - 6 * k)) & 63U] : '=';
-  }
-  return text;
 }
 
 /// What follows "<svg" in an SVG file, with a prefix on its ids, which a page's pictures all share.
@@ -56,15 +50,13 @@ std::string inline_svg(std::string svg, const std::string& prefix) {
 
 }  // namespace
 
-HtmlPage::HtmlPage(const std::string& title)
-    : text_(fmt::format(R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta name="generator" content="recko {2}, format version {3}">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>{0}</title><style>{1}</style></head><body>
-<h1>{0}</h1>
-)",
-                        escaped(title), style, program_version(), format_version)) {}
+std::string base64(std::string_view bytes) {
+  std::string text(4 * ((bytes.size() + 2) / 3), '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                  reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
+  return text;
+}
 
 void HtmlPage::add_heading(const std::string& text) { text_ += "<h2>" + escaped(text) + "</h2>\n"; }
 void HtmlPage::add_paragraph(const std::string& text) { text_ += "<p>" + escaped(text) + "</p>\n"; }
@@ -84,7 +76,7 @@ void HtmlPage::add_table(const std::vector<std::vector<std::string>>& rows) {
 
 void HtmlPage::add_picture(const std::string& png, const std::string& caption) {
   text_ += fmt::format(
-      R"(<figure><img alt="{1}" src="data:image/png;base64,{0}"><figcaption>{1}</figcaption></figure>)",
+      R"(<figure class="picture"><img alt="{1}" src="data:image/png;base64,{0}"><figcaption>{1}</figcaption></figure>)",
       base64(png), escaped(caption));
 }
 
@@ -111,9 +103,32 @@ void HtmlPage::add_plot(const std::string& title, const std::string& across,
   text_ += fmt::format(
       R"(<figure><figcaption><b>{0}</b></figcaption><svg role="img" aria-label="{0}"{1}<div>{2}</div></figure>
 )",
-      escaped(title), inline_svg(chart_as_svg(chart), fmt::format("plot{}-", ++plots_)), legend);
+      escaped(title),
+      inline_svg(draw_chart(chart, Drawing::Kind::svg), fmt::format("plot{}-", ++plots_)), legend);
 }
 
-void HtmlPage::write(const Path& path) const { OutputFile(path).write(text_ + "</body></html>\n"); }
+void HtmlPage::add_program(std::string_view script, const std::string& json) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(script.data()), script.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  allowed_ += fmt::format("; script-src 'sha256-{}'", base64(digest));
+  text_ += R"(<script type="application/json">)";
+  for (const char c : json) c == '<' ? text_.append("\\u003c") : text_.append(1, c);
+  text_ += fmt::format("</script><script>{}</script>\n", script);
+}
+
+void HtmlPage::write(const Path& path) const {
+  OutputFile file(path);
+  file.write(fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta name="generator" content="{2}">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'{3}">
+<title>{0}</title><style>{1}</style></head><body>
+<h1>{0}</h1>
+)",
+                         escaped(title_), style, written_by(), allowed_));
+  file.write(text_);
+  file.write(std::string_view("</body></html>\n"));
+}
 
 }  // namespace recko::io

@@ -7,6 +7,8 @@
 
 namespace recko::io {
 
+std::string base64(std::string_view bytes);
+
 /// A page that needs no other file. All text that it is given stays text.
 class HtmlPage {
  public:
@@ -16,7 +18,7 @@ class HtmlPage {
     std::vector<double> places{};  ///< In place of those numbers.
   };
 
-  explicit HtmlPage(const std::string& title);
+  explicit HtmlPage(std::string title) : title_(std::move(title)) {}
 
   void add_heading(const std::string& text);
   void add_paragraph(const std::string& text);
@@ -29,10 +31,15 @@ class HtmlPage {
   void add_plot(const std::string& title, const std::string& across,
                 const std::vector<Curve>& curves);
 
+  /// The one script that the page may run. It finds its data in the element before its own.
+  void add_program(std::string_view script, const std::string& json);
+
   void write(const Path& path) const;
 
  private:
+  std::string title_;
   std::string text_;
+  std::string allowed_;  // The script, by its hash.
   int plots_ = 0;
 };
 

@@ -127,8 +127,7 @@ class BoeingReader {
 }  // namespace
 
 bool is_boeing(const InputFile& file) {
-  std::string text = lower_case(without_mark(file.head(2000)));
-  std::ranges::replace(text, '\r', '\n');
+  const std::string text = start_as_text(file).substr(0, 2000);
   auto lines = split(text, '\n');
   std::erase(lines, "");
   // The title may be blank.
@@ -146,12 +145,11 @@ void write_boeing(const Path& path, const SparseMatrix& matrix) {
   const std::array lines{divide_up(a.rows() + 1, 6), divide_up(a.entries(), 7),
                          divide_up(numbers, 3)};
   OutputFile file(path);
-  file.write(
-      fmt::format("{:<72}{:<8}\n{:14}{:14}\n{}{}a{:25}{:14}{:14}{:14}\n{:<16}{:<16}{:<20}\n",
-                  fmt::format("recko {}, format version {}", program_version(), format_version),
-                  "recko", lines[0] + lines[1] + lines[2], fmt::join(lines, ""),
-                  a.parts() == 2 ? 'c' : 'r', a.rows() == a.columns ? 'u' : 'r', a.columns,
-                  a.rows(), a.entries(), 0, "(6I13)", "(7I11)", "(3E26.17)"));
+  file.write(fmt::format("{:<72}{:<8}\n{:14}{:14}\n{}{}a{:25}{:14}{:14}{:14}\n{:<16}{:<16}{:<20}\n",
+                         written_by(), "recko", lines[0] + lines[1] + lines[2],
+                         fmt::join(lines, ""), a.parts() == 2 ? 'c' : 'r',
+                         a.rows() == a.columns ? 'u' : 'r', a.columns, a.rows(), a.entries(), 0,
+                         "(6I13)", "(7I11)", "(3E26.17)"));
   write_fields(file, a.rows() + 1, 6,
                [&](Index i) { return fmt::format("{:13}", a.starts[i] + 1); });
   write_fields(file, a.entries(), 7,

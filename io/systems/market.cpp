@@ -12,9 +12,8 @@ MatrixHeader header_of(const MarketParser& parser) {
 }
 
 std::string market_banner(const char* form, int parts, const std::vector<Index>& sizes) {
-  return fmt::format("%%MatrixMarket matrix {} {} general\n% recko {}, format version {}\n{}\n",
-                     form, parts == 2 ? "complex" : "real", program_version(), format_version,
-                     fmt::join(sizes, " "));
+  return fmt::format("%%MatrixMarket matrix {} {} general\n% {}\n{}\n", form,
+                     parts == 2 ? "complex" : "real", written_by(), fmt::join(sizes, " "));
 }
 
 /// With the fewest digits that read back exactly.

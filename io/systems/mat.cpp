@@ -159,8 +159,7 @@ void write_mat(const Path& path, const SparseMatrix& matrix) {
                       a.parts() == 2 ? static_cast<void*>(&both) : parts[0].data()};
   std::array sizes{static_cast<std::size_t>(a.columns), static_cast<std::size_t>(a.rows())};
   listen_to_matio();
-  const std::string title = fmt::format("MATLAB 5.0 MAT-file, recko {}, format version {}",
-                                        program_version(), format_version);
+  const std::string title = fmt::format("MATLAB 5.0 MAT-file, {}", written_by());
   MatFile file(Mat_CreateVer(path.c_str(), title.c_str(), MAT_FT_MAT5), Mat_Close);
   const MatVariable variable(
       Mat_VarCreate("A", MAT_C_SPARSE, MAT_T_DOUBLE, 2, sizes.data(), &sparse,

@@ -54,7 +54,7 @@ std::optional<SystemFormat> system_format_of(const Path& path) {
 
 std::optional<SystemFormat> system_format_named(const Path& path) {
   const std::string ending = lower_case(path.extension().string());
-  if (ending == ".h5" || ending == ".hdf5") return SystemFormat::hdf5;
+  if (names_hdf5(path)) return SystemFormat::hdf5;
   if (ending == ".mtx") return SystemFormat::market;
   if (ending == ".rb") return SystemFormat::boeing;
   return ending == ".mat" ? std::optional(SystemFormat::mat) : std::nullopt;

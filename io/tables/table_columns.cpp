@@ -177,7 +177,7 @@ bool names_columns(const Path& path, const Vocabulary& vocabulary, const ColumnN
   const auto names_all = [&](const ColumnNames& names) {
     return Likeness(names, vocabulary, needed).needed == std::ssize(needed);
   };
-  std::string head = without_mark(InputFile(path).head(Index{1} << 14));
+  std::string head = text_start(InputFile(path), 1 << 14, true).text;
   std::ranges::replace(head, '\r', '\n');
   const auto may_name_all = [&](std::string_view line) {
     return std::ranges::any_of(std::string_view(",;\t "), [&](char separator) {

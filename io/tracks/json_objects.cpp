@@ -8,13 +8,9 @@
 namespace recko::io {
 
 JsonObjects::JsonObjects(const Path& path) : file_(path) {
-  const std::string start = file_.head(2);
-  const bool utf16 = start == "\xff\xfe" || start == "\xfe\xff";
-  if (utf16 && file_.size() > most_bytes)
-    fail(Status::data, "{}: a file this large cannot be UTF-16; save it as UTF-8", file_.name());
-  buffer_ = file_.head(utf16 ? most_bytes : Index{1} << 16);
-  offset_ = std::ssize(buffer_);
-  buffer_ = without_mark(std::move(buffer_));
+  TextStart start = text_start(file_, 1 << 16);
+  buffer_ = std::move(start.text);
+  offset_ = start.bytes;
 }
 
 bool JsonObjects::refill() {

@@ -5,6 +5,7 @@
 
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
+#include "io/tables/table_fields.hpp"
 #include "io/tracks/event_file.hpp"
 
 namespace recko::io {
@@ -51,12 +52,7 @@ class Words {
 
   double real(const char* what) {
     const std::string_view word = take();
-    auto value = parse_real(word);
-    if (!value) {
-      std::string pointed(word);
-      std::ranges::replace(pointed, ',', '.');
-      value = parse_real(pointed);
-    }
+    const auto value = table::to_number(word);
     if (!value || !std::isfinite(*value)) refuse_word(fmt::format("a number for {}", what), word);
     return *value;
   }

@@ -57,7 +57,7 @@ io::Schema keys() {
        "The lowest and highest energy of the levels to keep. By default all are kept.", -1e30, 1e30,
        2},
       {"energy.bin_width", real, "",
-       "EnergyBins start at 0, or where the window does. By default E_sigma / 20, or for "
+       "Bins start at 0, or where the window does. By default E_sigma / 20, or for "
        "`potential.file` about a hundredth of the spectrum.",
        1e-30, 1e30},
       one_of(

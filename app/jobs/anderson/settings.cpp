@@ -13,13 +13,6 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-void refuse_if_changed(const io::Deck& deck, std::initializer_list<const char*> names,
-                       const std::string& cause) {
-  for (const char* name : names) {
-    if (deck.changed(name)) deck.refuse(name, cause);
-  }
-}
-
 double read_grain(const Context& context) {
   const io::Deck& deck = context.deck;
   if (!deck.given("optics.focal_length") && !deck.given("optics.aperture"))
@@ -43,8 +36,8 @@ Speckle read_speckle(const Context& context) {
     speckle.phase = deck.get<double>("optics.phase");
     speckle.rescale = deck.get<bool>("potential.rescale");
   } else {
-    refuse_if_changed(deck, {"optics.second_grain", "optics.phase", "potential.rescale"},
-                      "is only for the model sum2");
+    deck.refuse_changed({"optics.second_grain", "optics.phase", "potential.rescale"},
+                        "is only for the model sum2");
   }
   const double finest = std::min(speckle.grain, speckle.second_grain);
   if (finest < speckle.wavelength / 2) {
@@ -253,11 +246,10 @@ Settings read_settings(const Context& context) {
   Settings settings;
   double unit = 1;
   if (const auto file = deck.find<std::string>("potential.file")) {
-    refuse_if_changed(deck,
-                      {"potential.mean", "potential.waves", "potential.rescale", "optics.grain",
-                       "optics.wavelength", "optics.focal_length", "optics.aperture",
-                       "optics.second_grain", "optics.phase", "energy.unit"},
-                      "is only for a speckle model; potential.file is used as it is");
+    deck.refuse_changed({"potential.mean", "potential.waves", "potential.rescale", "optics.grain",
+                         "optics.wavelength", "optics.focal_length", "optics.aperture",
+                         "optics.second_grain", "optics.phase", "energy.unit"},
+                        "is only for a speckle model; potential.file is used as it is");
     settings.disorder.stored = std::make_shared<io::Potentials>(io::read_potentials(*file));
   } else {
     Speckle& speckle = settings.disorder.speckle.emplace(read_speckle(context));

@@ -158,7 +158,8 @@ JobKind kind() {
           .known_answer = stroke_on_a_coarse_mesh,
           .claim = claim_measurement,
           .describe = describe_measurement,
-          .convert = convert_measurement};
+          .convert = convert_measurement,
+          .draft = draft_measurement};
 }
 
 }  // namespace recko::microwave

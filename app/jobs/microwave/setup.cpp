@@ -181,13 +181,20 @@ void describe_measurement(const std::string& file) {
 }
 
 void convert_measurement(const FileRequest& arguments, io::Outputs& outputs) {
-  if (!io::Location(arguments.to).object.empty())
-    fail(Status::usage, "{}: fields are converted to a whole file", arguments.to);
-  if (!has_ending(arguments.to, ".h5") && !has_ending(arguments.to, ".hdf5"))
-    fail(Status::usage, "{}: fields can be written as .h5, .hdf5", arguments.to);
+  require_whole_hdf5(arguments, "fields");
   io::write_hdf5_output(outputs, arguments.to, "fields", [&](io::Hdf5File& file) {
     io::write_hdf5_measurement(file, io::read_fresnel(arguments.from, {}));
   });
+}
+
+io::Draft draft_measurement(const std::vector<std::string>& files) {
+  if (files.size() > 1) throw Error(Status::usage, "name one table of fields");
+  io::Draft draft("microwave");
+  draft.set_file("data.file", files[0], summary_of(io::read_fresnel(files[0], {})));
+  draft.offer("data.frequencies_ghz", std::vector{2.0, 4.0},
+              "By default all are inverted together.");
+  draft.set("output.export", std::vector<std::string>{"permittivity.png"}, "");
+  return draft;
 }
 
 }  // namespace recko::microwave

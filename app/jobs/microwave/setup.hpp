@@ -21,5 +21,6 @@ Setup read_setup(const Context& context);
 FileClaim claim_measurement(const FileRequest& request);
 void describe_measurement(const std::string& file);
 void convert_measurement(const FileRequest& arguments, io::Outputs& outputs);
+io::Draft draft_measurement(const std::vector<std::string>& files);
 
 }  // namespace recko::microwave

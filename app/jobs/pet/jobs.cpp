@@ -6,6 +6,7 @@
 
 #include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/settings/settings.hpp"
+#include "core/pet/image/regions.hpp"
 
 namespace recko::pet {
 namespace {
@@ -25,15 +26,7 @@ KnownAnswer recovered_sphere() {
           "[phantom]\nkind = 'sphere'\nradius_mm = 3\ncentre_mm = [2, -2, 0]\n"
           "[simulation]\nnoise = false\n[solver]\niterations = 200\n",
           0.02, [](const io::Hdf5File& result) {
-            const auto image = result.read<double>("/image");
-            const auto phantom = result.read<double>("/phantom");
-            double distance = 0;
-            double norm = 0;
-            for (std::size_t j = 0; j < image.size(); ++j) {
-              distance += std::pow(image[j] - phantom.at(j), 2);
-              norm += std::pow(phantom[j], 2);
-            }
-            return std::sqrt(distance / norm);
+            return relative_error(result.read<float>("/image"), result.read<float>("/phantom"));
           }};
 }
 
@@ -111,6 +104,7 @@ JobKind reconstruction_kind() {
           .claim = claim_file,
           .describe = describe_file,
           .convert = convert_file,
+          .draft = draft_deck,
           .note_parts = io::note_parts_as_input};
 }
 

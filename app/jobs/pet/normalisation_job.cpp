@@ -5,6 +5,7 @@
 #include "app/jobs/pet/jobs.hpp"
 #include "app/jobs/pet/sources/source.hpp"
 #include "core/base/format.hpp"
+#include "io/files/text.hpp"
 
 namespace recko::pet {
 namespace {
@@ -21,7 +22,7 @@ class NormalisationJob final : public Job {
     if (!settings.output.exports->empty())
       settings.output.exports.refuse("does not apply to pet-normalise, whose result is HDF5");
     const PhantomSettings& source = settings.phantom;
-    if (source.file) return;
+    if (source.file || source.kind.is(Phantom::Kind::nema_iq)) return;
     // A default would be a guess at what was scanned.
     const char* cause = "is needed, to say what the source was";
     if (!source.kind)
@@ -63,7 +64,18 @@ class NormalisationJob final : public Job {
     result_.efficiencies = state.floats.at("efficiencies");
     for (int kind = 0; kind < 3; ++kind)
       result_.factors.values[kind] = state.floats.at(PairFactors::names[kind]);
-    result_.level = state.doubles.at("level").at(0);
+    auto then = io::values_in(state.deck);
+    auto now = io::values_in(run_.resolved.text());
+    for (const char* key : {"scanner.energy_window_kev", "scanner.energy_resolution"}) {
+      if (inputs_->scan().estimates_scatter && then[key] != now[key])
+        fail(Status::data,
+             "the checkpoint is of another run: it differs in its {}; remove it or leave out "
+             "--restart",
+             key);
+    }
+    // The level is the counts for each unit of activity, which the deck may have corrected since.
+    result_.level = state.doubles.at("level").at(0) *
+                    (io::parse_real(then["phantom.activity"]).value_or(1) / source_.activity);
     change_ = state.doubles.at("change").at(0);
   }
 

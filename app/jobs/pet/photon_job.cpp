@@ -133,7 +133,7 @@ class PhotonJob final : public Job {
 
   void write_results(io::Hdf5File& file) override {
     io::write_geometry(file, geometry());
-    io::write_image(file, "/phantom", source_.image);
+    write_source(run_.settings, *inputs_, source_.image, file);
     io::write_hdf5_events(file, "/events", events());
     file.write("/scatters", scatters_);
     const auto scattered =

@@ -8,6 +8,7 @@
 #include "app/jobs/pet/inputs/event_stream.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/system/speed.hpp"
+#include "core/pet/system/warped_system.hpp"
 #include "io/files/memory.hpp"
 #include "io/files/text.hpp"
 
@@ -240,6 +241,13 @@ Planning plan_stream(const Run& run, const Inputs& inputs, Index frames,
           {},
           std::vector<double>(run.world.size(), 1),
           {resources.gpu ? on_gpu : events, in_file > 0 ? on_gpu + on_host : events}};
+}
+
+void plan_motion(const Motion& motion, Index frames, SystemOptions& options) {
+  options.stacks_frames = false;
+  options.solver_images += static_cast<double>(2 * frames - 2);
+  if (motion.warps_images())
+    options.solver_images += WarpedSystem::images_needed(motion, frames, options.subsets);
 }
 
 }  // namespace recko::pet

@@ -37,4 +37,7 @@ Planning plan_system(const Run& run, const Inputs& inputs, Index frames, SystemO
 Planning plan_stream(const Run& run, const Inputs& inputs, Index frames,
                      const SystemOptions& options, const OtherBytes& other);
 
+/// Adds the images that a subject which moves needs.
+void plan_motion(const Motion& motion, Index frames, SystemOptions& options);
+
 }  // namespace recko::pet

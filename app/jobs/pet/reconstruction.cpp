@@ -64,6 +64,8 @@ class Reconstruction final : public Job {
           "patient: {}, by the header, so NIfTI files are in the patient's coordinates",
           position_names[axes->position]);
     if (inputs_->scan().estimates_scatter) scatter_.emplace(run_, *inputs_, data_frames());
+    ImageQuality::check(settings, inputs_->grid());
+    underlay_ = underlay_from(run_, *inputs_);
     warn_of_idle_keys(run_, *inputs_);
     if (!settings.data.sensitivity) return;
     if (!inputs_->data().needs_sensitivity() &&
@@ -120,20 +122,15 @@ class Reconstruction final : public Job {
     watch.lap();
     // The results, and the copies of them that are made on the way to a file.
     const Index kept_images =
-        (filters() ? 5 : 4) +
+        (filters() ? 5 : 4) + (underlay_.values.empty() ? 0 : 1) +
         2 * (save_every_ > 0 && run_.world.is_root() ? steps() / save_every_ : 0);
     const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
     const auto first = sum_->bytes_needed();
     run_.hardware.require_memory(first[0], first[1], "use a coarser image");
     options_.solver_images = setup_->images_needed(options_.subsets);
-    if (const Motion* motion = inputs_->data().moving()) {
-      options_.stacks_frames = false;
-      options_.solver_images += static_cast<double>(2 * data_frames() - 2);
-      if (motion->warps_images())
-        options_.solver_images +=
-            WarpedSystem::images_needed(*motion, data_frames(), options_.subsets);
-    }
+    if (const Motion* motion = inputs_->data().moving())
+      plan_motion(*motion, data_frames(), options_);
     planning_ = stream() != nullptr
                     ? plan_stream(run_, *inputs_, data_frames(), options_, {other_bytes, first[0]})
                     : plan_system(run_, *inputs_, data_frames(), options_, weights_,
@@ -237,28 +234,29 @@ class Reconstruction final : public Job {
         std::ranges::all_of(times, is_even))
       image.frame_s = times[0].duration_s;
     results_ = std::make_unique<Results>(Results{
-        std::move(image), sensitivity_of(*system_), done_, options_.subsets, history_,
-        analysis_->table(history_), iterates_, iterate_numbers_, total_counts(*system_),
+        std::move(image),
+        sensitivity_of(*system_),
+        done_,
+        options_.subsets,
+        history_,
+        *analysis_,
+        iterates_,
+        iterate_numbers_,
+        total_counts(*system_),
         scatter_ ? ScatterResults{scatter_->frames(), scatter_->profile_mm()} : ScatterResults{},
-        kinetics_.get()});
+        kinetics_.get(),
+        {std::move(underlay_)}});
     results_->image.notes = notes_of_result(run_, *inputs_, *results_);
+    results_->quality = ImageQuality::of(run_, results_->image);
+    if (results_->quality) results_->backdrop.through_mm = results_->quality->centre_mm();
     if (kinetics_) kinetics_->fit(results_->image, history_);
     pet::write_results(run_, *inputs_, *results_, file);
-    if (simulation_) io::write_image(file, "/phantom", simulation_->phantom());
+    if (simulation_) write_source(run_.settings, *inputs_, simulation_->phantom(), file);
     file.set("/", "rank_weights", planning_.weights);
   }
 
   void write_export(const std::string& name, io::Outputs& outputs) override {
-    if (is_of_poses(run_.settings, name)) return export_poses(inputs_->data(), name, outputs);
-    if (is_report(name)) return write_report(run_, *inputs_, *results_, outputs.add(name));
-    const io::Image& image = results_->image;
-    if (is_region_table(name))
-      return io::OutputFile(outputs.add(name)).write(analysis_->csv(history_, image));
-    const auto axes = patient_axes_of(run_.settings);
-    const bool turns =
-        axes && io::format_to_write(io::Location(name).path, io::Content::image).has_affine;
-    turns ? io::write_image(outputs, name, axes->from_scanner(image))
-          : io::write_image(outputs, name, image);
+    pet::write_export(run_, *inputs_, *results_, name, outputs);
   }
 
   io::OutputFiles files_of(const io::Path& path) const override {
@@ -388,6 +386,7 @@ class Reconstruction final : public Job {
   std::unique_ptr<SolverSetup> setup_;
   std::unique_ptr<Analysis> analysis_;
   std::unique_ptr<Kinetics> kinetics_;
+  io::Image underlay_;
   std::map<std::string, std::vector<float>> restored_;
   Planning planning_;
   std::optional<ScatterEstimate> scatter_;

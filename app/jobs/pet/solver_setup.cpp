@@ -95,7 +95,7 @@ void SolverSetup::read_prior() {
 void SolverSetup::read_anatomy() {
   const PriorSettings& keys = run_.settings.prior;
   const bool is_kernel = keys_.algorithm.is(Algorithm::kem);
-  options_.anatomy = anatomy_from(run_.settings, inputs_.grid());
+  options_.anatomy = anatomy_from(run_.settings, keys.anatomy, inputs_.grid());
   options_.neighbours = run_.resolved.get_or(keys.neighbours, is_kernel ? 40 : 8);
   if (!is_kernel && options_.neighbours > 26) keys.neighbours.refuse("is at most 26 for a prior");
   if (!is_kernel) return;

@@ -30,8 +30,7 @@ Schedule schedule_around(const Projection& projection, const Measurement& data) 
   const Index rows = projection.matrix.rows();
   std::vector<double> totals(data.frames());
   for (Index frame = 0; frame < data.frames(); ++frame) {
-    const auto [begin, end] =
-        data.groups ? data.groups->rows_of(frame) : std::array{Index{0}, rows};
+    const auto [begin, end] = data.rows_of(frame, rows);
     for (Index row = begin; row < end; ++row) totals[frame] += data.counts.at(frame, row, 0);
   }
   const SubsetNeeds needs = subset_needs(projection.matrix, [&](Index row) {

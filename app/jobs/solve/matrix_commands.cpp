@@ -44,4 +44,23 @@ void convert_matrix(const FileRequest& request, io::Outputs& outputs) {
   io::write_sparse(outputs, request.to, io::read_sparse(request.from));
 }
 
+io::Draft draft_system(const std::vector<std::string>& files) {
+  if (files.size() > 2)
+    throw Error(Status::usage, "a system has a matrix, and one file of right-hand sides");
+  const SparseMatrix matrix = io::read_sparse(files[0]);
+  if (matrix.rows() != matrix.columns)
+    fail(Status::usage,
+         "{}: it is {} x {}; to solve a system, name its square matrix first, and for PET, add the "
+         "counts",
+         files[0], matrix.rows(), matrix.columns);
+  io::Draft draft("solve");
+  draft.set_file("system.matrix", files[0],
+                 fmt::format("{} unknowns, and {} entries.", matrix.rows(), matrix.entries()));
+  files.size() > 1
+      ? draft.set_file("system.rhs", files[1], "")
+      : draft.offer("system.rhs", std::string("b.mtx"), "By default the matrix times ones.");
+  draft.offer("solver.method", std::string("lu"), "By default the matrix decides.");
+  return draft;
+}
+
 }  // namespace recko::solve

@@ -173,7 +173,8 @@ JobKind kind() {
           .known_answer = dipole_in_a_box,
           .claim = claim_matrix,
           .describe = describe_matrix,
-          .convert = convert_matrix};
+          .convert = convert_matrix,
+          .draft = draft_system};
 }
 
 }  // namespace recko::solve

@@ -37,13 +37,21 @@ void describe_hits(const std::string& file) {
 }
 
 void convert_hits(const FileRequest& arguments, io::Outputs& outputs) {
-  if ((!has_ending(arguments.to, ".h5") && !has_ending(arguments.to, ".hdf5")) ||
-      !io::Location(arguments.to).object.empty())
-    fail(Status::usage, "{}: hits are converted only to a whole .h5 file", arguments.to);
-  if (!arguments.like.empty() || !arguments.shape.empty() || !arguments.voxel_size_mm.empty())
-    fail(Status::usage, "{}: hits are converted without options", arguments.from);
+  require_whole_hdf5(arguments, "hits");
   io::EventFiles files(arguments.from, {});
   io::write_hit_hdf5(outputs, arguments.to, files);
+}
+
+io::Draft draft_hits(const std::vector<std::string>& files) {
+  if (files.size() > 1)
+    throw Error(Status::usage,
+                "name one file of hits; data.file then also takes a folder or wildcards");
+  io::Draft draft("tracks");
+  draft.set_file("data.file", files[0],
+                 fmt::format("{} events. This may be a folder, or have wildcards.",
+                             io::EventFiles(files[0], {}).events()));
+  draft.set("output.export", std::vector<std::string>{"tracks.png", "tracks.csv"}, "");
+  return draft;
 }
 
 }  // namespace recko::tracks

@@ -63,7 +63,7 @@ class FindStage final : public Stage {
 
     const io::Interval curvatures{-1e3 * grid.max_curvature, 1e3 * grid.max_curvature};
     io::Chart whole{"Its votes", "phi0 (rad)", "curvature (1/m)"};
-    whole.map = {grid.columns, {votes.begin(), votes.end()}, {0, two_pi}, curvatures};
+    whole.map = {grid.columns, {votes.begin(), votes.end()}, {0, two_pi}, curvatures, "votes"};
     io::Chart part = whole;
     part.title = "A part, with the tracks found";
     const double middle = found.empty() ? 1 : phi_of(found[found.size() / 2].circle);
@@ -103,7 +103,7 @@ class FindStage final : public Stage {
                         [&](Index i) { return circle(i).*column.second; });
     }
     add_column<int>(block, "/tracks/ndof", rows,
-                    [&](Index i) { return (options_.uses_z ? 2 : 1) * (circle(i).hits - 2); });
+                    [&](Index i) { return degrees_of_freedom(circle(i), options_.uses_z); });
     add_column<int>(block, "/tracks/hits", rows, [&](Index i) { return circle(i).hits; });
     for (std::size_t layer = 0; layer < options_.barrel.radii.size(); ++layer) {
       add_column<Index>(block, fmt::format("/tracks/hit_{}", layer), rows, [&](Index i) -> Index {

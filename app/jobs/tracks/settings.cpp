@@ -36,30 +36,19 @@ class FileSource final : public EventSource {
   io::EventFiles files_;
 };
 
-void refuse_changed(const io::Deck& deck, const std::vector<std::string>& starts,
-                    const std::string& cause) {
-  for (const io::Key& key : deck.schema()) {
-    for (const std::string& start : starts) {
-      if (key.name.starts_with(start) && deck.changed(key.name)) deck.refuse(key.name, cause);
-    }
-  }
-}
-
 void choose_detector(const Context& context, bool curved_by_default, Settings& settings) {
   const io::Deck& deck = context.deck;
   settings.curved = context.resolved.get_or<std::string>(
                         "detector.kind", curved_by_default ? "barrel" : "velo") == "barrel";
   if (settings.curved) {
-    return refuse_changed(deck,
-                          {"detector.beam_mm", "detector.end_z_mm", "fit.hit_weight",
-                           "fit.direction", "fit.transport", "generator.short_tracks"},
-                          "applies only with detector.kind = \"velo\"");
+    return deck.refuse_changed({"detector.beam_mm", "detector.end_z_mm", "fit.hit_weight",
+                                "fit.direction", "fit.transport", "generator.short_tracks"},
+                               "applies only with detector.kind = \"velo\"");
   }
-  refuse_changed(deck,
-                 {"detector.radii_mm", "detector.field_tesla", "detector.resolution_mm",
-                  "detector.z_resolution_mm", "detector.scattering", "finder.", "generator.pt_gev",
-                  "generator.hit_efficiency"},
-                 "applies only with detector.kind = \"barrel\"");
+  deck.refuse_changed({"detector.radii_mm", "detector.field_tesla", "detector.resolution_mm",
+                       "detector.z_resolution_mm", "detector.scattering", "finder.",
+                       "generator.pt_gev", "generator.hit_efficiency"},
+                      "applies only with detector.kind = \"barrel\"");
 }
 
 Barrel read_barrel(const io::Deck& deck) {
@@ -78,7 +67,7 @@ Barrel read_barrel(const io::Deck& deck) {
 
 void open_generator(const Context& context, Settings& settings) {
   const io::Deck& deck = context.deck;
-  refuse_changed(deck, {"data.volumes"}, "needs data.file");
+  deck.refuse_changed({"data.volumes"}, "needs data.file");
   choose_detector(context, false, settings);
   const auto pt = deck.get<Reals>("generator.pt_gev");
   if (pt[0] > pt[1]) deck.refuse("generator.pt_gev", "must have the least pT first");
@@ -107,7 +96,7 @@ void open_generator(const Context& context, Settings& settings) {
 
 void open_files(const Context& context, Settings& settings) {
   const io::Deck& deck = context.deck;
-  refuse_changed(deck, {"generator."}, "needs generator.events in place of data.file");
+  deck.refuse_changed({"generator."}, "needs generator.events in place of data.file");
   const Reals volumes = deck.find<Reals>("data.volumes").value_or(Reals());
   const auto name = deck.get<std::string>("data.file");
   io::EventFiles files(name, io::Volumes(volumes.begin(), volumes.end()));

@@ -37,8 +37,7 @@ class TracksJob final : public Job {
            events_done_, events_);
     }
     if (!context_.world.is_root()) return;
-    const auto half = [&](int i) { return static_cast<std::uint64_t>(progress.at(i)); };
-    const io::RowFile::Mark mark{static_cast<Index>(progress.at(2)), half(3) << 32U | half(4)};
+    const auto mark = io::RowFile::Mark::of(progress, 2);
     const auto& letters = state.doubles.at("rows_file");
     std::string earlier(letters.size(), ' ');
     std::ranges::transform(letters, earlier.begin(), [](double c) { return static_cast<char>(c); });
@@ -110,13 +109,11 @@ class TracksJob final : public Job {
   }
 
   io::State save() const override {
-    const io::RowFile::Mark mark = rows_->mark();
     const std::string name = std::filesystem::absolute(rows_->path());
     io::State state;
-    state.doubles["progress"] = {static_cast<double>(events_done_), static_cast<double>(tracks_),
-                                 static_cast<double>(mark.bytes),
-                                 static_cast<double>(mark.hash >> 32U),
-                                 static_cast<double>(mark.hash & 0xffffffffU)};
+    auto& progress = state.doubles["progress"] = rows_->mark().numbers();
+    progress.insert(progress.begin(),
+                    {static_cast<double>(events_done_), static_cast<double>(tracks_)});
     state.doubles["rows_file"].assign(name.begin(), name.end());
     return state;
   }
@@ -238,7 +235,8 @@ JobKind kind() {
           .kept_settings = kept_settings,
           .claim = claim_hits,
           .describe = describe_hits,
-          .convert = convert_hits};
+          .convert = convert_hits,
+          .draft = draft_hits};
 }
 
 }  // namespace recko::tracks

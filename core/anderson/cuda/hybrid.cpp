@@ -1,8 +1,6 @@
 // The GPU reduces H to a band by matrix products, with panels that the calling core factorises.
 // cuSOLVER's single stage reads the whole matrix for every column, and this one for every 32.
 
-#include <cublas_v2.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -11,16 +9,12 @@
 #include "core/anderson/cuda/band_kernels.hpp"
 #include "core/anderson/cuda/gpu_stream.hpp"
 #include "core/anderson/eigensolver.hpp"
+#include "core/device/cublas.hpp"
 
 namespace recko::anderson {
 namespace {
 
 constexpr int width = gpu_band_width;
-
-void require(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    fail(Status::internal, "cuBLAS: {}", cublasGetStatusString(status));
-}
 
 double long_dot(const double* a, const double* b, Index count) {
   std::array<double, 16> sums{};

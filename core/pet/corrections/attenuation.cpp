@@ -61,21 +61,13 @@ Attenuation::Attenuation(const Lines& lines, const MuMap& map, const Mirrors& mi
   const Mirrors shared = shared_mirrors(lines, map.grid);
   const bool folded = std::ranges::all_of(
       mirrors, [&](unsigned axes) { return std::ranges::count(shared, axes) == 1; });
-  const Mirrors own = folded ? mirrors : Mirrors{0};
-  space_ = std::make_unique<ColumnSpace>(matrix_free_space(map.grid.shape, own, 1));
-  projector_ = make_matrix_free({*matrix_, &lines, map.grid, folded}, *space_, own, 1,
-                                matrix_free_place(*matrix_, gpu_in_use()));
-  std::vector<float> image(space_->size());
-  space_->fold(FoldKind::image, map.values, 0, image);
-  for (float& mu : image) mu *= static_cast<float>(map.stir_rule ? map.grid.voxel_mm[0] : 1);
-  image_ = {memory_of(projector_->place()), "pet::attenuation::map", image};
+  projector_ = std::make_unique<ImageProjector>(Projection{*matrix_, &lines, map.grid, folded},
+                                                folded ? mirrors : Mirrors{0});
+  projector_->set_image(map.values, static_cast<float>(map.stir_rule ? map.grid.voxel_mm[0] : 1));
 }
 
 void Attenuation::project(std::span<const Index> rows, std::span<float> factors) {
-  projector_->set_rows(0, rows);
-  const Array<float> sums(image_.memory(), "pet::attenuation::sums", std::ssize(factors));
-  projector_->forward(0, image_.span(), sums.span());
-  const std::vector<float> integrals = sums.to_vector();
+  const std::vector<float> integrals = projector_->project(rows);
   for_each_range("pet::attenuation::factors", std::ssize(factors), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) factors[i] *= std::exp(-integrals[i]);
   });
@@ -83,7 +75,7 @@ void Attenuation::project(std::span<const Index> rows, std::span<float> factors)
 
 void Attenuation::apply(std::span<const Index> rows, std::span<float> factors) {
   const Index count = std::ssize(mirrors_);
-  if (space_->lanes() == count) return project(rows, factors);
+  if (projector_->lanes() == count) return project(rows, factors);
   std::vector<Index> images(rows.size());
   std::vector<float> own(rows.size());
   for (Index m = 0; m < count; ++m) {

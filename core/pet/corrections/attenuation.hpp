@@ -2,7 +2,7 @@
 
 #include "core/parallel/communicator.hpp"
 #include "core/pet/scanner/symmetry.hpp"
-#include "core/pet/tracing/matrix_free.hpp"
+#include "core/pet/tracing/image_projector.hpp"
 
 namespace recko::pet {
 
@@ -37,9 +37,8 @@ class Attenuation {
   const Lines& lines_;
   Mirrors mirrors_;
   std::unique_ptr<RowSource> matrix_;
-  std::unique_ptr<ColumnSpace> space_;  // It is folded if the map's grid has all the mirrors.
-  std::unique_ptr<MatrixFree> projector_;
-  Array<float> image_;
+  std::unique_ptr<ImageProjector>
+      projector_;  // It is folded if the map's grid has all the mirrors.
 };
 
 /// The attenuation factor of each listed row, or with no list, of every row. Ranks share the work.

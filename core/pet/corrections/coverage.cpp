@@ -3,7 +3,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/base/hash.hpp"
+#include "core/base/sampling.hpp"
 #include "core/pet/models/ray_tracing.hpp"
 
 namespace recko::pet {
@@ -135,10 +135,9 @@ Coverage coverage_of(const Grid& map, const Grid& image, const Lines& lines,
   Index rows_seen = 0;
   const double bore_mm = lines.bore_radius_mm();
   const double spacing_mm = lines.line_spacing_mm();
-  // One row at random from each stretch, since an even stride could meet a sinogram's periods.
   const Index stride = divide_up(rows, most_rows_sampled);
   for (Index first = 0; first < rows; first += stride) {
-    const Index row = first + static_cast<Index>(scramble(first) % std::min(stride, rows - first));
+    const Index row = one_of_stretch(first, stride, rows);
     double counts = 0;
     for (Index frame = 0; frame < data.counts.frames; ++frame)
       counts += data.counts.at(frame, row, 0);

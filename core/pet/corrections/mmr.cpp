@@ -24,24 +24,21 @@ MmrFactors::MmrFactors(MmrComponents components, const Sinogram* sinogram)
 }
 
 double MmrFactors::of_pair(Index first, Index second) const {
-  const auto position = [&] { return modulo(first - second, mmr_around) - mmr_around / 2; };
-  const auto view = [&] { return modulo(first - (position() >> 1), mmr_around); };
-  if (view() >= mmr_around / 2) std::swap(first, second);
-  const Index j = position() + mmr_positions / 2;
+  if (view_and_position(first, second, mmr_around)[0] >= mmr_around / 2) std::swap(first, second);
+  const auto [view, position] = view_and_position(first, second, mmr_around);
+  const Index j = position + mmr_positions / 2;
   if (j < 0 || j >= mmr_positions) return 0;
   const Index a = first / mmr_around;
   const Index b = second / mmr_around;
   return components_.geometric[(a + b) * mmr_positions + j] *
-         components_.interference[9 * j + view() % 9] * axial_[a * mmr_rings + b];
+         components_.interference[9 * j + view % 9] * axial_[a * mmr_rings + b];
 }
 
 double MmrFactors::at(Index /*frame*/, const Site& site) const {
   if (!bins_) return of_pair(site.first, site.second);
-  thread_local std::vector<std::array<Index, 2>> pairs;
-  bins_->list(site.bin, pairs);
   double sum = 0;
-  for (const auto& [first, second] : pairs) sum += of_pair(first, second);
-  return sum / std::max(1.0, static_cast<double>(pairs.size()));
+  bins_->for_each_pair(site.bin, [&](Index first, Index second) { sum += of_pair(first, second); });
+  return sum / std::max(1.0, static_cast<double>(bins_->pairs_in(site.bin)));
 }
 
 LiveLog live_log_of(const SinglesLog& singles, const std::function<double(Index, double)>& alive) {

@@ -7,17 +7,9 @@
 
 #include "core/parallel/communicator.hpp"
 #include "core/pet/data/measurement.hpp"
+#include "core/pet/models/field.hpp"
 
 namespace recko::pet {
-
-/// The voxels of a grid that lie within a distance of the axis.
-struct Field {
-  Grid grid;
-  double radius_mm;
-
-  bool meets(const Line& line) const;
-  bool holds(const Point& point) const;
-};
 
 /// A grid over both, of which `inner` is a whole number of voxels. Those are the inner grid's, or
 /// if that is finer, at least as large as those of `whole`.

@@ -88,10 +88,8 @@ SinglesRandoms::SinglesRandoms(const Lines& lines, std::vector<std::vector<doubl
 double SinglesRandoms::at(Index frame, const Site& site) const {
   const std::vector<double>& a = factors_[frame];
   if (!bins_) return pairs_->line(site.bin) ? a[site.first] * a[site.second] : 0;
-  thread_local std::vector<std::array<Index, 2>> pairs;
-  bins_->list(site.bin, pairs);
   double sum = 0;
-  for (const auto& [first, second] : pairs) sum += a[first] * a[second];
+  bins_->for_each_pair(site.bin, [&](Index first, Index second) { sum += a[first] * a[second]; });
   return sum;
 }
 

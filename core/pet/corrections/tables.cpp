@@ -56,11 +56,10 @@ PairEfficiencies::PairEfficiencies(std::vector<float> crystals, const Sinogram* 
 
 double PairEfficiencies::at(Index /*frame*/, const Site& site) const {
   if (!bins_) return crystals_[site.first] * crystals_[site.second];
-  thread_local std::vector<std::array<Index, 2>> pairs;
-  bins_->list(site.bin, pairs);
+  const auto pairs = static_cast<float>(bins_->pairs_in(site.bin));
   float mean = 0;
-  for (const auto& [a, b] : pairs)
-    mean += crystals_[a] * crystals_[b] / static_cast<float>(pairs.size());
+  bins_->for_each_pair(site.bin,
+                       [&](Index a, Index b) { mean += crystals_[a] * crystals_[b] / pairs; });
   return mean;
 }
 

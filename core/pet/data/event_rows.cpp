@@ -1,6 +1,5 @@
 #include "core/pet/data/event_rows.hpp"
 
-#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -53,8 +52,7 @@ bool are_alike(const Events& events, const Item& a, const Item& b) {
 template <class Visit>
 void for_each_prompt(const Events& events, const FrameCutter& frames, const Visit& visit) {
   for_each_thread("pet::events::prompts", [&](int thread) {
-    const Index end = events.size() * (thread + 1) / host_threads();
-    for (Index event = events.size() * thread / host_threads(); event < end; ++event) {
+    for (auto [event, end] = share_of(thread, events.size()); event < end; ++event) {
       if (const Index frame = frames.frame_of_prompt(event); frame >= 0)
         visit(thread, event, frame);
     }
@@ -70,18 +68,6 @@ std::vector<std::vector<Index>> prompts_of_threads(const Events& events,
 }
 
 }  // namespace
-
-Cuts Cuts::of(std::span<const Frame> frames) {
-  Cuts cuts{{}, std::max<Index>(1, std::ssize(frames))};
-  for (const Frame& frame : frames) cuts.spans.push_back({frame, std::ssize(cuts.spans)});
-  return cuts;
-}
-
-Index Cuts::frame_at(double time_s) const {
-  const double time = time_s + 1e-9;  // A time of 0.3 is not before 0.1 + 0.2.
-  const auto later = std::ranges::upper_bound(spans, time, {}, &Frame::start_s);
-  return later != spans.begin() && time < later[-1].end_s() ? later[-1].frame : -1;
-}
 
 EventRows make_event_rows(const Events& events, const PairLines& lines, const FrameCutter& frames,
                           int subsets, const PoseTable* poses) {
@@ -117,10 +103,8 @@ EventRows make_event_rows(const Events& events, const PairLines& lines, const Fr
   const auto pose_of = [&](const Item& item) {
     return static_cast<std::uint32_t>(poses != nullptr ? poses->at(events.time_s[item.event]) : 0);
   };
-  std::atomic<Index> taken = 0;
-  for_each_thread("pet::events::sort", [&](int) {
-    for (Index piece = 0; (piece = taken++) + 1 < std::ssize(starts);)
-      std::sort(items.begin() + starts[piece], items.begin() + starts[piece + 1]);
+  for_each_task("pet::events::sort", std::ssize(starts) - 1, [&](Index piece) {
+    std::sort(items.begin() + starts[piece], items.begin() + starts[piece + 1]);
   });
 
   EventRows rows{{subsets, {0}}, {}, {}, {}, {}};
@@ -170,27 +154,6 @@ EventRows deal_out_chunk(const Events& events, const FrameCutter& frames, int su
         static_cast<std::uint32_t>(event);
   });
   return rows;
-}
-
-void add_cluster_crystals(Events& events, CrystalTable& table) {
-  const auto known = static_cast<std::uint32_t>(table.size());
-  if (table.size() + std::ssize(events.clusters) > max_crystals)
-    fail(Status::data, "the events have more than {} different clusters of crystals",
-         max_crystals - known);
-  for (const auto& cluster : events.clusters) {
-    Crystal mean = table.crystals[cluster.front()];
-    mean.centre = {};
-    for (const std::uint32_t i : cluster)
-      mean.centre =
-          moved(mean.centre, 1 / static_cast<double>(cluster.size()), table.crystals[i].centre);
-    mean.ring = mean.number = -1;
-    table.crystals.push_back(mean);
-    ++table.clusters;
-  }
-  for (auto* numbers : {&events.first, &events.second}) {
-    for (std::uint32_t& number : *numbers)
-      number = number >= Events::first_cluster ? number - Events::first_cluster + known : number;
-  }
 }
 
 }  // namespace recko::pet

@@ -65,8 +65,7 @@ void EventSample::add(const Events& chunk, Index first_event) {
   std::vector<Findings> findings(host_threads());
   for_each_thread("pet::events::sample", [&](int thread) {
     Findings& own = findings[thread];
-    const Index begin = chunk.size() * thread / host_threads();
-    const Index end = chunk.size() * (thread + 1) / host_threads();
+    const auto [begin, end] = share_of(thread, chunk.size());
     for (Index event = begin; event < end; ++event) {
       std::uint64_t mix = scramble(first_event + event);
       if (mix <= threshold_) own.sampled.push_back(event);

@@ -86,6 +86,9 @@ struct Events : EventValues, EventHeader {
   /// crystal, across it and up it from its middle, and into it from its face, in mm. A negative
   /// depth is not known.
   std::vector<float> positions_mm;
+
+  /// Whether each is one count, on one line.
+  bool are_single() const { return kind == Kind::list && counts.empty() && clusters.empty(); }
 };
 
 /// Calls its argument for each chunk of some events.

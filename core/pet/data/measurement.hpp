@@ -50,6 +50,10 @@ struct Measurement {
   std::vector<float> sensitivity{};
 
   Index frames() const { return groups ? groups->frames() : counts.frames; }
+  /// The first of a frame's rows, and their end, out of all `rows`.
+  std::array<Index, 2> rows_of(Index frame, Index rows) const {
+    return groups ? groups->rows_of(frame) : std::array{Index{0}, rows};
+  }
   double scale(Index frame) const { return scales.empty() ? 1 : scales[frame]; }
   float factor(Index frame, Index row) const { return multiplicative.at(frame, row, 1); }
   float background(Index frame, Index row) const { return additive.at(frame, row, 0); }

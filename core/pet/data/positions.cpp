@@ -1,6 +1,7 @@
 #include "core/pet/data/positions.hpp"
 
 #include "core/base/error.hpp"
+#include "core/base/vectors.hpp"
 #include "core/pet/data/event_rows.hpp"
 
 namespace recko::pet {
@@ -36,6 +37,27 @@ void add_position_crystals(const std::string& name, Events& events, CrystalTable
     place.centre[2] += static_cast<double>(key[1]);
     // A shift of exactly 0 would stand for the mean depth.
     if (key[2] >= 0) place.shift_mm = static_cast<double>(key[2]) + 0.5 - place.depth_mm / 2 + 1e-9;
+  }
+}
+
+void add_cluster_crystals(Events& events, CrystalTable& table) {
+  const auto known = static_cast<std::uint32_t>(table.size());
+  if (table.size() + std::ssize(events.clusters) > max_crystals)
+    fail(Status::data, "the events have more than {} different clusters of crystals",
+         max_crystals - known);
+  for (const auto& cluster : events.clusters) {
+    Crystal mean = table.crystals[cluster.front()];
+    mean.centre = {};
+    for (const std::uint32_t i : cluster)
+      mean.centre =
+          moved(mean.centre, 1 / static_cast<double>(cluster.size()), table.crystals[i].centre);
+    mean.ring = mean.number = -1;
+    table.crystals.push_back(mean);
+    ++table.clusters;
+  }
+  for (auto* numbers : {&events.first, &events.second}) {
+    for (std::uint32_t& number : *numbers)
+      number = number >= Events::first_cluster ? number - Events::first_cluster + known : number;
   }
 }
 

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -91,12 +92,27 @@ struct LiveLog {
 
 inline constexpr std::array position_names{"hfs", "hfp", "ffs", "ffp"};
 
+/// For each position, the scanner's axes that point against the patient's right, front and head, as
+/// bits.
+inline constexpr std::array reversed_axes{7U, 4U, 2U, 1U};
+
 /// SNOMED's codes and words for how a patient lies.
 inline constexpr std::array<std::array<const char*, 2>, 5> postures{{{"102540008", "headfirst"},
                                                                      {"102541007", "feet-first"},
                                                                      {"40199007", "supine"},
                                                                      {"1240000", "prone"},
                                                                      {"102538003", "recumbent"}}};
+
+/// Those for one of `position_names`: that the patient lies, on which side, and which end is first.
+inline std::array<std::array<const char*, 2>, 3> postures_of(const std::string& position) {
+  return {postures[4], postures[position.back() == 's' ? 2 : 3],
+          postures[position[0] == 'h' ? 0 : 1]};
+}
+
+/// From the start of the first to the end of the last.
+inline Frame span_of(std::span<const Frame> frames) {
+  return {frames.front().start_s, frames.back().end_s() - frames.front().start_s};
+}
 
 /// DICOM's attributes of a patient and a study, by their keywords. They go into DICOM files only.
 using Identity = std::map<std::string, std::string>;

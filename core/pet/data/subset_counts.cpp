@@ -25,7 +25,7 @@ std::vector<Index> drawn_rows(Index rows, const std::function<double(Index)>& co
       next = (static_cast<double>(drawn.size()) + random.uniform()) * stride;
     }
   }
-  for (std::size_t i = 1; i < drawn.size(); ++i) std::swap(drawn[i], drawn[random.below(i + 1)]);
+  random.shuffle(drawn);
   return drawn;
 }
 

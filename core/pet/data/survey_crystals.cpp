@@ -1,5 +1,6 @@
 #include <functional>
 
+#include "core/base/sampling.hpp"
 #include "core/pet/data/end_touches.hpp"
 #include "core/pet/data/survey.hpp"
 #include "core/pet/scanner/neighbours.hpp"
@@ -10,13 +11,6 @@ namespace {
 
 /// That must be missing. By chance a crystal lacks 30 once in 1e13 times.
 constexpr double counts_of_a_crystal = 30;
-
-double median_of(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 std::vector<Index> unlit_crystals(const EventLoop& chunks, Index crystals,
                                   std::span<const float> efficiencies) {

@@ -1,6 +1,7 @@
 #include <functional>
 #include <numbers>
 
+#include "core/base/sampling.hpp"
 #include "core/device/random.hpp"
 #include "core/pet/data/end_touches.hpp"
 #include "core/pet/data/survey.hpp"
@@ -24,8 +25,7 @@ std::vector<Pair> sample_of(const Events& events, const PairLines& lines) {
   const Index stride = divide_up(events.size(), most_events_sampled);
   std::vector<Pair> sample;
   for (Index first = 0; first < events.size(); first += stride) {
-    const Index i =
-        first + static_cast<Index>(scramble(first) % std::min(stride, events.size() - first));
+    const Index i = one_of_stretch(first, stride, events.size());
     if (events.count(i) > 0 && lines.in_coincidence(events.first[i], events.second[i]))
       sample.push_back(
           {events.first[i], events.second[i], static_cast<double>(stride) * events.count(i)});

@@ -70,13 +70,7 @@ float largest_of(Place place, std::span<const float> values) {
   const auto body = KOKKOS_LAMBDA(Index i, float& most) { most = from(i) > most ? from(i) : most; };
   float largest = 0;
   const Kokkos::Max<float> result(largest);
-  if (place == Place::device) {
-    Kokkos::parallel_reduce("pet::image::largest", Range<DeviceSpace>(0, std::ssize(values)), body,
-                            result);
-    return std::max(largest, 0.0F);
-  }
-  Kokkos::parallel_reduce("pet::image::largest", Range<HostSpace>(0, std::ssize(values)), body,
-                          result);
+  parallel_reduce(place, "pet::image::largest", std::ssize(values), body, result);
   return std::max(largest, 0.0F);
 }
 

@@ -61,8 +61,7 @@ double relative_error(std::span<const float> image, std::span<const float> truth
   std::vector<std::array<double, 2>> sums(threads);
   for_each_thread("pet::regions::error", [&](int thread) {
     std::array own{0.0, 0.0};
-    for (Index j = std::ssize(image) * thread / threads;
-         j < std::ssize(image) * (thread + 1) / threads; ++j) {
+    for (auto [j, end] = share_of(thread, std::ssize(image)); j < end; ++j) {
       own[0] += std::pow(double{image[j]} - truth[j], 2);
       own[1] += std::pow(truth[j], 2);
     }

@@ -45,4 +45,10 @@ Grid grid_over(const Point& low_mm, const Point& high_mm, double voxel_mm) {
   return grid;
 }
 
+Grid grid_over(const Grid& grid, double voxel_mm) {
+  const Point low{grid.low_edge(0), grid.low_edge(1), grid.low_edge(2)};
+  return grid_over(low, {low[0] + grid.extent(0), low[1] + grid.extent(1), low[2] + grid.extent(2)},
+                   voxel_mm);
+}
+
 }  // namespace recko::pet

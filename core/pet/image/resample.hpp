@@ -12,5 +12,6 @@ std::vector<float> resampled(const Grid& from, std::span<const float> values, co
 
 /// A box in voxels of about this size.
 Grid grid_over(const Point& low_mm, const Point& high_mm, double voxel_mm);
+Grid grid_over(const Grid& grid, double voxel_mm);
 
 }  // namespace recko::pet

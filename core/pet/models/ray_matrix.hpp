@@ -56,4 +56,7 @@ constexpr bool within_radius(double x, double y, double radius) {
   return x * x + y * y <= hair * radius * radius;
 }
 
+/// The middle of part i of `count` equal parts of [-1/2, 1/2].
+inline double spread(int i, int count) { return (i + 0.5) / count - 0.5; }
+
 }  // namespace recko::pet

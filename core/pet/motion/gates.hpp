@@ -3,7 +3,7 @@
 // Gates divide the time of a scan by where the subject is in a cycle, such as a breath. The cuts
 // here have a gate for their frame.
 
-#include "core/pet/data/event_rows.hpp"
+#include "core/pet/data/cuts.hpp"
 
 namespace recko::pet {
 

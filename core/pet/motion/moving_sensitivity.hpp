@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/pet/corrections/outside.hpp"
+#include "core/pet/models/field.hpp"
 #include "core/pet/motion/motion.hpp"
 #include "core/pet/sensitivity/pair_sensitivity.hpp"
 

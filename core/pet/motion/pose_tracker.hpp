@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/pet/corrections/outside.hpp"
+#include "core/pet/models/field.hpp"
 #include "core/pet/scanner/pose.hpp"
 #include "core/pet/streams/event_tracer.hpp"
 

@@ -24,7 +24,6 @@ class Registration {
 
   /// The middle of the activity in the mean, and its root mean square distance from there.
   const Point& centre_mm() const { return centre_mm_; }
-  double radius_mm() const { return radius_mm_; }
 
   /// The same middle of an image.
   Point centre_of(const Array<float>& image) const;

@@ -69,10 +69,8 @@ Survival::Survival(Place place, const Warp::Grids& grids, const Pose& pose,
              Array<float>(memory_of(place), "pet::motion::attenuated", attenuated).data(),
              view(parts.span()));
   const MuMap body = without_air(map);
-  const Point low{body.grid.low_edge(0), body.grid.low_edge(1), body.grid.low_edge(2)};
-  const Point size{body.grid.extent(0), body.grid.extent(1), body.grid.extent(2)};
-  map_grid = grid_over(low, moved(low, 1, size),
-                       std::max(std::max(size[0], size[1]) / 64, body.grid.voxel_mm[0]));
+  map_grid = grid_over(body.grid, std::max(std::max(body.grid.extent(0), body.grid.extent(1)) / 64,
+                                           body.grid.voxel_mm[0]));
   mu = {memory_of(place), "pet::motion::map", resampled(body.grid, body.values, map_grid)};
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/pet/corrections/attenuation.hpp"
-#include "core/pet/corrections/outside.hpp"
 #include "core/pet/image/warp.hpp"
+#include "core/pet/models/field.hpp"
 
 namespace recko::pet {
 

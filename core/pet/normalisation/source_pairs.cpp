@@ -3,37 +3,26 @@
 #include "core/base/progress.hpp"
 #include "core/device/random.hpp"
 #include "core/pet/models/ray_tracing.hpp"
-#include "core/pet/tracing/matrix_free.hpp"
+#include "core/pet/tracing/image_projector.hpp"
 
 namespace recko::pet {
 namespace {
 
 /// Projects the source to any pairs.
-class SourceProjector {
+class SourceProjector : public ImageProjector {
  public:
   explicit SourceProjector(const KnownSource& source)
-      : source_(source),
-        space_(matrix_free_space(source.projection.grid.shape, {0}, 1)),
+      : ImageProjector(source.projection),
+        source_(source),
         box_(without_air({source.projection.grid, {source.activity.begin(), source.activity.end()}})
-                 .grid),
-        projector_(make_matrix_free(source.projection, space_, {0}, 1,
-                                    matrix_free_place(source.projection.matrix, gpu_in_use()))) {
-    std::vector<float> folded(space_.size());
-    space_.fold(FoldKind::image, source.activity, 0, folded);
-    image_ = {memory_of(projector_->place()), "pet::normalisation::source", folded};
+                 .grid) {
+    set_image(source.activity);
   }
 
   bool may_see(Index a, Index b) const {
     const PairLines& lines = source_.lines;
     return lines.in_coincidence(a, b) &&
            Path({lines.end(a), lines.end(b)}).clip(box_, lines.line_spacing_mm()).length() > 0;
-  }
-
-  std::vector<float> project(std::span<const Index> rows) const {
-    projector_->set_rows(0, rows);
-    const Array<float> sums(image_.memory(), "pet::normalisation::sums", std::ssize(rows));
-    projector_->forward(0, image_.span(), sums.span());
-    return sums.to_vector();
   }
 
   double solid_angle(Index row) const {
@@ -64,10 +53,7 @@ class SourceProjector {
 
  private:
   const KnownSource& source_;
-  ColumnSpace space_;
   Grid box_;
-  std::unique_ptr<MatrixFree> projector_;
-  Array<float> image_;
 };
 
 }  // namespace

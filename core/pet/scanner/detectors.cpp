@@ -1,5 +1,6 @@
 #include "core/pet/scanner/detectors.hpp"
 
+#include "core/base/sampling.hpp"
 #include "core/base/vectors.hpp"
 #include "core/device/runtime.hpp"
 #include "core/pet/scanner/neighbours.hpp"
@@ -102,8 +103,7 @@ double layer_spacing(const std::vector<Crystal>& crystals) {
     }
     spacings.push_back(nearest < furthest_mm ? nearest : 0);
   }
-  std::ranges::sort(spacings);
-  return std::round(100 * spacings[spacings.size() / 2]) / 100;
+  return std::round(100 * median_of(spacings)) / 100;
 }
 
 }  // namespace

@@ -176,4 +176,16 @@ inline Index rows_of(const Geometry& geometry) {
   return scanner != nullptr ? scanner->rows() : 0;
 }
 
+/// The numbers in their rings of the two crystals that a position of an unmerged view joins.
+inline std::array<Index, 2> crystals_at(Index view, Index tangential, Index around) {
+  return {modulo(view + (tangential >> 1), around),
+          modulo(view - ((tangential + 1) >> 1) + around / 2, around)};
+}
+
+/// Its inverse. A view of half `around` or more says that the crystals are the other way round.
+inline std::array<Index, 2> view_and_position(Index first, Index second, Index around) {
+  const Index tangential = modulo(first - second, around) - around / 2;
+  return {modulo(first - (tangential >> 1), around), tangential};
+}
+
 }  // namespace recko::pet

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/base/error.hpp"
+#include "core/base/sampling.hpp"
 #include "core/base/vectors.hpp"
 #include "core/pet/scanner/neighbours.hpp"
 
@@ -150,10 +151,7 @@ std::array<double, 2> pitches(const std::vector<Crystal>& crystals) {
     }
   }
   std::array result{0.0, 0.0};
-  for (int k = 0; k < 2; ++k) {
-    std::ranges::sort(found[k]);
-    if (!found[k].empty()) result[k] = std::round(found[k][found[k].size() / 2] * 100) / 100;
-  }
+  for (int k = 0; k < 2; ++k) result[k] = std::round(median_of(found[k]) * 100) / 100;
   if (result[0] == 0) result[0] = result[1] > 0 ? result[1] : 1;
   if (result[1] == 0) result[1] = result[0];
   return result;

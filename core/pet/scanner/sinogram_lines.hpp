@@ -6,12 +6,6 @@
 
 namespace recko::pet {
 
-/// The numbers in their rings of the two crystals that a position of an unmerged view joins.
-inline std::array<Index, 2> crystals_at(Index view, Index tangential, Index around) {
-  return {modulo(view + (tangential >> 1), around),
-          modulo(view - ((tangential + 1) >> 1) + around / 2, around)};
-}
-
 /// The lines of a sinogram, by STIR's conventions (docs/geometry.md has the equations).
 class SinogramLines final : public Lines {
  public:

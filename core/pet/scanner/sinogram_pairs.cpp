@@ -30,8 +30,7 @@ SinogramPairs::SinogramPairs(const Sinogram& g)
 SinogramPairs::Place SinogramPairs::find(Index first, Index second) const {
   for (const bool reversed : {false, true}) {
     if (reversed) std::swap(first, second);
-    const Index t = modulo(first - second, around_) - around_ / 2;
-    const Index view = modulo(first - (t >> 1), around_);
+    const auto [view, t] = view_and_position(first, second, around_);
     if (view >= around_ / 2) continue;
     const auto [segment, axial] =
         plane_of_[first / around_ * lines_.sinogram().rings + second / around_];
@@ -39,16 +38,6 @@ SinogramPairs::Place SinogramPairs::find(Index first, Index second) const {
     if (row >= 0) return {row, merged_views_ * std::ssize(rings_in_[segment][axial]), reversed};
   }
   return {};
-}
-
-void SinogramPairs::list(Index row, std::vector<std::array<Index, 2>>& pairs) const {
-  const SinogramLines::Bin bin = lines_.bin(row);
-  pairs.clear();
-  for (Index view = bin.view * merged_views_; view < (bin.view + 1) * merged_views_; ++view) {
-    const auto [first, second] = crystals_at(view, bin.tangential, around_);
-    for (const auto& rings : rings_in_[bin.segment][bin.axial])
-      pairs.push_back({rings[0] * around_ + first, rings[1] * around_ + second});
-  }
 }
 
 }  // namespace recko::pet

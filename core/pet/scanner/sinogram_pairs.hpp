@@ -22,8 +22,21 @@ class SinogramPairs {
   };
   Place find(Index first, Index second) const;
 
-  /// The two crystals of each pair in a bin.
-  void list(Index row, std::vector<std::array<Index, 2>>& pairs) const;
+  Index pairs_in(Index row) const {
+    const SinogramLines::Bin bin = lines_.bin(row);
+    return merged_views_ * std::ssize(rings_in_[bin.segment][bin.axial]);
+  }
+
+  /// Calls visit(first, second) for each pair in a bin.
+  template <class Visit>
+  void for_each_pair(Index row, const Visit& visit) const {
+    const SinogramLines::Bin bin = lines_.bin(row);
+    for (Index view = bin.view * merged_views_; view < (bin.view + 1) * merged_views_; ++view) {
+      const auto [first, second] = crystals_at(view, bin.tangential, around_);
+      for (const auto& rings : rings_in_[bin.segment][bin.axial])
+        visit(rings[0] * around_ + first, rings[1] * around_ + second);
+    }
+  }
 
  private:
   SinogramLines lines_;

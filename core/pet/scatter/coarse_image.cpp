@@ -29,9 +29,7 @@ CoarseField::CoarseField(const ScatterModel& model, const Lines& lines, const Mu
   below_ = planes(low - body.low_edge(2));
   long_grid_.shape[2] += below_ + planes(body.low_edge(2) + body.extent(2) - high);
   long_grid_.origin_mm[2] -= static_cast<double>(below_) * grid_.voxel_mm[2];
-  const Point corner{body.low_edge(0), body.low_edge(1), body.low_edge(2)};
-  mu_.grid = grid_over(corner, moved(corner, 1, {body.extent(0), body.extent(1), body.extent(2)}),
-                       voxel / 2);
+  mu_.grid = grid_over(body, voxel / 2);
   mu_.values = resampled(map.grid, map.values, mu_.grid);
   for (const float mu : resampled(mu_.grid, mu_.values, long_grid_))
     is_body_.push_back(mu > least_body_mu ? 1 : 0);

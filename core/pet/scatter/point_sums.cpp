@@ -1,7 +1,5 @@
 #include "core/pet/scatter/point_sums.hpp"
 
-#include <atomic>
-
 #include "core/device/runtime.hpp"
 #include "core/sparse/rows/octet.hpp"
 
@@ -9,16 +7,11 @@ namespace recko::pet {
 namespace {
 
 Octet rates_of(const Straight& one, const Scattered& other, const ByAngle* by_angle) {
-  using Pairs = double __attribute__((vector_size(32)));
   const auto n =
       __builtin_convertvector(angle_node(one, load(other.way[0].data()), load(other.way[1].data()),
                                          load(other.way[2].data())),
                               OctetBits);
-  const auto pair = [&](int lane) { return std::bit_cast<double>(by_angle[n[lane]]); };
-  const auto low = Octet(Pairs{pair(0), pair(1), pair(4), pair(5)});
-  const auto high = Octet(Pairs{pair(2), pair(3), pair(6), pair(7)});
-  const Octet chances = __builtin_shufflevector(low, high, 0, 2, 8, 10, 4, 6, 12, 14);
-  const Octet attenuations = __builtin_shufflevector(low, high, 1, 3, 9, 11, 5, 7, 13, 15);
+  const auto [chances, attenuations] = gather_pairs(by_angle, n);
   return one.rate * chances * load(other.area.data()) *
          transmission(attenuations * load(other.mu.data()));
 }
@@ -63,14 +56,10 @@ void sum_for(const PointSums& work, Index a, Index eighth) {
 
 // A thread keeps the tables of its eight detectors in its cache.
 void sum_points_on_host(const PointSums& work) {
-  std::atomic<Index> next = 0;
-  for_each_thread("pet::scatter::sum", [&](int) {
+  for_each_task("pet::scatter::sum", divide_up(work.detectors, 8), [&](Index eighth) {
     [[maybe_unused]] const FlushDenormals flush;
-    for (Index eighth = 0; (eighth = next++) < divide_up(work.detectors, 8);) {
-      for (Index a = 0; a < work.detectors; ++a)
-        work.profiles != nullptr ? sum_for<time_bins>(work, a, eighth)
-                                 : sum_for<1>(work, a, eighth);
-    }
+    for (Index a = 0; a < work.detectors; ++a)
+      work.profiles != nullptr ? sum_for<time_bins>(work, a, eighth) : sum_for<1>(work, a, eighth);
   });
 }
 

@@ -39,9 +39,7 @@ struct ScatterData {
   std::function<double(Index frame, Index first, Index second)> term_of_pair{};
   bool knows_all_terms = true;  ///< False if the rows have terms that this lacks.
 
-  std::array<Index, 2> rows_of(Index frame) const {
-    return measurement.groups ? measurement.groups->rows_of(frame) : std::array{Index{0}, rows};
-  }
+  std::array<Index, 2> rows_of(Index frame) const { return measurement.rows_of(frame, rows); }
   ScatterRow row(Index frame, Index number) const;
 
   /// Fills in the scatter of a frame's rows, which are in the order of its counts.

@@ -34,8 +34,7 @@ std::vector<std::vector<Entry>> make_rows(Index items, std::vector<Index>& first
   std::vector<std::vector<Entry>> pieces(host_threads());
   std::vector<std::vector<Index>> ends(host_threads());
   for_each_thread("pet::columns::parts", [&](int thread) {
-    const Index begin = items * thread / host_threads();
-    const Index end = items * (thread + 1) / host_threads();
+    const auto [begin, end] = share_of(thread, items);
     for (Index i = begin; i < end; ++i) {
       make(i, pieces[thread], ends[thread]);
       // Pages that stay untouched cost nothing, but each size that a vector outgrows may be kept.

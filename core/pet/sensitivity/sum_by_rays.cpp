@@ -29,8 +29,7 @@ class Bundles {
     std::vector<std::vector<Index>> pieces(host_threads());
     for_each_thread("pet::sensitivity::pairs", [&](int thread) {
       std::vector<Index> own;
-      for (Index i = std::ssize(all_) * thread / host_threads();
-           i < std::ssize(all_) * (thread + 1) / host_threads(); ++i) {
+      for (auto [i, end] = share_of(thread, std::ssize(all_)); i < end; ++i) {
         const Index second = all_[i];
         for (const Index first : firsts) {
           if (first >= second || lowest_[second] < first || !lines_.in_coincidence(first, second))

@@ -83,8 +83,7 @@ bool Svrg::take_pass(Images& images, Probe& probe) {
   }
   std::vector<int> order(objective_.subsets());
   std::iota(order.begin(), order.end(), 0);
-  Random random(7, number);
-  for (std::size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[random.below(i + 1)]);
+  Random(7, number).shuffle(order);
   for (const int subset : order) {
     objective_.back_project_ratios(images, subset, probe,
                                    [&](int stack, std::span<const float> back) {

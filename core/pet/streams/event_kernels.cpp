@@ -175,13 +175,8 @@ EventSums divide_out_factors(Place place, const EventRays& rays, const PairWeigh
                       plain_axes(rays.grid.shape, {1, rays.grid.shape[0], 0}),
                       rays.tof != nullptr ? static_cast<float>(rays.tof->reach_mm()) : 1};
   std::array<Index, 4> sums{};
-  const auto reduce = [&](const auto& range) {
-    Kokkos::parallel_reduce("pet::events::factors", range, kernel, sums[0], sums[1], sums[2],
-                            sums[3]);
-  };
-  const Index size = std::ssize(block.events);
-  if (place == Place::device) reduce(Range<DeviceSpace>(0, size));
-  if (place == Place::host) reduce(Range<HostSpace>(0, size));
+  parallel_reduce(place, "pet::events::factors", std::ssize(block.events), kernel, sums[0], sums[1],
+                  sums[2], sums[3]);
   return {logarithm_unit * static_cast<double>(sums[0]), static_cast<double>(sums[1]),
           logarithm_unit * static_cast<double>(sums[2]), static_cast<double>(sums[3])};
 }

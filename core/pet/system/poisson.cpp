@@ -35,8 +35,6 @@ namespace {
 /// A CPU thread keeps one octet of the tally for this many elements; a GPU has one for each.
 constexpr Index host_strip = 2048;
 
-bool on_gpu(Place place) { return device_is_gpu && place == Place::device; }
-
 struct Update {
   Vector<const std::uint8_t> fixed_by;
   Vector<const float> back;
@@ -109,7 +107,7 @@ void PoissonRule::apply_to_all(std::span<float> rows) const {
 }
 
 Index tally_size(Place place, Index image_size) {
-  return on_gpu(place) ? image_size : 8 * divide_up(image_size, host_strip);
+  return runs_on_gpu(place) ? image_size : 8 * divide_up(image_size, host_strip);
 }
 
 void update_image(const FoldedImage& image, std::span<const float> back,
@@ -127,7 +125,7 @@ void update_image(const FoldedImage& image, std::span<const float> back,
                       std::bit_cast<Packet<double, 8>>(shares),
                       std::bit_cast<Packet<double, 8>>(sensitivity.steps)};
   const Index size = std::ssize(image.values);
-  if (on_gpu(image.place)) {
+  if (runs_on_gpu(image.place)) {
     const auto sums = view(tally);
     parallel_for(
         image.place, "pet::osem::update", size, KOKKOS_LAMBDA(Index i) { sums(i) += update(i); });
@@ -146,13 +144,6 @@ void update_image(const FoldedImage& image, std::span<const float> back,
                          }
                          for (int i = 0; i < 8; ++i) tally[8 * strip + i] += sums.at[i];
                        });
-}
-
-void add_images(Place place, std::span<const float> from, std::span<float> to) {
-  const auto in = view(from);
-  const auto out = view(to);
-  parallel_for(
-      place, "pet::osem::add", std::ssize(to), KOKKOS_LAMBDA(Index i) { out(i) += in(i); });
 }
 
 OctetSums sum_octets(Place place, std::span<const double> values) {

@@ -53,9 +53,6 @@ Index tally_size(Place place, Index image_size);
 void update_image(const FoldedImage& image, std::span<const float> back,
                   const Sensitivity& sensitivity, double unseen, std::span<double> tally);
 
-/// to += from
-void add_images(Place place, std::span<const float> from, std::span<float> to);
-
 OctetSums sum_octets(Place place, std::span<const double> values);
 
 /// The sum of (image - other)^power over voxels, for a power of 1 or 2. No `other` means 0.

@@ -6,6 +6,7 @@
 
 #include "core/base/progress.hpp"
 #include "core/parallel/partition.hpp"
+#include "core/pet/image/image_kernels.hpp"
 #include "core/pet/system/row_loader.hpp"
 
 namespace recko::pet {
@@ -201,8 +202,7 @@ void RowSystem::add_up_totals(const Communicator& world, const Measurement& data
   for_each_range("pet::system::totals", plan_.frames(), [&](Index begin, Index end) {
     for (Index frame = begin; frame < end; ++frame) {
       Totals sums{0, 0, all_listed ? 0 : -data.groups->backgrounds[frame], data.scale(frame)};
-      const auto [first, last] =
-          data.groups ? data.groups->rows_of(frame) : std::array{Index{0}, rows_};
+      const auto [first, last] = data.rows_of(frame, rows_);
       for (Index row = first; row < last; ++row) {
         const double counts = data.counts.at(frame, row, 0);
         const double background = data.background(frame, row);
@@ -246,7 +246,7 @@ void RowSystem::round_trip(int stack, int subset, std::span<const float> image,
   }
   if (parts_.size() == 1) return;
   other_back_.assign(host_back_);
-  add_images(place_, other_back_.span(), back);
+  combine_images(place_, 1, 1, other_back_.span(), back);
 }
 
 void RowSystem::forward(int stack, int subset, std::span<const float> image) {

@@ -23,9 +23,7 @@ class Sample {
   Sample(const Projection& projection, const Plan& plan, const Placement::Part& part, int ranks)
       : fraction_(part.fraction) {
     const double lanes = plan.shape().coding.lanes;
-    const double wanted =
-        (part.place == Place::device && gpu_in_use() ? 2e8 : 2e7 * host_threads()) /
-        std::sqrt(lanes);
+    const double wanted = (runs_on_gpu(part.place) ? 2e8 : 2e7 * host_threads()) / std::sqrt(lanes);
     // It must be no burden beside the rank's real share.
     const double share = std::min(wanted / plan.kept_entries(), part.fraction / (2 * ranks));
     RowList rows;

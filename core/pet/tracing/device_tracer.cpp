@@ -44,8 +44,7 @@ class DeviceTracer final : public MatrixFree {
       std::vector<Ray> rays;
       rays.reserve(rows.size() / threads + 1);
       double longest = 0;
-      for (Index i = std::ssize(rows) * thread / threads;
-           i < std::ssize(rows) * (thread + 1) / threads; ++i) {
+      for (auto [i, end] = share_of(thread, std::ssize(rows)); i < end; ++i) {
         const std::size_t before = rays.size();
         longest = std::max(longest, cut(rows[i], rays));
         first_ray[i + 1] = static_cast<Index>(rays.size() - before);

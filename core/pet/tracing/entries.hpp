@@ -101,22 +101,13 @@ class Entries {
 
   /// As TofTable does it, for eight entries at a time. A node and the next come in one load.
   void weigh_by(const TofTable& tof, Index first) {
-    using Pairs = double __attribute__((vector_size(32)));
-    const auto pair_at = [&](int node) {
-      double pair = 0;
-      std::memcpy(&pair, tof.values + node, sizeof(pair));
-      return pair;
-    };
     store(&distances_[size_], Octet{});
     for (Index i = first; i < size_; i += 8) {
       Octet at = tof.middle + load(&distances_[i]) * tof.nodes_per_mm;
       at = at > 0 ? at : Octet{};
       at = at < 2 * tof.middle ? at : Octet{} + 2 * tof.middle;
       const auto n = __builtin_convertvector(at, OctetBits);
-      const auto a = Octet(Pairs{pair_at(n[0]), pair_at(n[1]), pair_at(n[4]), pair_at(n[5])});
-      const auto b = Octet(Pairs{pair_at(n[2]), pair_at(n[3]), pair_at(n[6]), pair_at(n[7])});
-      const Octet low = __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14);
-      const Octet high = __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+      const auto [low, high] = gather_pairs(tof.values, n);
       store(&values_[i], load(&values_[i]) * (low + (at - to_real(n)) * (high - low)));
     }
   }

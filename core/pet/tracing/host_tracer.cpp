@@ -58,9 +58,7 @@ class HostTracer final : public MatrixFree {
                    rule.apply_to_rows(i, std::span(values).first(lanes_));
                    entries.add_to(images_->of(thread), widened(values.data()), lanes_);
                  });
-    PhaseTimes halves;
-    halves[Phase::forward] = halves[Phase::back] = 1;
-    probe.mark(halves);
+    probe.mark_both_products(Place::host);
     collect(result);
     probe.mark(Place::host, Phase::reduce);
   }

@@ -129,8 +129,6 @@ void multiply_tile(const PanelMatrix::Storage& matrix, const PanelMatrix::Tile& 
   }
 }
 
-bool runs_on_gpu(Place place) { return place == Place::device && built_for_gpu(); }
-
 }  // namespace
 
 PanelMatrix::Shape PanelMatrix::best_shape(Place place) {

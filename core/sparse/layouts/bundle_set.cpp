@@ -1,6 +1,5 @@
 #include "core/sparse/layouts/bundle_set.hpp"
 
-#include <atomic>
 #include <bit>
 #include <numeric>
 #include <utility>
@@ -95,15 +94,12 @@ std::vector<Gathered> bundles_of(std::vector<CodedRows>& piece, Index first_row,
   }
   const std::vector<std::uint32_t> order = by_nearness(ends);
   std::vector<std::vector<Gathered>> found(clumps);
-  std::atomic<Index> next = 0;
-  for_each_thread("sparse::bundles::gather", [&](int) {
-    for (Index clump = 0; (clump = next++) < clumps;) {
-      std::vector<Candidate> own;
-      for (Index i = std::ssize(rows) * clump / clumps; i < std::ssize(rows) * (clump + 1) / clumps;
-           ++i)
-        own.push_back(rows[order[i]]);
-      found[clump] = gather_bundles(std::move(own), image_blocks);
-    }
+  for_each_task("sparse::bundles::gather", clumps, [&](Index clump) {
+    std::vector<Candidate> own;
+    for (Index i = std::ssize(rows) * clump / clumps; i < std::ssize(rows) * (clump + 1) / clumps;
+         ++i)
+      own.push_back(rows[order[i]]);
+    found[clump] = gather_bundles(std::move(own), image_blocks);
   });
   std::vector<Gathered> all;
   for (auto& some : found) std::ranges::move(some, std::back_inserter(all));

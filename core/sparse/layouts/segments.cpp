@@ -181,14 +181,9 @@ Segments Transposer::segments(const std::vector<CodedRows>& piece, Index first_p
   });
   narrow<std::uint32_t>(entries + 8, "a piece of the matrix");
   const Index width = bytes_of(coding_.values);
-  if (headers_.size() < blocks) {
-    headers_ = {};
-    headers_ = {Memory::host, "sparse::transpose::headers", blocks + blocks / 8};
-  }
-  if (values_.size() < (entries + 8) * width) {
-    values_ = {};
-    values_ = {Memory::host, "sparse::transpose::values", (entries + entries / 8 + 8) * width};
-  }
+  headers_.make_room(Memory::host, "sparse::transpose::headers", blocks, blocks / 8);
+  values_.make_room(Memory::host, "sparse::transpose::values", (entries + 8) * width,
+                    entries / 8 * width);
 
   // A worker has a cursor for each output, so a small piece of a large image gets few workers.
   const auto workers = static_cast<int>(std::clamp<Index>(blocks / outputs_, 1, std::ssize(piece)));

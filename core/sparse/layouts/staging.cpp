@@ -1,7 +1,6 @@
 #include "core/sparse/layouts/staging.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 namespace recko {
 
@@ -17,13 +16,10 @@ Array<std::byte> Staging::send(std::span<const Index> first_byte, PhaseTimes& ti
     if (buffer.size() == 0) buffer = {Memory::pinned, "sparse::staging::buffer", buffer_bytes};
     times[Phase::copy] += watch.lap();
     const Index run = std::clamp<Index>((end - begin) / 256, 1, 16);
-    std::atomic<Index> next = begin;
-    for_each_thread("sparse::staging::write", [&](int) {
-      for (Index first = 0; (first = next.fetch_add(run)) < end;) {
-        for (Index i = first; i < std::min(first + run, end); ++i)
-          write(i, buffer.span().subspan(first_byte[i] - first_byte[begin],
-                                         first_byte[i + 1] - first_byte[i]));
-      }
+    for_each_task("sparse::staging::write", divide_up(end - begin, run), [&](Index part) {
+      for (Index i = begin + part * run; i < std::min(begin + (part + 1) * run, end); ++i)
+        write(i, buffer.span().subspan(first_byte[i] - first_byte[begin],
+                                       first_byte[i + 1] - first_byte[i]));
     });
     times[Phase::build] += watch.lap();
     fence(Place::device);  // The other buffer, which is filled next, has now been sent.

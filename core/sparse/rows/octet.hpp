@@ -34,6 +34,21 @@ inline Octet load(const Short* from) {
   return Octet(bits << short_shift) * short_unit;
 }
 
+/// The two floats at each of eight places in a table, with one load for each place.
+template <class T>
+std::array<Octet, 2> gather_pairs(const T* table, OctetBits places) {
+  using Pairs = double __attribute__((vector_size(32)));
+  const auto pair = [&](int lane) {
+    double both = 0;
+    std::memcpy(&both, table + places[lane], sizeof(both));
+    return both;
+  };
+  const auto a = Octet(Pairs{pair(0), pair(1), pair(4), pair(5)});
+  const auto b = Octet(Pairs{pair(2), pair(3), pair(6), pair(7)});
+  return {__builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14),
+          __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15)};
+}
+
 inline void store(float* to, Octet octet) { std::memcpy(to, &octet, sizeof(octet)); }
 
 /// Element i of the result is octet[index[i] mod 8].

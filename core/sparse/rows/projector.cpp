@@ -4,8 +4,7 @@ namespace recko {
 
 std::span<float> Projector::row_values(int subset) {
   const Index size = std::ssize(rows(subset)) * lanes();
-  if (row_values_.size() < size)
-    row_values_ = {memory_of(place()), "sparse::projector::rows", size};
+  row_values_.make_room(memory_of(place()), "sparse::projector::rows", size);
   return row_values_.span().first(size);
 }
 

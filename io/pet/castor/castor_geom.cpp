@@ -56,13 +56,8 @@ class GeomLayer {
   }
 
  private:
-  /// A key has a value for each layer, or one for all.
   double value(const std::string& key, std::optional<double> otherwise) const {
-    if (otherwise && !header_.has(key)) return *otherwise;
-    const auto values = header_.reals(key);
-    if (values.size() != 1 && std::ssize(values) != layers_)
-      header_.refuse(key, fmt::format("has {} values for {} layers", values.size(), layers_));
-    return values[layer_ % values.size()];
+    return otherwise && !header_.has(key) ? *otherwise : header_.of_layer(key, layer_, layers_);
   }
 
   double positive(const std::string& key) const {

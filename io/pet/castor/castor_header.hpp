@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "io/files/text.hpp"
 #include "io/pet/common/format.hpp"
 
@@ -8,6 +10,14 @@ namespace recko::io {
 /// A .cdh, .hscan or .geom header.
 struct CastorHeader : KeyedHeader {
   explicit CastorHeader(const Path& path) : KeyedHeader(path, Syntax::castor) {}
+
+  /// A key has a value for each layer, or one for all.
+  double of_layer(const std::string& key, Index layer, Index layers) const {
+    const auto values = reals(key);
+    if (values.size() != 1 && std::ssize(values) != layers)
+      refuse(key, fmt::format("has {} values for {} layers", values.size(), layers));
+    return values[layer % std::ssize(values)];
+  }
 };
 
 /// Whether a line gives a value to one of these keys, which are in lower case.

@@ -43,13 +43,8 @@ pet::CrystalTable listed_crystals(const CastorHeader& header, const Path& path) 
   for (const Index size : layers) total += std::abs(static_cast<double>(size));
   if (total != static_cast<double>(count) || std::ranges::min(layers) < 0)
     header.refuse(layers_key, fmt::format("must add up to the {} elements", count));
-  // A value for each layer, or one for all; -1 if there is none.
   const auto of_layer = [&](const char* key, std::size_t layer) {
-    if (!header.has(key)) return -1.0;
-    const auto values = header.reals(key);
-    if (values.size() != 1 && values.size() != layers.size())
-      header.refuse(key, fmt::format("has {} values for {} layers", values.size(), layers.size()));
-    return values[layer % values.size()];
+    return header.has(key) ? header.of_layer(key, layer, std::ssize(layers)) : -1;
   };
   pet::CrystalTable table;
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {

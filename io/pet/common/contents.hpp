@@ -55,6 +55,9 @@ struct Image {
   ImageNotes notes{};
 
   Index frames() const { return std::ssize(values) / grid.voxels(); }
+  std::span<const float> frame(Index number) const {
+    return std::span(values).subspan(number * grid.voxels(), grid.voxels());
+  }
 };
 
 /// Counts or corrections, as [frame][bin].

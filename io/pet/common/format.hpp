@@ -50,6 +50,7 @@ struct Format {
   bool (*is_in_standard_space)(const Path&) = nullptr;
 
   bool one_frame = false;         ///< Several make NAME-000.hv, NAME-001.hv, ...
+  bool takes_frames = false;      ///< Its writer makes those from the whole image.
   bool lacks_grid = false;        ///< Its images do not say their shape.
   bool has_affine = false;        ///< Its images may be placed by other axes than recko's.
   bool names_by_ring = false;     ///< Its events need a table to number their crystals.

@@ -156,12 +156,10 @@ class SeriesWriter {
     }
     if (scan_.weight_kg > 0) fields.set(DCM_PatientWeight, scan_.weight_kg);
     if (!scan_.position.empty()) {
-      const bool head = scan_.position[0] == 'h';
-      const bool supine = scan_.position.back() == 's';
-      fields.set(DCM_PatientPosition, {head ? 'H' : 'F', 'F', supine ? 'S' : 'P'});
-      const auto& side = pet::postures[supine ? 2 : 3];
-      const auto& end = pet::postures[head ? 0 : 1];
-      fields.set_code(DCM_PatientOrientationCodeSequence, pet::postures[4][0], pet::postures[4][1])
+      fields.set(DCM_PatientPosition, {scan_.position[0] == 'h' ? 'H' : 'F', 'F',
+                                       scan_.position.back() == 's' ? 'S' : 'P'});
+      const auto [lying, side, end] = pet::postures_of(scan_.position);
+      fields.set_code(DCM_PatientOrientationCodeSequence, lying[0], lying[1])
           .set_code(DCM_PatientOrientationModifierCodeSequence, side[0], side[1]);
       fields.set_code(DCM_PatientGantryRelationshipCodeSequence, end[0], end[1]);
     }

@@ -226,8 +226,8 @@ pet::Events read_siemens(const Path& path, bool has_header, const pet::CrystalFi
     if (sinogram >= std::ssize(rings))
       fail(Status::data, "{}: event {} is in sinogram {}, but there are {}", file.name(),
            stream.count(), sinogram, rings.size());
-    stream.add_event({rings[sinogram][0], modulo(view + (t >> 1), around), 0},
-                     {rings[sinogram][1], modulo(view - ((t + 1) >> 1) + sizes.views, around), 0},
+    const auto [first, second] = pet::crystals_at(view, t, around);
+    stream.add_event({rings[sinogram][0], first, 0}, {rings[sinogram][1], second, 0},
                      bits(word, 30, 1) == 0);
   });
   pet::Events events = stream.finish();

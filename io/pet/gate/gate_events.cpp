@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "core/base/error.hpp"
+#include "core/base/sampling.hpp"
 #include "core/base/vectors.hpp"
 #include "io/pet/gate/gate.hpp"
 
@@ -19,8 +20,7 @@ GateColumns prompts_of(const Location& location) {
 double width_of(std::vector<double> sizes) {
   constexpr double median_in_sigmas = 0.67449;
   if (sizes.size() < 30) return 0;
-  std::ranges::sort(sizes);
-  return fwhm_per_sigma * sizes[sizes.size() / 2] / median_in_sigmas;
+  return fwhm_per_sigma * median_of(std::move(sizes)) / median_in_sigmas;
 }
 
 /// GATE does not write its settings, so they are measured on the first coincidences.

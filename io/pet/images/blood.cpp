@@ -14,6 +14,16 @@ namespace {
 constexpr const char* plasma_name = "plasma_radioactivity";
 constexpr const char* parent_name = "metabolite_parent_fraction";
 
+const Vocabulary& blood_columns() {
+  static const Vocabulary known(
+      {{"time", Quantity::clock, "t, sample|sampling|mid time"},
+       {plasma_name, Quantity::activity,
+        "plasma |activity|concentration|conc, cp, aif, input |function"},
+       {"whole_blood_radioactivity", Quantity::activity, "|whole blood |activity"},
+       {parent_name, Quantity::fraction, "parent |fraction"}});
+  return known;
+}
+
 /// The column, with the unit that PET-BIDS' sidecar gives it.
 Column with_sidecar_unit(const Path& table, const char* name, Quantity quantity, Column column) {
   const Path path = Path(table).replace_extension(".json");
@@ -40,14 +50,8 @@ bool is_measured(const TextTable& table, const Column& column) {
 }  // namespace
 
 Blood read_blood(const Path& path) {
-  static const Vocabulary known(
-      {{"time", Quantity::clock, "t, sample|sampling|mid time"},
-       {plasma_name, Quantity::activity,
-        "plasma |activity|concentration|conc, cp, aif, input |function"},
-       {"whole_blood_radioactivity", Quantity::activity, "|whole blood |activity"},
-       {parent_name, Quantity::fraction, "parent |fraction"}});
   TextTable table(path);
-  const Columns columns = required_columns(table, known, {"time", plasma_name});
+  const Columns columns = required_columns(table, blood_columns(), {"time", plasma_name});
   const Column time = with_sidecar_unit(path, "time", Quantity::clock, columns["time"]);
   const Column plasma =
       with_sidecar_unit(path, plasma_name, Quantity::activity, columns[plasma_name]);
@@ -83,6 +87,10 @@ Blood read_blood(const Path& path) {
   }
   for (const auto& [seconds, value] : samples) blood.plasma.add(seconds, value * share.at(seconds));
   return blood;
+}
+
+bool is_blood_table(const Path& path) {
+  return names_columns(path, blood_columns(), {"time", plasma_name});
 }
 
 }  // namespace recko::io

@@ -14,4 +14,7 @@ struct Blood {
 /// A table as PET-BIDS or a spreadsheet saves it. A JSON file of the same name may give its units.
 Blood read_blood(const Path& path);
 
+/// By its heading.
+bool is_blood_table(const Path& path);
+
 }  // namespace recko::io

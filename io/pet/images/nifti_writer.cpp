@@ -37,8 +37,7 @@ nifti_1_header header_for(const Path& path, const Image& image) {
   header.xyzt_units = static_cast<char>(NIFTI_UNITS_MM | (image.frame_s > 0 ? NIFTI_UNITS_SEC : 0));
   header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
   header.vox_offset = sizeof(header) + 4;
-  fmt::format_to_n(&header.descrip[0], sizeof(header.descrip) - 1,
-                   "recko {}, format version {}{}{}{}", program_version(), format_version,
+  fmt::format_to_n(&header.descrip[0], sizeof(header.descrip) - 1, "{}{}{}{}", written_by(),
                    image.patient_axes ? ", RAS" : "", image.units.empty() ? "" : "; ", image.units);
   return header;
 }

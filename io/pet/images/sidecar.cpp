@@ -168,7 +168,7 @@ ImageNotes from_bids(const std::string& text, const std::string& name) {
 std::string read_bids(const Path& path) {
   const InputFile file(path);
   if (file.size() > 1 << 20) fail(Status::data, "{}: a sidecar may have at most 1 MB", file.name());
-  return text_of(parsed(without_mark(file.head(file.size())), file.name()));
+  return text_of(parsed(text_start(file, file.size()).text, file.name()));
 }
 
 Path sidecar_of(const Path& nifti) {

@@ -19,14 +19,14 @@ void write_pair(Outputs& outputs, const Path& path, const char* type, const std:
   const Path data = interfile_data_file(path);
   OutputFile(outputs.add(data)).write(values);
   OutputFile(outputs.add(path))
-      .write(fmt::format("!INTERFILE :=\n; recko {}, format version {}\n!imaging modality := "
+      .write(fmt::format("!INTERFILE :=\n; {}\n!imaging modality := "
                          "PT\nname of data file := {}\n"
                          "!GENERAL DATA :=\n!GENERAL IMAGE DATA :=\n!type of data := "
                          "PET\nimagedata byte order := LITTLEENDIAN\n"
                          "!PET STUDY (General) :=\n!PET data type := {}\n!number format := "
                          "float\n!number of bytes per pixel := 4\n"
                          "{}number of time frames := 1\n!END OF INTERFILE :=\n",
-                         program_version(), format_version, data.filename().string(), type, body));
+                         written_by(), data.filename().string(), type, body));
 }
 
 }  // namespace

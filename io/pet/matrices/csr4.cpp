@@ -1,6 +1,7 @@
 #include "core/base/error.hpp"
 #include "io/files/text.hpp"
 #include "io/pet/common/format.hpp"
+#include "io/pet/images/placing.hpp"
 #include "io/pet/matrices/stored_rows.hpp"
 
 namespace recko::io {
@@ -24,8 +25,7 @@ class Fields {
     return value;
   }
 
-  /// The shortest decimal that the float stands for, so that 0.3 is the 0.3 of a deck.
-  double length() { return parse_real(fmt::format("{}", next<float>())).value_or(0); }
+  double length() { return as_written(next<float>()); }
 
   std::vector<double> gaps() {
     std::vector<double> values;

@@ -97,10 +97,8 @@ Matrix read_matrix_market(const Path& path) {
 void write_matrix_market(const Path& path, const Matrix& matrix) {
   const RowSource& source = *matrix.rows;
   OutputFile file(path);
-  file.write(fmt::format(
-      "%%MatrixMarket matrix coordinate real general\n% recko {}, format version {}\n{} {} {}\n",
-      program_version(), format_version, source.rows(), source.columns(),
-      row_starts(source).back()));
+  file.write(fmt::format("%%MatrixMarket matrix coordinate real general\n% {}\n{} {} {}\n",
+                         written_by(), source.rows(), source.columns(), row_starts(source).back()));
   fmt::memory_buffer text;
   for_each_stretch(source, [&](Index first, const RowBuffer& rows) {
     text.clear();

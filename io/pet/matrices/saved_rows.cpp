@@ -29,20 +29,12 @@ void SavedRows::note(const RowBlock& block, Index bytes) {
   last_bytes_.push_back(bytes);
 }
 
-State SavedRows::state() const {
-  const auto [bytes, hash] = file_.mark();
-  return {{},
-          {},
-          {{"rows_file",
-            {static_cast<double>(bytes), static_cast<double>(hash >> 32U),
-             static_cast<double>(hash & 0xffffffffU)}}}};
-}
+State SavedRows::state() const { return {{}, {}, {{"rows_file", file_.mark().numbers()}}}; }
 
 void SavedRows::resume(const State& state) {
   const auto found = state.doubles.find("rows_file");
   if (found == state.doubles.end()) return;
-  const auto part = [&](int i) { return static_cast<std::uint64_t>(found->second.at(i)); };
-  const RowFile::Mark mark{static_cast<Index>(part(0)), part(1) << 32U | part(2)};
+  const auto mark = RowFile::Mark::of(found->second);
   if (!file_.resume(rows_beside(state.source), mark) && !file_.resume(file_.path(), mark))
     fail(Status::data,
          "{}: it is missing or damaged, and the checkpoint needs the rows that it held; leave out "

@@ -151,4 +151,10 @@ std::string poses_as_csv(const PoseTable& table) {
   return text;
 }
 
+bool is_pose_table(const Path& path) {
+  return std::ranges::any_of(std::array{"tx", "qw", "rx", "r11"}, [&](const char* name) {
+    return names_columns(path, pose_columns(), {"time", name});
+  });
+}
+
 }  // namespace recko::io

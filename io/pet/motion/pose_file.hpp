@@ -11,4 +11,7 @@ pet::PoseTable read_poses(const Location& location);
 void write_poses(Hdf5File& file, const pet::PoseTable& table);
 std::string poses_as_csv(const pet::PoseTable& table);
 
+/// By its heading.
+bool is_pose_table(const Path& path);
+
 }  // namespace recko::io

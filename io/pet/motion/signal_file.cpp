@@ -7,6 +7,22 @@
 namespace recko::io {
 namespace {
 
+const Vocabulary& signal_columns() {
+  static const Vocabulary known(
+      {{"time", Quantity::clock, "t, timestamp"},
+       {"signal", Quantity::plain,
+        "|resp|respiratory|breathing signal|amplitude|trace|value |mm|cm|v|mv|au, "
+        "resp|respiratory|respiration|breathing"},
+       {"gate", Quantity::label}});
+  return known;
+}
+
+const Vocabulary& trigger_columns() {
+  static const Vocabulary known(
+      {{"time", Quantity::clock, "t, timestamp, onset, trigger|peak|rwave |time"}});
+  return known;
+}
+
 double time_in(const TextTable& table, const Column& column) {
   if (!(std::abs(column.real(table)) < 1e12)) table.refuse("its time is too large");
   return column.real(table);
@@ -15,15 +31,9 @@ double time_in(const TextTable& table, const Column& column) {
 }  // namespace
 
 GatingSignal read_signal(const Path& path) {
-  static const Vocabulary known(
-      {{"time", Quantity::clock, "t, timestamp"},
-       {"signal", Quantity::plain,
-        "|resp|respiratory|breathing signal|amplitude|trace|value |mm|cm|v|mv|au, "
-        "resp|respiratory|respiration|breathing"},
-       {"gate", Quantity::label}});
   TextTable table(path);
-  auto columns = headed_columns(table, known, {"time"});
-  if (!columns) columns = usual_columns(table, known, {"time", "signal"});
+  auto columns = headed_columns(table, signal_columns(), {"time"});
+  if (!columns) columns = usual_columns(table, signal_columns(), {"time", "signal"});
   if (columns->has("signal") == columns->has("gate"))
     table.refuse("the heading above must name one column as signal, or else one as gate");
   GatingSignal result{{}, columns->has("gate")};
@@ -41,15 +51,24 @@ GatingSignal read_signal(const Path& path) {
 }
 
 std::vector<double> read_triggers(const Path& path) {
-  static const Vocabulary known(
-      {{"time", Quantity::clock, "t, timestamp, onset, trigger|peak|rwave |time"}});
   TextTable table(path);
-  auto columns = headed_columns(table, known, {"time"}, OtherColumns::refused);
+  auto columns = headed_columns(table, trigger_columns(), {"time"}, OtherColumns::refused);
   if (!columns && table.columns() > 1) table.refuse("it must hold one time, and nothing else");
-  if (!columns) columns = usual_columns(table, known, {"time"});
+  if (!columns) columns = usual_columns(table, trigger_columns(), {"time"});
   std::set<double> times;
   while (table.next()) times.insert(time_in(table, (*columns)["time"]));
   return {times.begin(), times.end()};
+}
+
+bool is_signal_table(const Path& path) {
+  return names_columns(path, signal_columns(), {"time", "signal"}) ||
+         names_columns(path, signal_columns(), {"time", "gate"});
+}
+
+bool is_trigger_table(const Path& path) {
+  if (!names_columns(path, trigger_columns(), {"time"})) return false;
+  TextTable table(path);
+  return table.next() && table.columns() == 1;
 }
 
 }  // namespace recko::io

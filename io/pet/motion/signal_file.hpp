@@ -16,4 +16,8 @@ GatingSignal read_signal(const Path& path);
 /// A table of times.
 std::vector<double> read_triggers(const Path& path);
 
+/// By their headings.
+bool is_signal_table(const Path& path);
+bool is_trigger_table(const Path& path);
+
 }  // namespace recko::io

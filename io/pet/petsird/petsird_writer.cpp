@@ -121,12 +121,13 @@ Json exam_of(const pet::Events& events) {
                 {"codingSchemeDesignator", pet::scheme_of(value)},
                 {"codeMeaning", meaning}};
   };
-  const auto posture = [&](int i) { return code(pet::postures[i][0], pet::postures[i][1]); };
-  if (!notes.position.empty())
+  if (!notes.position.empty()) {
+    const auto [lying, side, end] = pet::postures_of(notes.position);
     exam["patientOrientation"] = {
-        {"patientOrientationCodeSequence", posture(4)},
-        {"patientGantryRelationshipCodeSequence", posture(notes.position[0] == 'h' ? 0 : 1)},
-        {"patientOrientationModifierCodeSequence", posture(notes.position[2] == 's' ? 2 : 3)}};
+        {"patientOrientationCodeSequence", code(lying[0], lying[1])},
+        {"patientGantryRelationshipCodeSequence", code(end[0], end[1])},
+        {"patientOrientationModifierCodeSequence", code(side[0], side[1])}};
+  }
   const double half_life_s = events.half_life_s > 0 ? events.half_life_s : notes.half_life_s;
   const auto* isotope = pet::isotope_with(half_life_s);
   if (isotope == nullptr && half_life_s > 0)

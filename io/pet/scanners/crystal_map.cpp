@@ -207,4 +207,9 @@ extern const Format crystal_map_format{
     .read_events = [](auto& in, auto*, auto&) { return read_event_table(in.path); },
     .read_geometry = [](auto& path) { return pet::Geometry(read_crystal_map(path)); }};
 
+bool is_efficiency_table(const Path& path) {
+  return names_columns(path, crystal_vocabulary(), {"efficiency"}) &&
+         !names_columns(path, crystal_vocabulary(), {"x", "y", "z"});
+}
+
 }  // namespace recko::io

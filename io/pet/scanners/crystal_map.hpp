@@ -12,4 +12,7 @@ pet::CrystalTable read_crystal_map(const Path& path);
 /// of the column "efficiency".
 std::vector<float> read_efficiency_table(const Path& path, const pet::CrystalTable& scanner);
 
+/// By its heading.
+bool is_efficiency_table(const Path& path);
+
 }  // namespace recko::io

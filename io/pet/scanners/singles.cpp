@@ -7,6 +7,14 @@
 namespace recko::io {
 namespace {
 
+const Vocabulary& singles_columns() {
+  static const Vocabulary known({{"singles", Quantity::rate, "singlesrate, singlerate, rate"},
+                                 {"frame", Quantity::label},
+                                 {"crystal", Quantity::label, "id, crystalid"},
+                                 {"module", Quantity::label, "block"}});
+  return known;
+}
+
 using Rates = std::vector<std::vector<double>>;
 
 Rates hdf5_rates(const Location& location) {
@@ -25,12 +33,8 @@ Rates hdf5_rates(const Location& location) {
 
 /// Also says whether its rows name modules.
 Rates text_rates(const Path& path, bool& are_modules) {
-  static const Vocabulary known({{"singles", Quantity::rate, "singlesrate, singlerate, rate"},
-                                 {"frame", Quantity::label},
-                                 {"crystal", Quantity::label, "id, crystalid"},
-                                 {"module", Quantity::label, "block"}});
   TextTable text(path);
-  const Columns columns = required_columns(text, known, {"singles"});
+  const Columns columns = required_columns(text, singles_columns(), {"singles"});
   if (columns.has("crystal") == columns.has("module"))
     fail(Status::data, "{}: it needs a column crystal or a column module, and not both",
          path.string());
@@ -83,6 +87,10 @@ Rates read_singles(const Location& location, const pet::CrystalTable& table,
     own = std::move(shared);
   }
   return rates;
+}
+
+bool is_singles_table(const Path& path) {
+  return names_columns(path, singles_columns(), {"singles"});
 }
 
 }  // namespace recko::io

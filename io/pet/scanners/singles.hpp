@@ -11,4 +11,7 @@ std::vector<std::vector<double>> read_singles(const Location& location,
                                               const pet::CrystalTable& table,
                                               std::span<const float> efficiencies);
 
+/// By its heading.
+bool is_singles_table(const Path& path);
+
 }  // namespace recko::io

@@ -28,7 +28,7 @@ def save_map(file="mu.h5"):
     [], ["matrix.layout=matrix-free"], ["matrix.layout=sliced"], ["matrix.model=tube"],
     ["matrix.rays=2", "matrix.symmetry=false"], ["image.resolution_fwhm_mm=4"],
     ["matrix.model=detector", "scanner.crystal_depth_mm=6", "matrix.rays=2"]
-][::3 if SANITIZED else 1])
+])
 def test_list_mode_equals_the_histogram(ring, settings):
     first, second, _ = ring.blob()
     save_events(first, second)

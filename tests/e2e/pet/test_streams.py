@@ -64,7 +64,7 @@ def corrected(ring):
     ["image.resolution_fwhm_mm=4", "solver.likelihood=exact"], ["solver.initial=1e-6"],
     ["devices.max_events_per_device=3000"],
     ["devices.max_events_per_device=3000", "devices.max_events_per_host=3000"],
-][::4 if SANITIZED else 1])
+])
 def test_every_correction_and_solver(ring, corrected, settings):
     save_events(**scan(ring, 20000))
     expect_as_stored(*corrected, *settings)

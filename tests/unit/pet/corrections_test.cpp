@@ -5,6 +5,7 @@
 #include "core/pet/corrections/calibration.hpp"
 #include "core/pet/corrections/randoms.hpp"
 #include "core/pet/corrections/tables.hpp"
+#include "core/pet/data/positions.hpp"
 #include "tests/unit/support.hpp"
 
 namespace recko::pet {

@@ -228,7 +228,9 @@ TEST(Corrections, EveryBinHoldsThePairsThatFindIt) {
     const PairLines crystals(g);
     std::vector<std::array<Index, 2>> pairs;
     for (Index row = 0; row < g.rows(); ++row) {
-      bins.list(row, pairs);
+      pairs.clear();
+      bins.for_each_pair(row, [&](Index a, Index b) { pairs.push_back({a, b}); });
+      ASSERT_EQ(bins.pairs_in(row), std::ssize(pairs));
       ASSERT_FALSE(pairs.empty());
       for (const auto& [a, b] : pairs) {
         ASSERT_EQ(bins.find(a, b).row, row);

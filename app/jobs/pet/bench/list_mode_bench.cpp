@@ -1,10 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
 #include "app/jobs/pet/bench/clinical_scan.hpp"
 #include "app/jobs/pet/bench/parallelproj.hpp"
 #include "app/jobs/pet/bench/pet_bench.hpp"
+#include "app/jobs/pet/bench/trial.hpp"
 #include "core/base/format.hpp"
 #include "core/device/random.hpp"
 #include "core/pet/solvers/estimate.hpp"
@@ -18,14 +19,6 @@ constexpr int clinical_subsets = 5;
 
 /// Joseph's interpolation is not the exact chords of the reference.
 constexpr double peer_tolerance = 0.05;
-
-double distance(std::span<const float> values, std::span<const double> reference) {
-  double squares = 0;
-  for (std::size_t i = 0; i < reference.size(); ++i)
-    squares += std::pow(values[i] - reference[i], 2);
-  return std::sqrt(squares /
-                   std::inner_product(reference.begin(), reference.end(), reference.begin(), 0.0));
-}
 
 /// Times a forward and a back product, for the best of its settings. The error is that of some
 /// forward sums from `reference(line)`, or of the back product as their adjoint.

@@ -2,6 +2,7 @@
 
 #include "core/pet/image/phantom.hpp"
 #include "core/pet/models/models.hpp"
+#include "core/pet/simulation/exact_projection.hpp"
 #include "core/pet/simulation/simulation.hpp"
 
 namespace recko::bench {

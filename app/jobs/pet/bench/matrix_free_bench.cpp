@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 #include <numeric>
@@ -122,11 +122,7 @@ class LineSet {
   static constexpr std::size_t sample_step = 101;
 
   double forward_error(std::span<const float> sums) const {
-    double distance = 0;
-    for (std::size_t i = 0; i < sample_.size(); ++i)
-      distance += std::pow(sums[i * sample_step] - sample_[i], 2);
-    return std::sqrt(distance /
-                     std::inner_product(sample_.begin(), sample_.end(), sample_.begin(), 0.0));
+    return distance(sums, sample_, sample_step);
   }
 
   /// (A^T w) . x = w . (A x). The weights all differ, so that rows out of order break this.

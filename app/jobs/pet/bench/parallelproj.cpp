@@ -1,7 +1,7 @@
 #include "app/jobs/pet/bench/parallelproj.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "app/jobs/pet/bench/pet_bench.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/jobs/pet/bench/madpet_scan.hpp"
 #include "app/jobs/pet/bench/synthetic.hpp"

@@ -1,5 +1,8 @@
 #include "app/jobs/pet/bench/trial.hpp"
 
+#include <numeric>
+
+#include "core/pet/image/regions.hpp"
 #include "core/sparse/layouts/plain_layout.hpp"
 
 namespace recko::bench {
@@ -41,12 +44,6 @@ PhaseTimes Trial::phases_of_iteration() {
 Result Trial::run(const std::string& name, const std::string& versus,
                   const std::vector<float>& reference) {
   const std::vector<float> own = images();
-  double distance = 0;
-  double norm = 0;
-  for (std::size_t j = 0; j < own.size(); ++j) {
-    distance += std::pow(double{own[j]} - reference.at(j), 2);
-    norm += std::pow(reference[j], 2);
-  }
   const bool repeats = images() == own;
   const auto frames = static_cast<double>(plan_.frames());
   Result result{
@@ -54,11 +51,20 @@ Result Trial::run(const std::string& name, const std::string& versus,
       .ms = iteration_ms() / frames,
       .bytes_moved = static_cast<double>(layout().bytes_moved()) * plan_.stacks() / frames,
       .bytes_held = static_cast<double>(layout().bytes_held()),
-      .error = std::sqrt(distance / norm),
+      .error = pet::relative_error(own, reference),
       .tolerance = plan_.options().values == ValueWidth::exact ? 1e-5 : 1e-3,
       .versus = versus};
   if (!repeats) result.figures = {{"bits_vary", 1}};
   return result;
+}
+
+double distance(std::span<const float> values, std::span<const double> reference,
+                std::size_t step) {
+  double squares = 0;
+  for (std::size_t i = 0; i < reference.size(); ++i)
+    squares += std::pow(values[i * step] - reference[i], 2);
+  return std::sqrt(squares /
+                   std::inner_product(reference.begin(), reference.end(), reference.begin(), 0.0));
 }
 
 }  // namespace recko::bench

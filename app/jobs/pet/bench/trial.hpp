@@ -46,4 +46,8 @@ class Trial {
   pet::Osem osem_{objective_};
 };
 
+/// The relative L2 distance of every `step`-th value from a sample in double precision.
+double distance(std::span<const float> values, std::span<const double> reference,
+                std::size_t step = 1);
+
 }  // namespace recko::bench

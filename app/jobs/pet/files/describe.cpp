@@ -3,6 +3,7 @@
 #include "app/jobs/pet/files/files.hpp"
 #include "app/run/statistics.hpp"
 #include "core/pet/scanner/scanners.hpp"
+#include "io/pet/table_kinds.hpp"
 
 namespace recko::pet {
 namespace {
@@ -151,16 +152,25 @@ Geometry geometry_of_events(const io::Location& location) {
   return is_from_mmr != nullptr && is_from_mmr(location.path) ? mmr() : io::read_geometry(location);
 }
 
+Events header_of_events(const io::Location& location, const CrystalTable& table) {
+  io::EventChunks skipped{1 << 20, [](Index) { return false; }, [](Events&, Index, Index) {}};
+  return io::read_events(location, table.size() > 0 ? &table : nullptr, skipped);
+}
+
 FileClaim claim_file(const FileRequest& request) {
-  const io::Format* format = io::known_format_of(io::Location(request.from).path);
-  if (format == nullptr) return {};
   using enum FileClaim::Ground;
+  const io::Path path = io::Location(request.from).path;
+  if (io::table_kind_of(path) != nullptr) return {ending, "text table"};
+  const io::Format* format = io::known_format_of(path);
+  if (format == nullptr) return {};
   return {format->recognises != nullptr ? header : ending, format->name};
 }
 
 void describe_file(const std::string& file) {
   const io::Location location(file);
   const io::Path& path = location.path;
+  if (const io::TableKind* kind = io::table_kind_of(path))
+    return fmt::print("content: {}, for {}\n", kind->holds, kind->key);
   const io::Format& format = io::format_of(path);
   if (format.summary != nullptr) {
     fmt::print("{}\n", format.summary(path));

@@ -7,9 +7,6 @@
 namespace recko::pet {
 namespace {
 
-/// For each position, the axes that point against the patient's right, front and head.
-constexpr std::array reversed_axes{7U, 4U, 2U, 1U};
-
 void turn(std::size_t position, io::Image& image) {
   const unsigned axes = reversed_axes[position];
   Grid& grid = image.grid;

@@ -74,9 +74,7 @@ void read_singles(const Run& run, Scan& scan) {
   scan.live = live_time_of(table, scan.singles, dead_time_of(run, key),
                            std::vector<double>(scan.singles.size()))
                   .crystals;
-  scan.efficiencies.resize(std::max(scan.efficiencies.size(), scan.live.size()), 1);
-  std::ranges::transform(scan.live, scan.efficiencies, scan.efficiencies.begin(),
-                         std::multiplies());
+  multiply_by(scan.live, scan.efficiencies);
 }
 
 std::vector<double> live_times(const Run& run, const Scan& scan, const Data& data) {
@@ -105,9 +103,7 @@ std::unique_ptr<SinglesRandoms> singles_randoms(const Run& run, const Scan& scan
   const DataSettings& keys = run.settings.data;
   const Setting<double>& window = run.settings.scanner.coincidence_window_ns;
   const bool by_default = keys.singles && window && !has_others && !keys.additive;
-  if ((by_default ? run.resolved.get_or(keys.randoms, "singles") : keys.randoms.value_or("")) !=
-      "singles")
-    return nullptr;
+  if (!run.chooses(keys.randoms, "singles", by_default)) return nullptr;
   if (!keys.singles) keys.singles.refuse("is needed for randoms from singles");
   if (const auto* sinogram = std::get_if<Sinogram>(&scan.matrix.geometry);
       sinogram != nullptr && !SinogramPairs::possible(*sinogram))

@@ -40,9 +40,7 @@ EventCorrections::EventCorrections(const Run& run, const Scan& scan, const Event
 bool EventCorrections::fits_randoms(const Run& run, const Events& events, Index delayed) {
   const DataSettings& keys = run.settings.data;
   const bool by_default = delayed > 0 && events.randoms_per_s.empty() && !keys.additive;
-  if ((by_default ? run.resolved.get_or(keys.randoms, "delayed") : keys.randoms.value_or("")) !=
-      "delayed")
-    return false;
+  if (!run.chooses(keys.randoms, "delayed", by_default)) return false;
   if (delayed == 0)
     fail(Status::data, "{}: it has no delayed events to estimate the randoms from", *keys.events);
   return true;

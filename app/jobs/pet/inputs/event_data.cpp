@@ -13,8 +13,7 @@ namespace {
 /// Why the events cannot be streamed, or null.
 const char* obstacle_to_streaming(const Run& run, const Scan& scan, const Events& events) {
   const MatrixSettings& keys = run.settings.matrix;
-  if (events.kind != Events::Kind::list || !events.counts.empty() || !events.clusters.empty())
-    return "single events of one line each";
+  if (!events.are_single()) return "single events of one line each";
   if (!scan.pair_model().has_one_ray) return R"(the "aperture" or "ray" model with one ray)";
   if ((!keys.layout.is("auto") && !keys.layout.is("matrix-free")) || keys.values.changed())
     return "the default layout and values of the matrix";

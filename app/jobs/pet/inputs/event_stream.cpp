@@ -38,16 +38,13 @@ EventTally tally_of(const Run& run, const EventFile& file, const PairLines& line
 Events sample_of_frames(const EventFile& file, const Cuts& cuts, std::span<const double> prompts,
                         Index size) {
   Events sample;
-  std::vector<double> due(prompts.size());
-  for_each_prompt(file, cuts, [&](const Events& chunk, Index i, Index frame) {
-    due[frame] += static_cast<double>(size) / prompts[frame];
-    if (due[frame] < 1) return;
-    due[frame] -= 1;
-    [&](auto... lists) {
-      ((!(chunk.*lists).empty() ? (sample.*lists).push_back((chunk.*lists)[i]) : void()), ...);
-    }(&Events::first, &Events::second, &Events::time_s, &Events::tof_ps, &Events::factors,
-      &Events::randoms_per_s);
-  });
+  for_some_prompts(
+      file, cuts, prompts, static_cast<double>(size), [&](const Events& chunk, Index i, Index) {
+        [&](auto... lists) {
+          ((!(chunk.*lists).empty() ? (sample.*lists).push_back((chunk.*lists)[i]) : void()), ...);
+        }(&Events::first, &Events::second, &Events::time_s, &Events::tof_ps, &Events::factors,
+          &Events::randoms_per_s);
+      });
   if (file.held().tof_ps.empty()) sample.tof_ps = {};
   return sample;
 }

@@ -115,4 +115,30 @@ std::map<std::string, std::string> Inputs::identity() const {
   return parts;
 }
 
+std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs) {
+  const io::Location location(*run.settings.data.sensitivity);
+  std::vector<float> values =
+      image_from(run.settings, run.settings.data.sensitivity, inputs.grid(), 1, "/sensitivity")
+          .values;
+  if (std::ranges::max(values) == 0)
+    fail(Status::data, "{}: the sensitivity is all zero", location.text());
+  if (!io::is_hdf5(location.path)) return values;
+  const io::Hdf5File file(location.path, io::Hdf5File::Mode::read);
+  const auto identity = inputs.identity();
+  for (const char* part : sensitivity_parts) {
+    const auto stored = file.text(location.object_or("/sensitivity"), part);
+    if (!stored || *stored == identity.at(part)) continue;
+    const bool factors = part == sensitivity_parts.back();
+    if (factors && inputs.has_factors(run.settings, *stored)) continue;
+    // The factors that events bring need not be in the deck, so there may be nothing to compare.
+    if (factors && inputs.data().has_own_factors && !inputs.scan().mu &&
+        inputs.scan().efficiencies.empty() && run.settings.data.factors().empty())
+      continue;
+    fail(Status::data, "{}: its sensitivity is for {}; leave out data.sensitivity", location.text(),
+         factors ? "other efficiencies or attenuation than this deck names"
+                 : fmt::format("another {}", part));
+  }
+  return values;
+}
+
 }  // namespace recko::pet

@@ -7,11 +7,6 @@
 namespace recko::pet {
 namespace {
 
-void multiply_efficiencies(std::span<const float> factors, Scan& scan) {
-  scan.efficiencies.resize(std::max(scan.efficiencies.size(), factors.size()), 1);
-  std::ranges::transform(factors, scan.efficiencies, scan.efficiencies.begin(), std::multiplies());
-}
-
 /// Whether the crystals are numbered as an mMR's are.
 bool is_mmr(const Scan& scan) {
   const auto* sinogram = std::get_if<Sinogram>(&scan.matrix.geometry);
@@ -32,7 +27,7 @@ MmrComponents apply_components(const Run& run, Scan& scan) {
   MmrComponents parts = io::read_mmr_components(*keys.normalisation);
   // The file gives the gaps between blocks an efficiency too.
   for (Index i = 0; i < std::ssize(parts.crystals); ++i) parts.crystals[i] *= is_mmr_gap(i) ? 0 : 1;
-  multiply_efficiencies(parts.crystals, scan);
+  multiply_by(parts.crystals, scan.efficiencies);
   scan.own_factors =
       std::make_shared<MmrFactors>(parts, std::get_if<Sinogram>(&scan.matrix.geometry));
   scan.own_mark.add(parts.geometric).add(parts.interference).add(parts.axial);
@@ -94,7 +89,7 @@ void read_own_corrections(const Run& run, const Events* events, Scan& scan) {
   if (!scan.live.empty() && std::ssize(scan.live) != scan.real_crystals().size())
     fail(Status::data, "{}: its dead time is for other crystals than the scanner's",
          *settings.data.events);
-  multiply_efficiencies(scan.live, scan);
+  multiply_by(scan.live, scan.efficiencies);
 }
 
 std::unique_ptr<SinglesRandoms> delayed_randoms(const Run& run, const Scan& scan) {
@@ -102,9 +97,7 @@ std::unique_ptr<SinglesRandoms> delayed_randoms(const Run& run, const Scan& scan
   const auto* sinogram = std::get_if<Sinogram>(&scan.matrix.geometry);
   const bool is_possible =
       run.settings.header.has_delayed && run.settings.reconstructs && sinogram != nullptr;
-  if ((is_possible && !keys.additive ? run.resolved.get_or(keys.randoms, "delayed")
-                                     : keys.randoms.value_or("")) != "delayed")
-    return nullptr;
+  if (!run.chooses(keys.randoms, "delayed", is_possible && !keys.additive)) return nullptr;
   if (!is_possible)
     keys.randoms.refuse(
         R"(can be "delayed" only for events, or for a sinogram of Siemens' that has them)");
@@ -117,8 +110,10 @@ std::unique_ptr<SinglesRandoms> delayed_randoms(const Run& run, const Scan& scan
   std::vector<std::array<Index, 2>> pairs;
   for (Index row = 0; row < delayed.rows(); ++row) {
     if (delayed.values[row] == 0) continue;
-    bins.list(row, pairs);
-    std::erase_if(pairs, [](const auto& pair) { return std::ranges::any_of(pair, is_mmr_gap); });
+    pairs.clear();
+    bins.for_each_pair(row, [&](Index a, Index b) {
+      if (!is_mmr_gap(a) && !is_mmr_gap(b)) pairs.push_back({a, b});
+    });
     for (const auto& pair : pairs) {
       for (const Index crystal : pair)
         fans[crystal] += delayed.values[row] / static_cast<double>(pairs.size());

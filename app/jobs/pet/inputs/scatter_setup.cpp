@@ -28,9 +28,7 @@ bool wants_scatter(const Run& run, const Scan& scan, const Events* events) {
                            header.window_kev[1] > annihilation_kev);
   const bool by_default = has_window && keys.has_scattered_events() && scan.mu && !keys.additive &&
                           (events == nullptr || events->scatter_per_s.empty());
-  if ((by_default ? run.resolved.get_or(keys.scatter, "estimate") : keys.scatter.value_or("")) !=
-      "estimate")
-    return false;
+  if (!run.chooses(keys.scatter, "estimate", by_default)) return false;
   if (!scan.mu) keys.scatter.refuse("needs data.attenuation or data.ct for an estimate");
   if (!scan.lines) keys.scatter.refuse("needs the scanner's geometry for an estimate");
   const auto* sinogram = std::get_if<Sinogram>(&scan.matrix.geometry);

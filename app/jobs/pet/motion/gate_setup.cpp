@@ -63,7 +63,7 @@ Cuts take_gates(const Run& run, const Scan& scan, const Events& events, Data& da
   if (keys.fields && count_of_fields(run.settings) != gates.frames)
     keys.fields.refuse(fmt::format("needs a file for each of the {} gates", gates.frames));
   Cuts cuts = within_frames(gates, data.frames);
-  const Frame whole{data.frames[0].start_s, data.frames.back().end_s() - data.frames[0].start_s};
+  const Frame whole = span_of(data.frames);
   double scanned_s = 0;
   for (const Frame& frame : data.frames) scanned_s += frame.duration_s;
   repeat_for_gates(gates.frames, data);

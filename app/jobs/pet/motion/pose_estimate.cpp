@@ -75,12 +75,8 @@ std::vector<ShortFrame> short_frames(const Run& run, const EventFile& file, cons
   std::vector<ShortFrame> frames;
   frames.reserve(cuts.spans.size());
   for (const Cut& cut : cuts.spans) frames.push_back({cut.start_s, {}});
-  std::vector<double> due(prompts.size());
   const bool is_timed = !file.held().tof_ps.empty();
-  for_each_prompt(file, cuts, [&, &all = prompts](const Events& chunk, Index i, Index frame) {
-    due[frame] += kept / all[frame];
-    if (due[frame] < 1) return;
-    due[frame] -= 1;
+  for_some_prompts(file, cuts, prompts, kept, [&](const Events& chunk, Index i, Index frame) {
     frames[frame].events.emplace_back(
         chunk.first[i], chunk.second[i],
         static_cast<float>(is_timed ? mm_per_ps * chunk.tof_ps[i] : 0));
@@ -91,11 +87,9 @@ std::vector<ShortFrame> short_frames(const Run& run, const EventFile& file, cons
 /// Over all that the scanner sees, so that no activity piles up at a rim.
 Grid tracking_grid(const Scan& scan, const PairLines& lines) {
   const Grid whole = whole_grid(scan.matrix.geometry).value_or(scan.grid);
-  const Point low{whole.low_edge(0), whole.low_edge(1), whole.low_edge(2)};
   const Point size{whole.extent(0), whole.extent(1), whole.extent(2)};
-  return grid_over(low, moved(low, 1, size),
-                   std::max(std::min(lines.line_spacing_mm(), size[0] / 48),
-                            std::cbrt(size[0] * size[1] * size[2] / most_tracked_voxels)));
+  return grid_over(whole, std::max(std::min(lines.line_spacing_mm(), size[0] / 48),
+                                   std::cbrt(size[0] * size[1] * size[2] / most_tracked_voxels)));
 }
 
 void report(const Run& run, const TrackedPoses& tracked, const Grid& grid) {

@@ -28,10 +28,6 @@ void require_same_clock(const std::string& name, const PoseTable& table, const F
        name, first, last, scan.start_s, scan.end_s(), fault);
 }
 
-Frame span_of(std::span<const Frame> frames) {
-  return {frames.front().start_s, frames.back().end_s() - frames.front().start_s};
-}
-
 PoseTable given_poses(const Run& run, const Frame& scan, Data& data) {
   const std::string& name = *run.settings.motion.poses;
   PoseTable table = io::read_poses(name);

@@ -1,11 +1,9 @@
 #include "app/jobs/pet/outputs/kinetics.hpp"
 
-#include <fmt/ranges.h>
-
 #include "io/files/text.hpp"
 #include "io/pet/formats.hpp"
 #include "io/pet/images/blood.hpp"
-#include "io/pet/images/picture.hpp"
+#include "io/pet/pictures/picture.hpp"
 
 namespace recko::pet {
 namespace {
@@ -170,14 +168,20 @@ std::vector<std::vector<std::string>> Kinetics::table() const {
   return rows;
 }
 
+std::vector<std::pair<std::string, const io::Image*>> Kinetics::maps() const {
+  std::vector<std::pair<std::string, const io::Image*>> named;
+  named.reserve(maps_.size());
+  for (const io::Image& map : maps_)
+    named.emplace_back(parameters_of(*keys_.model)[named.size()].name, &map);
+  return named;
+}
+
 void Kinetics::add_to(io::HtmlPage& page) const {
   if (!fit_) return;
   page.add_heading("Kinetics");
-  const io::Slices slices = io::draw_slices(maps_[0].grid, maps_[0].values);
-  page.add_picture(slices.png,
-                   fmt::format("{}, through ({:.1f}) mm. The colours run from 0 to {:.4g} {}.",
-                               parameters_of(*keys_.model)[0].name,
-                               fmt::join(slices.through_mm, ", "), slices.white, maps_[0].units));
+  const auto [parameter, map] = maps()[0];
+  page.add_picture(io::draw_picture(parameter, *map, 0, {}, io::View(*map, {})),
+                   "The viewer above shows each of the model's parameters.");
   std::vector<double> minutes;
   minutes.reserve(frames_.size());
   for (const Frame& frame : frames_) minutes.push_back((frame.start_s + frame.duration_s / 2) / 60);

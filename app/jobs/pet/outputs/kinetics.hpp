@@ -17,10 +17,11 @@ class Kinetics {
   /// To the finished frames, and to the regions' last means.
   void fit(const io::Image& image, const History& history);
 
-  /// These three are for after that. The table has headings, and is empty without regions.
+  /// These are for after that. The table has headings, and is empty without regions.
   void write(io::Hdf5File& file) const;
   void add_to(io::HtmlPage& page) const;
   std::vector<std::vector<std::string>> table() const;
+  std::vector<std::pair<std::string, const io::Image*>> maps() const;
 
  private:
   struct Region {

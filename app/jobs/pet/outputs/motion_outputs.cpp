@@ -1,6 +1,6 @@
 #include "app/jobs/pet/outputs/motion_outputs.hpp"
 
-#include "io/files/text.hpp"
+#include "app/run/exports.hpp"
 #include "io/pet/motion/pose_file.hpp"
 #include "io/pictures/chart.hpp"
 
@@ -38,13 +38,13 @@ std::vector<io::Chart> pose_charts(const PoseTable& table, std::span<const Frame
 }  // namespace
 
 bool is_of_poses(const Settings& settings, const std::string& name) {
-  const std::string own = io::lower_case(name);
-  return settings.motion.is_rigid() && (own.ends_with("poses.csv") || own.ends_with("poses.png"));
+  return settings.motion.is_rigid() &&
+         (has_ending(name, "poses.csv") || has_ending(name, "poses.png"));
 }
 
 void export_poses(const Data& data, const std::string& name, io::Outputs& outputs) {
   const PoseTable& table = *poses_of(data);
-  if (io::lower_case(name).ends_with(".png"))
+  if (has_ending(name, ".png"))
     return io::write_charts(outputs.add(name), pose_charts(table, data.frames));
   io::OutputFile(outputs.add(name)).write(io::poses_as_csv(table));
 }

@@ -1,8 +1,8 @@
 #include "app/jobs/pet/outputs/outputs.hpp"
 
 #include "app/jobs/pet/outputs/motion_outputs.hpp"
+#include "app/run/exports.hpp"
 #include "core/base/error.hpp"
-#include "io/files/text.hpp"
 
 namespace recko::pet {
 
@@ -24,9 +24,9 @@ void check_dicom(const Settings& settings) {
 
 }  // namespace
 
-bool is_region_table(const std::string& name) { return io::lower_case(name).ends_with(".csv"); }
+bool is_region_table(const std::string& name) { return has_ending(name, ".csv"); }
 
-bool is_report(const std::string& name) { return io::lower_case(name).ends_with(".html"); }
+bool is_report(const std::string& name) { return has_ending(name, ".html"); }
 
 void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5File& file) {
   if (!*settings.output.corrections) return;
@@ -41,6 +41,16 @@ void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5F
   // So that it is not taken for a normalisation when it is read again.
   if (inputs.scan().solid_angle && data.multiplicative.given())
     file.set("/multiplicative", "lacks", "the solid angles");
+}
+
+void write_source(const Settings& settings, const Inputs& inputs, const io::Image& phantom,
+                  io::Hdf5File& file) {
+  io::write_image(file, "/phantom", phantom);
+  if (!settings.data.attenuation.is("phantom")) return;
+  const MuMap& mu = inputs.scan().needed_mu();
+  io::Image map{mu.grid, mu.values, false, true, "1/cm"};
+  for (float& value : map.values) value *= 10;
+  io::write_image(file, "/attenuation", map);
 }
 
 void check_exports(const Settings& settings, io::Content content) {

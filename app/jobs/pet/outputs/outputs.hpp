@@ -13,6 +13,10 @@ void check_exports(const Settings& settings, io::Content content);
 bool is_report(const std::string& name);
 bool is_region_table(const std::string& name);
 
+/// Writes /phantom, and /attenuation if that is the phantom's own.
+void write_source(const Settings& settings, const Inputs& inputs, const io::Image& phantom,
+                  io::Hdf5File& file);
+
 /// Writes /multiplicative and /additive if the deck asks for them.
 void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5File& file);
 

@@ -57,10 +57,6 @@ void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
          {s.calibration.reference_s});
   unless(inputs.scan().estimates_scatter, "without an estimate of scatter",
          {s.scatter.detectors, s.scatter.voxel_mm, s.scatter.multiple});
-  unless(s.output.units.is("suv"), R"(without output.units = "suv")",
-         {s.calibration.dose_mbq, s.calibration.weight_kg});
-  unless(s.output.units.is("suv") || s.kinetics.given(), R"(without output.units = "suv")",
-         {s.calibration.injection_s});
   unless(s.data.ct.given(), "without a CT", {s.data.ct_kvp});
   unless(s.data.normalisation.given(), "without a normalisation",
          {s.data.normalisation_convention});

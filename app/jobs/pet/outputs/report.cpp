@@ -1,29 +1,15 @@
-#include <fmt/ranges.h>
-
 #include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/outputs/motion_outputs.hpp"
-#include "app/jobs/pet/outputs/results.hpp"
+#include "app/jobs/pet/outputs/report_images.hpp"
 #include "core/base/format.hpp"
 #include "io/files/text.hpp"
 #include "io/hdf5/recko_file.hpp"
-#include "io/pet/images/picture.hpp"
 #include "io/pictures/html.hpp"
 
 namespace recko::pet {
 namespace {
 
 using Curves = std::vector<io::HtmlPage::Curve>;
-
-/// More frames than this are shown at even steps.
-constexpr Index most_frames_shown = 12;
-
-std::vector<Index> frames_shown(const Results& results) {
-  const Index frames = results.image.frames();
-  const Index count = std::min(frames, most_frames_shown);
-  std::vector<Index> shown(count);
-  for (Index i = 1; i < count; ++i) shown[i] = i * (frames - 1) / (count - 1);
-  return shown;
-}
 
 /// Appends a curve for each axis, and for each of some frames.
 void add_curves(const Results& results, const std::string& key, const std::string& label,
@@ -47,7 +33,8 @@ void add_plots(const Results& results, io::HtmlPage& page) {
                                    {"image_sum", "Sum of the image"},
                                    {"error", "Relative error against the true image"}}) {
     Curves curves;
-    if (results.history.contains(key)) add_curves(results, key, "", frames_shown(results), curves);
+    if (results.history.contains(key))
+      add_curves(results, key, "", frames_to_plot(results.image), curves);
     page.add_plot(title, "iteration", curves);
   }
   for (const auto& [ending, title] : {std::pair{"/mean", "Means of the regions"},
@@ -89,29 +76,18 @@ void write_report(const Run& run, const Inputs& inputs, const Results& results,
     for (const std::string_view line : io::split(io::trimmed(warnings), '\n'))
       page.add_paragraph(std::string(line));
   }
-  page.add_heading("Slices");
-  page.add_paragraph(
-      "x-y at the top left, z-y to its right, and x-z below. Coordinates grow to the right and "
-      "downwards.");
-  for (const Index frame : frames_shown(results)) {
-    const io::Slices slices = io::draw_slices(
-        image.grid,
-        std::span(image.values).subspan(frame * image.grid.voxels(), image.grid.voxels()));
-    page.add_picture(slices.png,
-                     fmt::format("{} ({:.1f}) mm. The colours run from 0 to {:.4g} {}.",
-                                 image.framed ? fmt::format("Frame {}, through", frame) : "Through",
-                                 fmt::join(slices.through_mm, ", "), slices.white, image.units));
-  }
+  add_images(inputs, results, page);
+  if (results.quality) results.quality->add_to(page, image);
   add_poses(inputs.data(), page);
-  results.scatter.add_to(page, frames_shown(results));
+  results.scatter.add_to(page, frames_to_plot(results.image));
   if (results.kinetics != nullptr) results.kinetics->add_to(page);
   if (results.iterations > 1) {
     page.add_heading("Convergence");
     add_plots(results, page);
   }
-  if (!results.regions.empty()) {
+  if (const auto regions = results.analysis.table(results.history); !regions.empty()) {
     page.add_heading("Regions");
-    page.add_table(results.regions);
+    page.add_table(regions);
   }
   page.add_heading("Timings");
   std::vector<std::vector<std::string>> times{{"phase", "time"}};

@@ -2,6 +2,7 @@
 
 #include "app/jobs/pet/inputs/inputs.hpp"
 #include "app/jobs/pet/outputs/analysis.hpp"
+#include "app/jobs/pet/outputs/image_quality.hpp"
 #include "app/jobs/pet/outputs/kinetics.hpp"
 #include "app/jobs/pet/outputs/scatter_outputs.hpp"
 
@@ -14,12 +15,14 @@ struct Results {
   Index iterations;
   int subsets;
   const History& history;
-  std::vector<std::vector<std::string>> regions;
+  const Analysis& analysis;
   std::span<const float> iterates;
   std::span<const double> iterate_numbers;
   double counts;
   ScatterResults scatter;
   const Kinetics* kinetics;  ///< Null if there are none.
+  io::Backdrop backdrop;
+  std::optional<ImageQuality> quality{};
 };
 
 io::ImageNotes notes_of_result(const Run& run, const Inputs& inputs, const Results& results);
@@ -31,7 +34,10 @@ void write_results(const Run& run, const Inputs& inputs, const Results& results,
 void write_report(const Run& run, const Inputs& inputs, const Results& results,
                   const io::Path& path);
 
-/// The sensitivity that the deck names. One from a result is checked against what that was for.
-std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs);
+/// The anatomy for pictures. It has no values if there is none, or there will be no pictures.
+io::Image underlay_from(const Run& run, const Inputs& inputs);
+
+void write_export(const Run& run, const Inputs& inputs, const Results& results,
+                  const std::string& name, io::Outputs& outputs);
 
 }  // namespace recko::pet

@@ -9,10 +9,6 @@ namespace {
 
 constexpr Index chunk_size = 1 << 20;
 
-bool are_single(const Events& events) {
-  return events.kind == Events::Kind::list && events.counts.empty() && events.clusters.empty();
-}
-
 }  // namespace
 
 EventFile::EventFile(const Run& run, CrystalTable table)
@@ -23,7 +19,7 @@ EventFile::EventFile(const Run& run, CrystalTable table)
   EventSample sample(table_.size());
   bool are_all_single = true;
   const auto survey = [&](const Events& chunk, Index number, Index first_event) {
-    are_all_single = are_all_single && are_single(chunk);
+    are_all_single = are_all_single && chunk.are_single();
     if (are_all_single) sample.add(chunk, first_event);
     chunk_sizes_.resize(number + 1);
     chunk_sizes_[number] = static_cast<double>(chunk.size());
@@ -98,6 +94,17 @@ void for_each_prompt(const EventFile& file, const Cuts& cuts,
     for (Index i = 0; i < chunk.size(); ++i) {
       if (const Index frame = cutter.frame_of_prompt(i); frame >= 0) visit(chunk, i, frame);
     }
+  });
+}
+
+void for_some_prompts(const EventFile& file, const Cuts& cuts, std::span<const double> prompts,
+                      double size, const std::function<void(const Events&, Index, Index)>& visit) {
+  std::vector<double> due(prompts.size());
+  for_each_prompt(file, cuts, [&](const Events& chunk, Index i, Index frame) {
+    due[frame] += size / prompts[frame];
+    if (due[frame] < 1) return;
+    due[frame] -= 1;
+    visit(chunk, i, frame);
   });
 }
 

@@ -62,4 +62,9 @@ void for_each_prompt(
     const EventFile& file, const Cuts& cuts,
     const std::function<void(const Events& chunk, Index event, Index frame)>& visit);
 
+/// The same for about `size` of each frame's `prompts`, at even steps.
+void for_some_prompts(
+    const EventFile& file, const Cuts& cuts, std::span<const double> prompts, double size,
+    const std::function<void(const Events& chunk, Index event, Index frame)>& visit);
+
 }  // namespace recko::pet

@@ -134,8 +134,8 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
   return in_scanner_axes(settings, location, std::move(image));
 }
 
-std::vector<float> anatomy_from(const Settings& settings, const Grid& grid) {
-  const io::Location location(*settings.prior.anatomy);
+std::vector<float> anatomy_from(const Settings& settings, const File& key, const Grid& grid) {
+  const io::Location location(*key);
   refuse_standard_space(location, io::format_of(location.path), "the anatomy");
   io::Image image = io::read_image(location, grid);
   if (image.frames() != 1)

@@ -1,7 +1,9 @@
 #include <future>
 
 #include "app/jobs/pet/scan/scan.hpp"
+#include "core/base/vectors.hpp"
 #include "core/pet/corrections/coverage.hpp"
+#include "core/pet/image/resample.hpp"
 
 namespace recko::pet {
 namespace {
@@ -29,6 +31,24 @@ double check_plausible(const DataSettings& keys, const std::vector<float>& per_m
   return largest;
 }
 
+/// Of water in the shape of the phantom, in 1/cm. Its grid holds all of that.
+io::Image mu_of_phantom(const Run& run, const Grid& grid) {
+  const Settings& settings = run.settings;
+  if (!settings.phantom.given() || settings.phantom.file)
+    settings.data.attenuation.refuse(
+        R"(can be "phantom" only with a shape in [phantom]; the result of such a simulation has the map as /attenuation)");
+  refuse_any({settings.data.attenuation_units}, "does not apply to the phantom's own map");
+  const Phantom phantom = phantom_from(run, grid);
+  const Point half = phantom.reach_mm();
+  const double voxel_mm = std::max(grid.voxel_mm[0], std::ranges::max(half) / 128);
+  const Point reach = moved(half, 3 * voxel_mm, {1, 1, 1});
+  const Grid own =
+      grid_over(moved(phantom.centre_mm, -1, reach), moved(phantom.centre_mm, 1, reach), voxel_mm);
+  io::Image image{own, draw_density(phantom, own)};
+  for (float& value : image.values) value *= 0.096F;
+  return image;
+}
+
 }  // namespace
 
 void require_coverage(const File& key, const Scan& scan, const Data& data) {
@@ -52,7 +72,8 @@ std::optional<MuMap> mu_map_from(const Run& run, const Grid& grid, std::optional
   const DataSettings& keys = run.settings.data;
   const File& name = keys.mu_source();
   if (!name) return std::nullopt;
-  io::Image image = any_image_from(run.settings, name, grid);
+  io::Image image = name.is("phantom") ? mu_of_phantom(run, grid)
+                                       : any_image_from(run.settings, name, grid, "/attenuation");
   if (image.frames() != 1)
     fail(Status::data, "{}: a mu map has one frame, not {}", *name, image.frames());
   if (!image.has_spacing) {

@@ -18,6 +18,13 @@ namespace recko::pet {
 
 class EventStream;
 
+/// An empty list stands for ones.
+template <class T>
+void multiply_by(std::span<const std::type_identity_t<T>> factors, std::vector<T>& product) {
+  product.resize(std::max(product.size(), factors.size()), 1);
+  std::ranges::transform(factors, product, product.begin(), std::multiplies());
+}
+
 /// What a deck says of the scanner and the image, whatever form the counts have.
 struct Scan {
   io::Matrix matrix;  ///< Over all bins, with the geometry and the grid in force.

@@ -39,8 +39,11 @@ io::Image any_image_from(const Settings& settings, const File& key, const Grid& 
 io::Image image_from(const Settings& settings, const File& key, const Grid& grid, Index frames = 1,
                      const std::string& dataset = "");
 
-/// `prior.anatomy`, on the grid. It is NaN where that has no value.
-std::vector<float> anatomy_from(const Settings& settings, const Grid& grid);
+/// An MR or CT image, on the grid. It is NaN where that has no value.
+std::vector<float> anatomy_from(const Settings& settings, const File& key, const Grid& grid);
+
+/// The shape that [phantom] describes.
+Phantom phantom_from(const Run& run, const Grid& grid);
 
 /// One of `gates.fields`, along the scanner's axes.
 DisplacementField field_from(const Settings& settings, const std::string& name, const Grid& grid);

@@ -39,7 +39,12 @@ io::Schema data_keys() {
              "it, as in STIR.",
              {"efficiency", "inverse"}),
       {"data.efficiencies", input, "", "A factor for each crystal, as HDF5 or a text table."},
-      {"data.attenuation", input, "", "A mu map, as Interfile, NIfTI, DICOM or HDF5, on any grid."},
+      {.name = "data.attenuation",
+       .type = input,
+       .fallback = "",
+       .help = "A mu map, as Interfile, NIfTI, DICOM or HDF5, on any grid. `phantom` is water in "
+               "the shape of `[phantom]`.",
+       .choices = {"phantom"}},
       one_of("data.attenuation_units", "\"1/cm\"",
              "Of the mu map. Giving them also allows a map with very low values.",
              {"1/cm", "1/mm"}),
@@ -231,10 +236,11 @@ io::Schema matrix_keys() {
 io::Schema simulation_keys() {
   return {
       one_of("phantom.kind", "", "The shape. By default `derenzo`.",
-             {"derenzo", "cylinder", "sphere", "line"}),
+             {"derenzo", "cylinder", "sphere", "line", "nema-iq"}),
       {"phantom.file", input, "", "An image to use in place of a shape."},
       {"phantom.activity", real, "",
-       "The value inside the shape, in the image's units. By default 1, before `simulation.counts` "
+       "The value inside the shape, or in NEMA's background, in the image's units. By default 1, "
+       "before `simulation.counts` "
        "scales it.",
        1e-20, 1e20},
       {"phantom.radius_mm", real, "",
@@ -244,11 +250,14 @@ io::Schema simulation_keys() {
       {"phantom.length_mm", real, "",
        "Of the cylinder or the rods. By default 0.6 of the image's length.", shortest_mm,
        longest_mm},
-      {"phantom.centre_mm", reals, "", "By default the middle of the image.", -longest_mm,
+      {"phantom.centre_mm", reals, "",
+       "By default the middle of the image. For `nema-iq`, the middle of its spheres.", -longest_mm,
        longest_mm, 3},
       {"phantom.rod_diameters_mm", reals, "",
        "One for each sector of a Derenzo phantom. By default six, from 0.18 to 0.06 of the radius.",
        shortest_mm, longest_mm},
+      {"phantom.ratio", real, "",
+       "For `nema-iq`: the spheres' activity over the background's. By default 4.", 1.1, 1e6},
       {"simulation.counts", real, "",
        "The expected true counts in each frame. 0 projects the phantom as it is. By default 1e7 "
        "for a shape with noise and no activity, 1e6 with tracked photons, and otherwise 0.",
@@ -272,6 +281,10 @@ io::Schema result_keys() {
       {"analysis.truth", input, "",
        "The true image, to measure each iteration's error against. By default a simulated "
        "phantom."},
+      {"analysis.nema_ratio", real, "",
+       "For a scan of NEMA's image quality phantom: its spheres' activity over its background's. "
+       "recko finds the phantom, and measures it.",
+       1.1, 1e6},
       {"regions.NAME.centre_mm", reals, "",
        "Of a sphere or a cylinder that is measured after each iteration. You choose NAME. By "
        "default the centre of the scanner.",
@@ -285,6 +298,9 @@ io::Schema result_keys() {
       {"regions.NAME.true_ratio", real, "",
        "Its true mean over the background's. By default that in the true image.", 0},
       {"output.filter_fwhm_mm", reals, "", "A Gaussian post-filter: one width, or three.", 0, 1e3},
+      {"output.anatomy", input, "",
+       "An MR or CT image to show under the activity in pictures. By default `prior.anatomy`, or "
+       "else the mu map."},
       {"output.sidecar", input, "",
        "A JSON file of further PET-BIDS fields, for the sidecar of each NIfTI file."},
       {"output.corrections", boolean, "false",

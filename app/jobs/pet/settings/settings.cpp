@@ -10,7 +10,8 @@ namespace {
 /// Of the first of these keys that is given.
 io::ScanNotes notes_of(const io::Deck& deck, std::initializer_list<const char*> keys) {
   for (const char* key : keys) {
-    if (const auto name = deck.find<std::string>(key)) return io::read_notes(*name);
+    if (const auto name = deck.find<std::string>(key); name && name != "phantom")
+      return io::read_notes(*name);
   }
   return {};
 }
@@ -39,6 +40,7 @@ Settings settings_of(const io::Deck& deck) {
           {at("fbp")},
           {at("output")},
           at("analysis.truth"),
+          at("analysis.nema_ratio"),
           std::move(regions),
           at("parallel.weights"),
           at("parallel.gpu_aware_mpi"),

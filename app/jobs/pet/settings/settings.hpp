@@ -167,6 +167,7 @@ struct PhantomSettings : io::Mention {
   Setting<double> length_mm = at("length_mm");
   Setting<Point> centre_mm = at("centre_mm");
   Setting<Numbers> rod_diameters_mm = at("rod_diameters_mm");
+  Setting<double> ratio = at("ratio");
 };
 
 struct SimulationSettings : io::Mention {
@@ -276,6 +277,7 @@ struct OutputSettings : io::Mention {
   Setting<std::string> units = at("units");
   Setting<bool> corrections = at("corrections");
   Setting<Index> save_every = at("save_every");
+  File anatomy = at("anatomy");
   File sidecar = at("sidecar");
   std::string fields = bids_fields_in(sidecar);
 };
@@ -300,6 +302,7 @@ struct Settings {
   FbpSettings fbp;
   OutputSettings output;
   File truth;
+  Setting<double> nema_ratio;
   std::vector<RegionSettings> regions;
   Setting<Numbers> rank_weights;
   Setting<bool> gpu_aware_mpi;
@@ -316,6 +319,12 @@ struct Settings {
 struct Run : Context {
   explicit Run(const Context& context);
   io::Path checkpoint_file() const;
+
+  /// Whether a key has this word, because the deck gives it or as its default.
+  bool chooses(const File& key, const std::string& word, bool by_default) const {
+    return (by_default ? resolved.get_or(key, word) : key.value_or("")) == word;
+  }
+
   const Settings settings;
 };
 

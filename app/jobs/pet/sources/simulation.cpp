@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "app/jobs/pet/inputs/scatter_setup.hpp"
+#include "core/pet/simulation/exact_projection.hpp"
 #include "io/files/memory.hpp"
 
 namespace recko::pet {

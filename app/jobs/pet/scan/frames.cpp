@@ -230,4 +230,27 @@ EventTimes times_of(const Run& run, const Events& events, double stride,
   return {cuts, cuts.empty() ? std::vector{Frame{events.start_s, events.duration_s}} : cuts};
 }
 
+std::vector<Frame> frames_from(const Run& run, double scan_start_s) {
+  const FrameSettings& keys = run.settings.frames;
+  if (!keys.given()) return {};
+  Numbers durations = *keys.duration_s;
+  if (durations.empty()) keys.duration_s.refuse("needs at least one value");
+  std::vector<double> starts{scan_start_s};
+  for (std::size_t i = 1; i < durations.size(); ++i)
+    starts.push_back(starts.back() + durations[i - 1]);
+  starts = run.resolved.get_or(keys.start_s, starts);
+  if (durations.size() == 1 && !starts.empty()) durations.resize(starts.size(), durations[0]);
+  if (starts.size() != durations.size())
+    keys.start_s.refuse(
+        fmt::format("has {} values for {} durations", starts.size(), durations.size()));
+  std::vector<Frame> frames;
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    if (i > 0 && starts[i] < starts[i - 1] + durations[i - 1] * (1 - 1e-9))
+      keys.start_s.refuse(
+          fmt::format("starts a frame at {:g} s, before the last has ended", starts[i]));
+    frames.push_back({starts[i], durations[i]});
+  }
+  return frames;
+}
+
 }  // namespace recko::pet

@@ -4,38 +4,8 @@
 #include "core/pet/models/ray_tracing.hpp"
 
 namespace recko::pet {
+
 namespace {
-
-/// The middle of part i of `count` equal parts of [-1/2, 1/2].
-double spread(int i, int count) { return (i + 0.5) / count - 0.5; }
-
-class RayModel final : public BundleModel {
- public:
-  RayModel(const Lines& lines, const Grid& grid, double fov_radius_mm, RayCounts counts)
-      : BundleModel(lines, grid, fov_radius_mm, counts.across * counts.along,
-                    -spread(0, counts.across) * lines.line_spacing_mm() -
-                        spread(0, counts.along) * 2 * lines.axial_spacing_mm(0)),
-        counts_(counts) {}
-
-  void rays(Index row, std::vector<WeightedRay>& out) const override {
-    const auto line = lines_.line(row);
-    if (!line) return;
-    if (counts_.across * counts_.along == 1) return out.push_back({*line});
-    const Point side = unit(cross(difference(line->to, line->from), {0, 0, 1}));
-    const double height = lines_.axial_spacing_mm(row);
-    for (int i = 0; i < counts_.across; ++i) {
-      for (int k = 0; k < counts_.along; ++k) {
-        const Point shift = moved({0, 0, spread(k, counts_.along) * height},
-                                  spread(i, counts_.across) * lines_.line_spacing_mm(), side);
-        out.push_back(
-            {{moved(line->from, 1, shift), moved(line->to, 1, shift)}, 1 / rays_in_row()});
-      }
-    }
-  }
-
- private:
-  RayCounts counts_;
-};
 
 /// The planes in the usual bin.
 int stir_copies(const SinogramLines& lines, const Grid& grid) {
@@ -55,8 +25,7 @@ class StirModel final : public BundleModel {
       if (planes < 0.5 || std::abs(planes - std::round(planes)) > 1e-3) {
         fail(Status::usage,
              "the stir model needs a z voxel size that divides the sinogram's axial step of {:g} "
-             "mm, "
-             "but it is {:g} mm; change the image, or use matrix.model = \"ray\"",
+             "mm, but it is {:g} mm; change the image, or use matrix.model = \"ray\"",
              lines.axial_step_mm(segment), grid.voxel_mm[2]);
       }
     }
@@ -145,33 +114,6 @@ class StirModel final : public BundleModel {
 };
 
 }  // namespace
-
-Index BundleModel::expected_entries(Index row) const {
-  const auto line = lines_.line(row);
-  if (!line) return 0;
-  Path path(*line);
-  path.clip(grid_, 1e-3 * margin_ + spread_mm_).clip(fov_radius_mm_ + margin_ + spread_mm_);
-  return rays_ * static_cast<Index>(std::ceil(path.length() * path.voxels_per_mm(grid_)));
-}
-
-void write_chords(const RayMatrix& matrix, Index row, const Grid& grid, RowBuffer& out) {
-  const double radius = matrix.fov_radius_mm();
-  thread_local std::vector<WeightedRay> bundle;
-  bundle.clear();
-  matrix.rays(row, bundle);
-  for (const WeightedRay& ray : bundle) {
-    trace(grid, Path(ray.line), [&](const Shape& at, double in, double leaves, double share) {
-      const Point centre = grid.centre(at);
-      if (within_radius(centre[0], centre[1], radius))
-        out.add(grid.voxel(at[0], at[1], at[2]), ray.weight * share * (leaves - in));
-    });
-  }
-}
-
-std::unique_ptr<RowSource> ray_model(const Lines& lines, const Grid& grid, double fov_radius_mm,
-                                     RayCounts counts) {
-  return std::make_unique<RayModel>(lines, grid, fov_radius_mm, counts);
-}
 
 double stir_radius(const Grid& grid) {
   const Shape half{(grid.shape[0] - 1) / 2, (grid.shape[1] - 1) / 2};

@@ -1,0 +1,179 @@
+#include "app/jobs/pet/files/roles.hpp"
+
+#include <set>
+
+#include "app/jobs/pet/files/files.hpp"
+#include "core/base/format.hpp"
+#include "io/files/text.hpp"
+#include "io/pet/images/sidecar.hpp"
+#include "io/pet/table_kinds.hpp"
+#include "io/tables/column_names.hpp"
+
+namespace recko::pet {
+namespace {
+
+/// Whether a word of the file's or the dataset's name starts with one of these.
+bool is_called(const io::Location& location, std::string_view starts) {
+  const auto words =
+      io::words_of(location.object.empty() ? location.path.stem().string() : location.object);
+  return std::ranges::any_of(io::split(starts, ' '), [&](std::string_view start) {
+    return std::ranges::any_of(words,
+                               [&](const std::string& word) { return word.starts_with(start); });
+  });
+}
+
+/// The part of the voxels with any value whose values are those of soft tissue's mu.
+double share_like_water(const std::vector<float>& values, float water) {
+  const auto count = [&](float low, float high) {
+    return static_cast<double>(
+        std::ranges::count_if(values, [&](float value) { return value > low && value < high; }));
+  };
+  return std::ranges::max(values) > 30 * water
+             ? 0
+             : count(0.85F * water, 1.15F * water) / std::max(1.0, count(0.1F * water, INFINITY));
+}
+
+std::vector<Role> roles_of_image(const std::string& name) {
+  const io::Location location(name);
+  const io::Format& format = io::format_of(location.path);
+  if (format.lacks_grid || format.read_image == nullptr)
+    return {
+        {"", name, fmt::format("An image as {}, which does not say what it shows.", format.name)}};
+  const io::Image image = io::read_image(location);
+  const std::string grid = format_grid(image.grid);
+  const std::string units = io::lower_case(image.units);
+  if (image.frames() > 1)
+    return {{"", name, fmt::format("{} images of {}.", image.frames(), grid)}};
+  if (std::ranges::min(image.values) < -500)
+    return {{"data.ct", name, "A CT, since it has air in Hounsfield units: " + grid + "."}};
+  if (units == "1/mm" || (units.empty() && share_like_water(image.values, 0.0096F) > 0.4))
+    return {{"data.attenuation", name, "A mu map, by its values: " + grid + ".", true}};
+  if (units == "1/cm" || (units.empty() && share_like_water(image.values, 0.096F) > 0.4))
+    return {{"data.attenuation", name, "A mu map, by its values: " + grid + "."}};
+  if (is_called(location, "mumap umap atten") ||
+      std::ranges::count(io::words_of(location.path.stem().string()), "mu") > 0)
+    return {{"data.attenuation", name, "A mu map, by its name: " + grid + "."}};
+  if (is_called(location, "t1 t2 mr anat"))
+    return {{"output.anatomy", name,
+             "An anatomy, by its name. It lies under the pictures; as prior.anatomy it would guide "
+             "the image."}};
+  return {{"", name,
+           "An image of " + grid +
+               ". It could be image.like, image.mask, output.anatomy or analysis.truth."}};
+}
+
+Role role_of_bins(const std::string& name) {
+  constexpr std::array hints{std::pair{"prompt count emis", "prompts"},
+                             std::pair{"mult", "multiplicative"},
+                             std::pair{"norm", "normalisation"},
+                             std::pair{"rand delay", "randoms"},
+                             std::pair{"scat", "scatter"},
+                             std::pair{"add background", "additive"}};
+  std::vector<std::string> keys;
+  for (const auto& [starts, key] : hints) {
+    if (is_called(name, starts)) keys.emplace_back(key);
+  }
+  if (keys.size() == 1)
+    return {"data." + keys[0], name,
+            fmt::format("Taken for the {} by its name.", keys[0] == "multiplicative" ? "factors"
+                                                         : keys[0] == "additive" ? "additive term"
+                                                                                 : keys[0])};
+  const io::Bins bins = io::read_bins(name);
+  if (std::ranges::all_of(bins.values, [](float value) { return value == std::floor(value); }))
+    return {"data.prompts", name, "Taken for the counts, since it has whole numbers."};
+  return {"", name,
+          "A value for each bin. It could be prompts, multiplicative, normalisation, additive, "
+          "randoms or scatter.",
+          false, true};
+}
+
+std::vector<Role> roles_of_hdf5(const std::string& name) {
+  const io::Hdf5File file(name, io::Hdf5File::Mode::read);
+  const auto content = file.text("/", "content");
+  if (content == "normalisation")
+    return {{"data.normalisation", name, "A result of pet-normalise."}};
+  if (content == "measurement") return {role_of_bins(name)};
+  if (file.has("/image")) return roles_of_image(name);
+  std::vector<Role> roles;
+  for (const auto& [object, key] : {std::pair{"/events", "data.events"},
+                                    {"/counts", "data.prompts"},
+                                    {"/matrix", "matrix.file"},
+                                    {"/multiplicative", "data.multiplicative"},
+                                    {"/normalisation", "data.normalisation"},
+                                    {"/additive", "data.additive"},
+                                    {"/randoms", "data.randoms"},
+                                    {"/scatter", "data.scatter"},
+                                    {"/efficiencies", "data.efficiencies"},
+                                    {"/singles", "data.singles"},
+                                    {"/attenuation", "data.attenuation"}}) {
+    // The factors that a simulation has written hold its attenuation.
+    if (file.has(object) &&
+        !(std::string_view(object) == "/attenuation" && file.has("/multiplicative")))
+      roles.push_back({key, name, fmt::format("The file has {}.", object)});
+  }
+  if (!roles.empty()) return roles;
+  const std::vector<std::string> datasets = file.datasets();
+  return {{"", name,
+           fmt::format("None of its {} datasets has a name that recko knows; name one as {}:{}.",
+                       datasets.size(), name, datasets.empty() ? "/counts" : datasets[0])}};
+}
+
+std::vector<Role> roles_of_file(const std::string& name) {
+  const io::Location location(name);
+  if (const io::TableKind* kind = io::table_kind_of(location.path))
+    return {{kind->key, name, fmt::format("Its heading is that of {}.", kind->holds)}};
+  const io::Format& format = io::format_of(location.path);
+  if (!format.content && location.object.empty()) return roles_of_hdf5(name);
+  const io::Content content = io::content_of(location);
+  if (format.data_file != nullptr && content != io::Content::events &&
+      !io::is_present(format.data_file(location.path)))
+    return {{"", name,
+             "A header whose data are missing. As scanner.like or image.like, it would give its "
+             "geometry."}};
+  switch (content) {
+    case io::Content::image:
+      return roles_of_image(name);
+    case io::Content::bins:
+      return {role_of_bins(name)};
+    case io::Content::matrix:
+      return {{"matrix.file", name, "A system matrix."}};
+    case io::Content::components:
+      return {{"data.normalisation", name, "The normalisation of an mMR."}};
+    case io::Content::scanner:
+      return {{"scanner.crystals", name, "A " + describe(io::read_crystals(location)) + "."}};
+    case io::Content::events:
+      break;
+  }
+  if (format.data_file != nullptr && !format.names_by_ring &&
+      header_of_events(location, {}).kind == Events::Kind::normalisation)
+    return {{"data.normalisation", name, "Factors that are listed by pair."}};
+  return {{"data.events", name, fmt::format("Events, as {}.", format.name)}};
+}
+
+/// The data that a header names, and other files that its reader opens by itself.
+std::vector<io::Path> parts_of(const io::Path& path) {
+  const io::Format* format = io::known_format_of(path);
+  if (format == nullptr) return {};
+  std::vector parts{io::sidecar_of(path), io::Path(path).replace_extension(".lut")};
+  if (format->data_file != nullptr) parts.push_back(format->data_file(path));
+  std::erase(parts, path);
+  return parts;
+}
+
+}  // namespace
+
+std::vector<Role> roles_of(const std::vector<std::string>& names) {
+  std::set<io::Path> parts;
+  for (const std::string& name : names) {
+    for (const io::Path& part : parts_of(io::Location(name).path))
+      parts.insert(io::real_name(part));
+  }
+  std::vector<Role> roles;
+  for (const std::string& name : names) {
+    if (!parts.contains(io::real_name(io::Location(name).path)))
+      std::ranges::copy(roles_of_file(name), std::back_inserter(roles));
+  }
+  return roles;
+}
+
+}  // namespace recko::pet
