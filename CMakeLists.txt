@@ -13,9 +13,8 @@ add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(app)
 
-# Compiling files in batches spares parsing the same headers for each. The core's files stay apart
-# unless CMAKE_UNITY_BUILD is set, so that what the compiler inlines in one depends on no other.
-set_target_properties(recko_io recko_app PROPERTIES UNITY_BUILD ON)
+# Compiling files in batches spares parsing the same headers for each.
+set_target_properties(recko_core recko_io recko_app PROPERTIES UNITY_BUILD ON)
 
 include(cmake/Install.cmake)
 

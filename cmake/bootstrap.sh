@@ -90,7 +90,7 @@ name_packages() {
   for DICOM, DCMTK, and for GATE's trees, ROOT, or else recko does without those formats;
   for the tests, GoogleTest and Python with pytest, h5py, SciPy, Pillow and NiBabel,
   and for some of them pydicom, petsird, Matplotlib, dcm2niix, and Selenium with Chromium.
-  docs/building.md shows how to get them from modules, Spack or conda-forge"
+  docs/guides/installing.md shows how to get them from modules, Spack or conda-forge"
 }
 
 # Succeeds if CMake finds Kokkos Kernels and a Kokkos whose default backend is $1.
@@ -144,7 +144,7 @@ provide_kokkos() {
   case $preset in
     cuda)
       have_kokkos CUDA ||
-        die "the cuda preset needs Kokkos 4 with CUDA in CMAKE_PREFIX_PATH; see docs/building.md"
+        die "the cuda preset needs Kokkos 4 with CUDA in CMAKE_PREFIX_PATH; see docs/guides/installing.md"
       return
       ;;
     serial-debug) backend=SERIAL options=(-DKokkos_ENABLE_DEBUG_BOUNDS_CHECK=ON) ;;

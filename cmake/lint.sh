@@ -5,8 +5,9 @@ set -euo pipefail
 build=$(realpath "$1")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-find app core io tests -name '*.[ch]pp' -print0 | xargs -0 clang-format-19 --dry-run --Werror
-flake8 tests
+find app core io tests \( -name '*.[ch]pp' -o -name '*.js' \) -print0 | xargs -0 clang-format-19 --dry-run --Werror
+flake8 tests inputs
+mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir /dev/null inputs/pet/*.py
 shellcheck .ci/run cmake/*.sh inputs/slurm/*.sh
 
 # Most of clang-tidy's time goes to the libraries' headers, so it takes the files in batches. Its

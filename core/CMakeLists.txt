@@ -41,6 +41,12 @@ endif()
 
 recko_sources(sources pet sparse/rows sparse/layouts)
 list(REMOVE_ITEM sources ${kernels})
+# In a tuned build the inner loops stay apart, so that what is inlined in one depends on no other.
+if(NOT CMAKE_UNITY_BUILD)
+  set(hot ${sources})
+  list(FILTER hot INCLUDE REGEX "^sparse/|/tracing/|/streams/|_model[.]|/sensitivity/|point_sums")
+  set_source_files_properties(${hot} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 add_library(recko_core STATIC ${sources}
   device/blas.cpp
   device/random.cpp

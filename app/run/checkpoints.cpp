@@ -150,6 +150,7 @@ void Checkpoints::restore(const std::string& restart) {
   if (!job_.works_in_background()) {
     broadcast_map(world, state.floats);
     broadcast_map(world, state.doubles);
+    world.broadcast(state.deck);
   }
   context_.console.say("resuming from {}, after {} {}", state.source.string(), job_.step_name(),
                        state.steps);

@@ -10,7 +10,7 @@ io::Deck read_deck(const io::Path& path, const std::vector<std::string>& overrid
 
 HardwareOptions hardware_options(const io::Deck& deck);
 
-/// All keys, for --help or for docs/deck-reference.md.
+/// All keys, for --help or for docs/reference/keys.md.
 std::string deck_reference(bool markdown);
 
 }  // namespace recko

@@ -68,11 +68,19 @@ def expect_refusal(done, *words):
     assert not list(Path().glob("*.partial*"))
 
 
+def as_toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {as_toml(own)}" for key, own in value.items()) + "}"
+    if isinstance(value, (list, tuple)):
+        return f"[{', '.join(map(as_toml, value))}]"
+    return json.dumps(value, default=str)
+
+
 def write_deck(name="deck.toml", job="pet", sections=None, **more):
     lines = [f'job = "{job}"']
     for section, keys in {**(sections or {}), **more}.items():
         lines.append(f"[{section}]")
-        lines += [f"{key} = {json.dumps(value, default=str)}" for key, value in keys.items()]
+        lines += [f"{key} = {as_toml(value)}" for key, value in keys.items()]
     Path(name).write_text("\n".join(lines) + "\n")
     return name
 

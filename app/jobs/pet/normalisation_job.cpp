@@ -64,7 +64,7 @@ class NormalisationJob final : public Job {
     result_.efficiencies = state.floats.at("efficiencies");
     for (int kind = 0; kind < 3; ++kind)
       result_.factors.values[kind] = state.floats.at(PairFactors::names[kind]);
-    auto then = io::values_in(state.deck);
+    auto then = settings_in(state);
     auto now = io::values_in(run_.resolved.text());
     for (const char* key : {"scanner.energy_window_kev", "scanner.energy_resolution"}) {
       if (inputs_->scan().estimates_scatter && then[key] != now[key])

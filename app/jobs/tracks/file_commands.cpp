@@ -48,7 +48,7 @@ io::Draft draft_hits(const std::vector<std::string>& files) {
                 "name one file of hits; data.file then also takes a folder or wildcards");
   io::Draft draft("tracks");
   draft.set_file("data.file", files[0],
-                 fmt::format("{} events. This may be a folder, or have wildcards.",
+                 fmt::format("This may be a folder, or have wildcards. Events: {}.",
                              io::EventFiles(files[0], {}).events()));
   draft.set("output.export", std::vector<std::string>{"tracks.png", "tracks.csv"}, "");
   return draft;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <utility>
 
 #include "core/base/vectors.hpp"
 #include "core/pet/image/resample.hpp"
@@ -123,10 +122,14 @@ Point largest_sphere(const Sampler& fine) {
 }
 
 Ring find_ring(const Sampler& sampler) {
+  // Without the weights, the small spheres would fit inside the large ones as well as in their own.
+  const auto weighed = [&](const Point& centre, double diameter) {
+    return diameter * diameter * sampler.ball(centre, diameter);
+  };
   const auto score = [&](const Ring& ring) {
-    double sum = -sampler.ball(ring.centre_mm, lung_circle_mm);
+    double sum = -weighed(ring.centre_mm, lung_circle_mm);
     for (std::size_t i = 0; i < diameters_mm.size(); ++i)
-      sum += sampler.ball(ring.sphere(i), diameters_mm[i]);
+      sum += weighed(ring.sphere(i), diameters_mm[i]);
     return sum;
   };
   const Point largest = largest_sphere(sampler);
@@ -196,14 +199,16 @@ std::vector<Index> lung_planes_of(const Sampler& sampler, const Regions& regions
   return planes;
 }
 
-/// The larger spheres must stand out in their order, and the body must fill every circle.
+/// The spheres must be in their order, as far as noise lets the small ones tell, and the body must
+/// fill every circle.
 bool shows_phantom(const Sampler& sampler, const Regions& regions) {
   const std::vector<double> background = sampler.background(regions, 0, largest_mm);
   double before = mean_of(background);
   if (std::ranges::min(background) <= before / 2) return false;
-  for (const Point& sphere : std::span(regions.spheres).last(3)) {
-    const double own = sampler.ball(sphere, largest_mm);
-    if (own < 1.03 * std::exchange(before, own)) return false;
+  for (std::size_t i = 0; i < diameters_mm.size(); ++i) {
+    const double own = sampler.ball(regions.spheres[i], largest_mm);
+    if (own < (i < 3 ? 0.9 : 1.03) * before) return false;
+    before = std::max(before, own);
   }
   return true;
 }

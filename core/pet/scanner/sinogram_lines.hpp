@@ -6,7 +6,7 @@
 
 namespace recko::pet {
 
-/// The lines of a sinogram, by STIR's conventions (docs/geometry.md has the equations).
+/// The lines of a sinogram, by STIR's conventions (docs/reference/geometry.md has the equations).
 class SinogramLines final : public Lines {
  public:
   explicit SinogramLines(Sinogram sinogram);

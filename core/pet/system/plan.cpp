@@ -138,7 +138,7 @@ double Plan::bytes_for_rows(LayoutKind kind, Place place, double share) const {
   return layout_bytes(kind, shape_, rates_, rows, share * kept_expected_) + rows * measurements;
 }
 
-// The times for an entry are those of the machines in docs/performance.md.
+// The times for an entry are those of the machines in docs/reference/performance.md.
 double Plan::seconds_to_store(int threads) const {
   return (has_tubes_ ? 8e-9 : 30e-9) * all_expected_ / threads;
 }

@@ -8,6 +8,7 @@ namespace {
 constexpr Spot panel_margin{84, 40};  // Left of a panel, and above it.
 constexpr double below_panel = 62;
 constexpr double title_height = 36;
+constexpr double border = 28;  // Around the image, where the marks hide nothing.
 constexpr Colour beyond_image{60, 60, 60};
 constexpr Colour mark_colour{130, 220, 255};
 
@@ -27,12 +28,12 @@ class Painter {
         std::min(widest / std::max(grid.extent(0), grid.extent(1)), 2 * widest / grid.extent(2));
   }
 
-  /// A thin image gets room around it for its ticks and marks.
+  /// A thin image gets room for its ticks and labels.
   Spot size_of(const Panel& panel) const {
     const auto pixels = [&](int axis, double least) {
-      return std::max(least, std::round(per_mm_ * image_.grid.extent(axis)));
+      return std::max(least, std::round(per_mm_ * image_.grid.extent(axis)) + 2 * border);
     };
-    return {pixels(panel.plane->across, 200), pixels(panel.plane->down, 150)};
+    return {pixels(panel.plane->across, 200), pixels(panel.plane->down, 170)};
   }
 
   void draw(Drawing& drawing, const Panel& panel, Spot corner) const {
@@ -43,17 +44,18 @@ class Painter {
                     range_of(across, size.x),
                     range_of(down, -size.y)};
     fill(drawing, plot, [&](Spot pixel) { return colour_at(panel, plot, pixel); });
-    draw_axes(drawing, plot, panel.title, axis_of(across, plot.x, size.x / 60),
-              axis_of(down, plot.y, size.y / 36));
+    draw_axes(drawing, plot, panel.title,
+              axis_of(across, plot.x, std::clamp(size.x / 50, 5.0, 10.0)),
+              axis_of(down, plot.y, std::clamp(size.y / 36, 6.0, 10.0)));
     panel.anatomy ? draw_colour_bar(drawing, plot, view_.anatomy_levels, panel.anatomy->label, grey)
                   : draw_colour_bar(drawing, plot, panel.levels,
                                     image_.units.empty() ? "value" : image_.units);
     const Spot middle{corner.x + size.x / 2, corner.y + size.y / 2};
-    for (const auto& [at, mark] : {std::pair{Spot{corner.x + 16, middle.y}, view_.marks[across][0]},
-                                   {{plot.last.x - 16, middle.y}, view_.marks[across][1]},
-                                   {{middle.x, corner.y + 14}, view_.marks[down][0]},
-                                   {{middle.x, plot.last.y - 14}, view_.marks[down][1]}}) {
-      drawing.line({{at.x - 3, at.y}, {at.x + 3, at.y}}, 20, {0, 0, 0});
+    for (const auto& [at, mark] :
+         {std::pair{Spot{corner.x + border / 2, middle.y}, view_.marks[across][0]},
+          {{plot.last.x - border / 2, middle.y}, view_.marks[across][1]},
+          {{middle.x, corner.y + border / 2}, view_.marks[down][0]},
+          {{middle.x, plot.last.y - border / 2}, view_.marks[down][1]}}) {
       drawing.text(at, 0.5, mark, mark_colour);
     }
   }
@@ -112,7 +114,10 @@ std::vector<std::vector<Panel>> panels_of(const Image& image, Index frame, const
 }
 
 std::string title_of(const std::string& name, const Image& image, Index frame) {
-  std::vector<std::string> parts{image.notes.method, frame_label(image, frame)};
+  const ImageNotes& notes = image.notes;
+  std::vector<std::string> parts{
+      notes.method, notes.subsets > 0 ? fmt::format("iteration {}", notes.iterations) : "",
+      notes.subsets > 1 ? fmt::format("{} subsets", notes.subsets) : "", frame_label(image, frame)};
   std::erase(parts, "");
   return fmt::format("{}{}{}", name, parts.empty() ? "" : ": ", fmt::join(parts, ", "));
 }
@@ -122,7 +127,7 @@ std::string title_of(const std::string& name, const Image& image, Index frame) {
 std::string draw_picture(const std::string& name, const Image& image, Index frame,
                          const Backdrop& backdrop, const View& view) {
   const auto rows = panels_of(image, frame, backdrop.anatomy, view);
-  const Painter painter(image, view, rows[0].size() > 2 ? 280 : 400);
+  const Painter painter(image, view, rows[0].size() > 2 ? 250 : 360);
   std::vector<double> lefts{0};
   std::vector<double> tops{title_height};
   for (std::size_t column = 0; column < rows[0].size(); ++column) {

@@ -5,14 +5,24 @@ const dataElement = document.currentScript.previousElementSibling;
 const scene = JSON.parse(dataElement.textContent);
 const {shape, voxel, origin, marks} = scene;
 const axisNames = 'xyz';
-const margin = {left: 62, top: 28, right: 14, bottom: 46};
+const border = 22;  // Around an image, where the marks hide nothing.
+const margin = {
+  left: 62 + border,
+  top: 28 + border,
+  right: 8 + border,
+  bottom: 48 + border
+};
 const extent = axis => shape[axis] * voxel[axis];
-const pixelsPerMm = Math.min(400 / Math.max(extent(0), extent(1)), 700 / extent(2));
+const pixelsPerMm = Math.min(380 / Math.max(extent(0), extent(1)), 700 / extent(2));
 const centre = (axis, index) => origin[axis] + index * voxel[axis];
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const rounded = (value, digits = 3) => Number(value.toPrecision(digits));
 
-const state = {layer: scene.layers[0], frame: scene.layers[0].frames.length - 1, at: scene.through};
+const state = {
+  layer: scene.layers[0],
+  frame: scene.layers[0].frames.length - 1,
+  at: scene.through
+};
 
 // The values
 
@@ -58,11 +68,15 @@ function addControl(row, name, tag, properties, change) {
 
 const layerChoice = addControl(0, 'show', 'select', {}, i => state.layer = scene.layers[i]);
 scene.layers.forEach((layer, i) => add(layerChoice, 'option', {value: i, textContent: layer.name}));
-const slider = (row, name, max, change) => addControl(row, name, 'input', {type: 'range', max}, change);
+const slider = (row, name, max, change) =>
+    addControl(row, name, 'input', {type: 'range', max}, change);
 const placeSliders =
     [0, 1, 2].map(axis => slider(0, axisNames[axis], shape[axis] - 1, i => state.at[axis] = i));
 const frameSlider = slider(0, 'frame', state.frame, i => state.frame = i);
-const number = {type: 'number', step: 'any'};
+const number = {
+  type: 'number',
+  step: 'any'
+};
 const lowInput = addControl(1, 'window from', 'input', number, value => state.layer.low = value);
 const highInput = addControl(1, 'to', 'input', number, value => state.layer.high = value);
 
@@ -80,15 +94,16 @@ function addPanel([name, across, down, normal], projects) {
   const height = Math.max(1, Math.round(pixelsPerMm * extent(down)));
   const canvas = add(root, 'canvas', {
     id: projects ? 'projection' : name.toLowerCase(),
-    width: margin.left + Math.max(width, 180) + margin.right + 16,
-    height: margin.top + height + margin.bottom + 16,
+    width: margin.left + Math.max(width, 180) + margin.right,
+    height: margin.top + height + margin.bottom,
     tabIndex: 0
   });
   const pick = event => {
     if (event.buttons !== 1) return;
     const zoom = canvas.width / canvas.clientWidth;
-    for (const [axis, share] of [[across, (event.offsetX * zoom - margin.left) / width],
-                                 [down, (event.offsetY * zoom - margin.top - 16) / height]])
+    for (const [axis, share] of [
+             [across, (event.offsetX * zoom - margin.left) / width],
+             [down, (event.offsetY * zoom - margin.top) / height]])
       state.at[axis] = clamp(Math.floor(share * shape[axis]), 0, shape[axis] - 1);
     show();
   };
@@ -114,7 +129,7 @@ Object.assign(bar, {id: 'bar', width: 620, height: 44}).style.display = 'block';
 // Drawing
 
 function ticks(low, high, most) {
-  const rough = Math.abs(high - low) / Math.max(most, 1);
+  const rough = Math.abs(high - low) / clamp(most, 1, 10);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
   const first = Math.ceil(Math.min(low, high) / step);
@@ -159,34 +174,35 @@ function slicePixels({across, down, projects}, values, anatomy) {
 function drawPanel(panel, values, anatomy) {
   const {name, across, down, normal, projects, width, height, canvas} = panel;
   const pen = penOf(canvas);
-  pen.translate(margin.left, margin.top + 16);
-  pen.drawImage(slicePixels(panel, values, anatomy), 0, 0, width, height);
+  pen.translate(margin.left, margin.top);
   const place = `${axisNames[normal]} = ${centre(normal, state.at[normal]).toFixed(1)} mm`;
-  pen.fillText(projects ? 'Maximum along y' : `${name}, ${place}`, Math.max(width, 100) / 2, -30);
+  pen.fillText(
+      projects ? 'Maximum along y' : `${name}, ${place}`, Math.max(width, 100) / 2, -border - 12);
   const pixel = (axis, mm) => (mm - centre(axis, -0.5)) * pixelsPerMm;
   const ticksOf = (axis, most) => ticks(centre(axis, -0.5), centre(axis, shape[axis] - 0.5), most);
-  for (const tick of ticksOf(across, width / 50)) {
-    pen.fillRect(pixel(across, tick), height, 1, 5);
-    pen.fillText(tick, pixel(across, tick), height + 14);
+  for (const tick of ticksOf(across, width / 45)) {
+    pen.fillRect(pixel(across, tick), height + border, 1, 5);
+    pen.fillText(tick, pixel(across, tick), height + border + 14);
   }
-  pen.fillText(`${axisNames[across]} (mm)`, width / 2, height + 34);
+  pen.fillText(`${axisNames[across]} (mm)`, width / 2, height + border + 34);
   pen.textAlign = 'right';
-  for (const tick of ticksOf(down, height / 30)) {
-    pen.fillRect(-5, pixel(down, tick), 5, 1);
-    pen.fillText(tick, -8, pixel(down, tick));
+  for (const tick of ticksOf(down, clamp(height / 15, 2, 8))) {
+    pen.fillRect(-border - 5, pixel(down, tick), 5, 1);
+    pen.fillText(tick, -border - 8, pixel(down, tick));
   }
   pen.textAlign = 'center';
   pen.rotate(-Math.PI / 2);
-  pen.fillText(`${axisNames[down]} (mm)`, -height / 2, -50);
+  pen.fillText(`${axisNames[down]} (mm)`, -height / 2, -border - 50);
   pen.rotate(Math.PI / 2);
 
-  // The marks of the far ends stand outside, where they hide nothing.
-  pen.fillStyle = '#0072b2';
-  pen.fillText(marks[down][0], width / 2, -9);
-  pen.fillText(marks[across][1], width + 14, height / 2);
+  pen.fillStyle = '#3c3c3c';
+  pen.fillRect(-border, -border, width + 2 * border, height + 2 * border);
+  pen.drawImage(slicePixels(panel, values, anatomy), 0, 0, width, height);
   pen.fillStyle = '#82dcff';
-  pen.fillText(marks[down][1], width / 2, height - 9);
-  pen.fillText(marks[across][0], 12, height / 2);
+  for (const end of [0, 1]) {
+    pen.fillText(marks[across][end], end * (width + border) - border / 2, height / 2);
+    pen.fillText(marks[down][end], width / 2, end * (height + border) - border / 2);
+  }
   const [x, y] = [across, down].map(axis => pixel(axis, centre(axis, state.at[axis])));
   for (const side of [-16, 8]) {
     pen.fillRect(x + side, y, 8, 1);
@@ -222,9 +238,10 @@ async function show(edited) {
   const anatomy = scene.anatomy && await valuesOf(scene.anatomy.frames[0]);
   if (turn !== latest) return;
   const width = 100 + 50 * Math.log10((layer.high - layer.low) / layer.firstWidth);
-  for (const [control, value] of [[lowInput, rounded(layer.low)], [highInput, rounded(layer.high)],
-                                  [widthSlider, width], [frameSlider, state.frame],
-                                  ...placeSliders.map((control, axis) => [control, at[axis]])]) {
+  for (const [control, value] of [
+           [lowInput, rounded(layer.low)], [highInput, rounded(layer.high)], [widthSlider, width],
+           [frameSlider, state.frame],
+           ...placeSliders.map((control, axis) => [control, at[axis]])]) {
     if (control !== edited) control.value = value;
   }
   frameSlider.parentNode.hidden = layer.frames.length === 1;
@@ -232,12 +249,12 @@ async function show(edited) {
   drawBar();
   const place = at.map((index, axis) => centre(axis, index).toFixed(1)).join(', ');
   readout.textContent = `At (${place}) mm${frame.label && ', '}${frame.label}: ` +
-                        `${rounded(valueAt(values, at))} ${layer.units}`;
+      `${rounded(valueAt(values, at))} ${layer.units}`;
 }
 
 add(root, 'p', {
   textContent: 'Click or drag in a slice to move the others. After a click, the wheel and the ' +
-                   'arrow keys page through it.'
+      'arrow keys page through it.'
 });
 show().then(() => {
   dataElement.previousElementSibling.hidden = true;

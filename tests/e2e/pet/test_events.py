@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from rings import MM_PER_PS, Rings, centroid, save_events
-from support import (SANITIZED, SMALL_SCANNER, distance, expect_refusal, full_speed, load_matrix,
+from support import (SMALL_SCANNER, distance, expect_refusal, full_speed, load_matrix,
                      mlem, read, recko, run, save, write_deck)
 
 

@@ -151,15 +151,18 @@ class Page(HTMLParser):
 def test_the_report_is_self_contained_and_keeps_text_as_text(measured):
     name = "<script>&'x.h5"
     Path("mask.h5").rename(name)
-    run(measured, f"regions.all.mask={name}", "output.file=<b>.h5", "output.export=r.html,r.png")
+    run(measured, f"regions.all.mask={name}", "output.file=<b>.h5",
+        "output.export=r.html,Activity.png")
     page = Page("r.html")
-    assert not {"script", "link"} & set(page.tags) and page.tags.count("svg") == 7
+    assert "link" not in page.tags and page.tags.count("script") == 2  # The viewer, and its data.
+    assert page.tags.count("svg") == 9
     assert name in page.text and "<b>.h5" in page.text and "[regions.hot]" in page.text
     assert f'{read("history/regions/hot/mean", "<b>.h5")[-1]:.5g}' in page.text
     assert "sensitivity" in page.text
     [picture] = page.sources
     decoded = base64.b64decode(picture.removeprefix("data:image/png;base64,"), validate=True)
-    assert decoded == Path("r.png").read_bytes() and Image.open(io.BytesIO(decoded)).width > 400
+    assert decoded == Path("Activity.png").read_bytes()
+    assert Image.open(io.BytesIO(decoded)).width > 400
 
 
 def test_each_plot_of_the_report_has_its_own_letters_and_a_dot_for_each_iteration(measured):
@@ -170,7 +173,7 @@ def test_each_plot_of_the_report_has_its_own_letters_and_a_dot_for_each_iteratio
     for plot in plots:
         used = set(re.findall(r'(?:href="|url\()#([^")]+)', plot))
         assert used and used <= {part.get("id") for part in ElementTree.fromstring(plot).iter()}
-    dots = re.findall(r'stroke-width\W+5\b[^>]* d="M (\S+) (\S+)', plots[0])
+    dots = re.findall(r'stroke-width\W+5\b[^>]* d="M (\S+) (\S+)', plots[2])
     x, y = np.array(dots, float).T
     likelihood = read("history/log_likelihood")
     assert np.allclose(np.diff(x), x[1] - x[0], atol=0.01) and y[0] > y[-1] + 100

@@ -2,7 +2,7 @@
 import numpy as np
 import pytest
 from rings import centroid
-from support import DATA, distance, full_speed, needs_data, read, recko, run, write_deck
+from support import DATA, ROOT, distance, full_speed, needs_data, read, recko, run, write_deck
 
 pytestmark = needs_data
 MMR = DATA / "pet/stir_mmr_listmode"
@@ -31,9 +31,9 @@ def test_the_mmr_sample_decodes(name):
 
 @full_speed
 def test_the_mmr_sample_reconstructs_in_frames():
-    done = run(write_deck(data={"events": MMR / "PET_ACQ_small.l.hdr.STIR"},
-                          image={"shape": [24, 24, 8], "voxel_size_mm": [20, 20, 32]},
-                          frames={"duration_s": [0.3, 0.32]}, solver={"iterations": 3}))
+    done = run(ROOT / "inputs/pet/mmr-sample.toml", f"data.events={MMR}/PET_ACQ_small.l.hdr.STIR",
+               "image.shape=24,24,8", "image.voxel_size_mm=20,20,32", "frames.duration_s=0.3,0.32",
+               "solver.subsets=1", "output.filter_fwhm_mm=0", "output.file=result.h5")
     assert "218881 counts in 2 frames" in done.stdout
     early, late = read()
     assert np.corrcoef(early.ravel(), late.ravel())[0, 1] > 0.9

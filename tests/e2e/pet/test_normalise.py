@@ -127,3 +127,13 @@ def test_what_a_normalisation_does_not_fit_is_refused(ring):
     expect_refusal(run(deck, used, "data.efficiencies=norm.h5", status=2), "twice")
     Rings(pitch=9).save()
     expect_refusal(run(deck, used, status=3), "other crystals")
+
+
+def test_a_restart_follows_a_corrected_activity(decks):
+    def factor():
+        with h5py.File("norm.h5") as f:
+            return f.attrs["calibration_factor"]
+    run("norm.toml", "checkpoint.every_iterations=1")
+    before = factor()
+    assert "resuming" in run("norm.toml", "phantom.activity=16", restart="auto").stdout
+    assert factor() == pytest.approx(2 * before, rel=1e-4)

@@ -6,7 +6,6 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from PIL import Image
 from support import (BINARY, distance, load_matrix, mlem, read, recko, run, save, write_deck)
 
 
@@ -86,17 +85,13 @@ def test_built_and_stored_matrices_agree(scanner_deck, model):
 
 
 def test_the_sphere_is_found_where_it_was_put(scanner_deck):
-    run(scanner_deck, "phantom.radius_mm=2", "output.export=[x.png, x.raw, x.hv]")
+    run(scanner_deck, "phantom.radius_mm=2", "output.export=[x.raw, x.hv]")
     with h5py.File("result.h5") as f:
         image = f["image"][()]
         origin, size = f["image"].attrs["origin_mm"], f["image"].attrs["voxel_size_mm"]
     indices = (np.indices(image.shape) * image).sum(axis=(1, 2, 3))[::-1] / image.sum()
     assert np.allclose(origin + indices * size, [5, -3, 1], atol=0.2)
     assert Path("x.raw").read_bytes() == Path("x.v").read_bytes() == image.tobytes()
-    # The first panel shows x to the right and y downwards, at 16 pixels to the mm.
-    panel = np.asarray(Image.open("x.png").convert("L"), float)[8:408, 8:428]
-    brightest = np.argwhere(panel > 0.8 * panel.max()).mean(axis=0)
-    assert np.allclose(brightest, [200 - 3 * 16, 210 + 5 * 16], atol=16)
 
 
 def test_runs_repeat_bit_for_bit(scanner_deck):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from compton import Scan
+from kills import kill_and_resume
 from rings import Rings, save_events
 from support import (BINARY, DATA, distance, environment, expect_refusal, full_speed, needs_data,
                      overrides, read, recko, run, write_deck)
@@ -110,15 +111,16 @@ def test_the_estimate_can_be_stopped_and_resumed(tracked):
     next(line for line in process.stdout if line.startswith("sensitivity:"))
     process.send_signal(signal.SIGUSR1)
     assert "before the first iteration" in process.communicate()[0]
-    stops = 0
-    while subprocess.run([BINARY, "run", deck, *overrides(settings), "--restart", "auto",
-                          "--walltime", "0:01"], stdout=subprocess.DEVNULL).returncode == 75:
-        stops += 1
-        assert stops < 20
+    assert "resuming" in run(deck, *settings, restart="auto").stdout
     run(deck, *settings, "output.file=unbroken.h5")
     assert np.array_equal(read(), read(file="unbroken.h5"))
     expect_refusal(run(deck, *settings, "scanner.energy_window_kev=[450, 650]", restart="auto",
                        status=3), "another run")
+
+
+@full_speed
+def test_it_survives_being_killed():
+    assert kill_and_resume(4).total() == 4
 
 
 @full_speed

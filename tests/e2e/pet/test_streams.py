@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from rings import Rings, flags, save_castor_data, save_events
-from support import (BINARY, SANITIZED, distance, environment, expect_refusal, full_speed,
+from support import (BINARY, distance, environment, expect_refusal, full_speed,
                      overrides, read, recko, run, save)
 
 ONE_RAY, STREAMED = "matrix.rays=1", "data.stream=true"

@@ -61,7 +61,7 @@ def test_check_prints_the_deck_and_the_plan_and_writes_nothing(scanner_deck):
 
 def test_help_and_reference_have_the_same_keys():
     reference = recko("keys", "--markdown").stdout
-    assert reference == (ROOT / "docs/deck-reference.md").read_text()
+    assert reference == (ROOT / "docs/reference/keys.md").read_text()
     keys = re.findall(r"^\| `(\w+)`", reference, re.M)
     assert len(keys) > 50
     assert keys == re.findall(r"^  (?!job)([a-z0-9_]+)(?: = .*)?$",

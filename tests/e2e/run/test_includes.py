@@ -1,4 +1,4 @@
-"""The order and the size of the folders, as docs/architecture.md gives them."""
+"""The order and the size of the folders, as docs/developers/architecture.md gives them."""
 import re
 from collections import Counter
 from posixpath import dirname
@@ -16,8 +16,8 @@ ORDER = {
     "core/pet": "scanner image data models tracing corrections sensitivity streams motion photons "
                 "scatter normalisation simulation kinetics system solvers",
     "io": "files tables hdf5 deck pictures matrices *",
-    "io/pet": "common images pictures motion dicom interfile matrices events siemens castor petsird "
-              "gate scanners .",
+    "io/pet": "common images pictures motion dicom interfile matrices events siemens castor "
+              "petsird gate scanners .",
     "app": "run solvers bench jobs commands .",
     "app/jobs": "* .",
     "app/jobs/pet": "settings files scan motion inputs sources outputs bench .",

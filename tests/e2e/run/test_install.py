@@ -20,7 +20,7 @@ def test_the_installed_decks_run():
     assert ({deck.relative_to(decks) for deck in decks.rglob("*")}
             == {deck.relative_to(ROOT / "inputs") for deck in (ROOT / "inputs").rglob("*")})
     assert Path("prefix/share/man/man1/recko.1").exists()
-    assert Path("prefix/share/doc/recko/docs/tutorial.md").exists()
+    assert Path("prefix/share/doc/recko/docs/guides/first-image.md").exists()
     coarse = ["--set", "image.shape=35,35,10", "--set", "image.voxel_size_mm=2,2,2"]
     subprocess.run(["prefix/bin/recko", "run", decks / "pet/demo-simulate.toml", *coarse],
                    check=True)

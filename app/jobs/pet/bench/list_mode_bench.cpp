@@ -190,7 +190,7 @@ void run_sensitivity(const ClinicalScan& scan, Table& table) {
 
 void run_list_mode_bench(const Setting& setting, Table& table) {
   if (!Parallelproj::available(best_place()))
-    fmt::print("parallelproj is not here; docs/performance.md says how it is found\n");
+    fmt::print("parallelproj is not here; docs/reference/performance.md says how it is found\n");
   const ClinicalScan scan(setting.full ? 80 : 20);
   const Index events = setting.full ? 100000000 : 1000000;
   table.print_heading(fmt::format("{} rings, {} events in {} subsets; {}", scan.rings,

@@ -14,11 +14,17 @@ namespace {
 
 using Numbers = std::vector<double>;
 
+bool is_mu(const Role& role) { return role.key == "data.ct" || role.key == "data.attenuation"; }
+
 class Drafter {
  public:
   explicit Drafter(const std::vector<std::string>& names) {
     std::vector<Role> roles = roles_of(names);
     choose_counts(roles);
+    // A map of its own counts before the one that a simulation has kept.
+    const auto is_other_mu = [&](const Role& role) { return is_mu(role) && role.name != counts_; };
+    if (std::ranges::any_of(roles, is_other_mu))
+      std::erase_if(roles, [&](const Role& role) { return is_mu(role) && !is_other_mu(role); });
     for (const Role& role : roles) enter(role);
     if (has("scanner.crystals")) geometry_ = io::read_crystals(files_["scanner.crystals"]);
     has("data.events") ? read_events() : read_bins();
@@ -47,6 +53,12 @@ class Drafter {
   bool has(const std::string& key) const { return files_.contains(key); }
   bool has_mu() const { return has("data.ct") || has("data.attenuation"); }
 
+  bool is_from_mmr() const {
+    const io::Path path = io::Location(counts_).path;
+    const auto tells = io::format_of(path).is_from_mmr;
+    return tells != nullptr && tells(path);
+  }
+
   /// Puts the counts first. A lone file of bins can be nothing else.
   void choose_counts(std::vector<Role>& roles) {
     const auto is_counts = [](const Role& role) {
@@ -72,10 +84,9 @@ class Drafter {
   }
 
   void enter(const Role& role) {
-    const bool is_second_mu = (role.key == "data.ct" || role.key == "data.attenuation") && has_mu();
     if (role.key.empty()) {
       draft_.ask_about(role.name, role.remark);
-    } else if (has(role.key) || is_second_mu) {
+    } else if (has(role.key) || (is_mu(role) && has_mu())) {
       draft_.ask_about(role.name, role.remark + " But an earlier file has taken that place.");
     } else {
       files_[role.key] = role.name;
@@ -168,17 +179,20 @@ class Drafter {
     draft_.set("data.scatter", std::string("estimate"),
                fmt::format("From the mu map, and the file's energy window of {:g} keV.",
                            fmt::join(notes_.window_kev, " to ")));
-    if (notes_.energy_resolution == 0)
-      draft_.ask("scanner.energy_resolution",
-                 "what is the FWHM over the energy, at 511 keV? An mMR has 0.145.");
+    if (notes_.energy_resolution > 0) return;
+    is_from_mmr()
+        ? draft_.set("scanner.energy_resolution", 0.145,
+                     "An mMR's FWHM over the energy, at 511 keV.")
+        : draft_.ask("scanner.energy_resolution", "what is the FWHM over the energy, at 511 keV?");
   }
 
   void add_image() {
     const auto grid = has("matrix.file") ? std::nullopt : usual_grid(geometry_);
     if (grid) {
-      draft_.offer("image.shape", Numbers(grid->shape.begin(), grid->shape.end()),
-                   fmt::format("This is the default for a {}. Fewer and larger voxels are faster.",
-                               describe(geometry_)));
+      draft_.offer(
+          "image.shape", Numbers(grid->shape.begin(), grid->shape.end()),
+          fmt::format("The default grid. Fewer and larger voxels are faster. The scanner: {}.",
+                      describe(geometry_)));
       Numbers sizes(3);
       std::ranges::transform(grid->voxel_mm, sizes.begin(),
                              [](double mm) { return std::round(1e4 * mm) / 1e4; });

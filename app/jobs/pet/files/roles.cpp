@@ -118,6 +118,17 @@ std::vector<Role> roles_of_hdf5(const std::string& name) {
                        datasets.size(), name, datasets.empty() ? "/counts" : datasets[0])}};
 }
 
+Role role_of_table(const std::string& name) {
+  try {
+    return {"scanner.crystals", name, "A " + describe(io::read_crystals(name)) + "."};
+  } catch (const Error& error) {
+    return {"", name,
+            fmt::format("It could be data.efficiencies, or gates.signal or triggers. It is no "
+                        "table of crystals: {}.",
+                        error.what())};
+  }
+}
+
 std::vector<Role> roles_of_file(const std::string& name) {
   const io::Location location(name);
   if (const io::TableKind* kind = io::table_kind_of(location.path))
@@ -140,7 +151,7 @@ std::vector<Role> roles_of_file(const std::string& name) {
     case io::Content::components:
       return {{"data.normalisation", name, "The normalisation of an mMR."}};
     case io::Content::scanner:
-      return {{"scanner.crystals", name, "A " + describe(io::read_crystals(location)) + "."}};
+      return {role_of_table(name)};
     case io::Content::events:
       break;
   }

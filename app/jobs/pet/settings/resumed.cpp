@@ -54,7 +54,7 @@ void keep_model(const io::Deck& deck, Values written, const std::string& geometr
 }
 
 Values of_checkpoint(const io::Deck& deck, const io::State& checkpoint) {
-  Values written = io::values_in(checkpoint.deck);
+  Values written = settings_in(checkpoint);
   Values kept;
   // Their default depends on whether the iterations are given, as they are to extend a run.
   const auto algorithm = deck.get<std::string>("solver.algorithm");
@@ -96,6 +96,10 @@ Values of_sensitivity(const io::Deck& deck) {
 
 Values kept_settings(const io::Deck& deck, const io::State* checkpoint) {
   return checkpoint != nullptr ? of_checkpoint(deck, *checkpoint) : of_sensitivity(deck);
+}
+
+std::map<std::string, std::string> settings_in(const io::State& checkpoint) {
+  return io::values_in(checkpoint.deck);
 }
 
 }  // namespace recko::pet

@@ -343,6 +343,9 @@ io::Schema motion_keys();
 /// For JobKind::kept_settings.
 std::map<std::string, std::string> kept_settings(const io::Deck& deck, const io::State* checkpoint);
 
+/// The values in force in the run that wrote it, as TOML.
+std::map<std::string, std::string> settings_in(const io::State& checkpoint);
+
 /// Those of a job that also simulates, or also reconstructs.
 std::vector<io::Exclusion> exclusions(bool simulates, bool reconstructs);
 
