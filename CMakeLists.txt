@@ -8,7 +8,7 @@ include(cmake/Libraries.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Jobs.cmake)
 
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Larger batches build sooner, and rebuild later")
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(app)

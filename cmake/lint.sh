@@ -15,7 +15,8 @@ shellcheck .ci/run cmake/*.sh inputs/slurm/*.sh
 batches=$build/lint
 mapfile -t found < <(sed -n 's/^\(Kokkos[A-Za-z]*_DIR\):PATH=/-D\1=/p' "$build/CMakeCache.txt")
 rm -rf "$batches"
-cmake --preset openmp -B "$batches" "${found[@]}" -DRECKO_TESTS=ON -DCMAKE_UNITY_BUILD=ON >/dev/null
+cmake --preset openmp -B "$batches" "${found[@]}" -DRECKO_TESTS=ON -DCMAKE_UNITY_BUILD=ON \
+  -DCMAKE_UNITY_BUILD_BATCH_SIZE=36 >/dev/null
 find "$batches" -name 'unity_*.cxx' -execdir sh -c 'mv "$1" "UnifiedSource_${1#./}"' sh {} \;
 sed -i 's|/unity_|/UnifiedSource_unity_|g' "$batches/compile_commands.json"
 find "$batches" -name 'UnifiedSource_*.cxx' \

@@ -247,8 +247,8 @@ class Reconstruction final : public Job {
         kinetics_.get(),
         {std::move(underlay_)}});
     results_->image.notes = notes_of_result(run_, *inputs_, *results_);
-    results_->quality = ImageQuality::of(run_, results_->image);
-    if (results_->quality) results_->backdrop.through_mm = results_->quality->centre_mm();
+    const auto quality = results_->quality = ImageQuality::of(run_, results_->image);
+    if (quality) results_->backdrop.through_mm = quality->centre_mm();
     if (kinetics_) kinetics_->fit(results_->image, history_);
     pet::write_results(run_, *inputs_, *results_, file);
     if (simulation_) write_source(run_.settings, *inputs_, simulation_->phantom(), file);

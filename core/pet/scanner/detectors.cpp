@@ -11,7 +11,7 @@ namespace recko::pet {
 namespace {
 
 /// The sine of a bend that rounded positions can give to a straight row.
-constexpr double straight = 0.006;
+constexpr double rounded_bend = 0.006;
 /// Crystals that all face the axis to within this sine are a ring.
 constexpr double radial_spread = 0.026;
 
@@ -21,7 +21,7 @@ constexpr double radial_spread = 0.026;
 Point row_direction(const std::vector<Point>& ways, const Point& nearest) {
   const auto is_straight = [&](const Point& way) {
     return std::ranges::any_of(ways, [&](const Point& other) {
-      return other != way && norm(cross(unit(way), unit(other))) < straight;
+      return other != way && norm(cross(unit(way), unit(other))) < rounded_bend;
     });
   };
   const auto opposite = std::ranges::find_if(

@@ -21,9 +21,9 @@ bool is_image(const Crystal& image, const Crystal& of, unsigned axes, double tol
 }
 
 /// Finds the crystals that lie within the rounding of a point.
-class Lattice {
+class CrystalLattice {
  public:
-  explicit Lattice(const std::vector<Crystal>& crystals) {
+  explicit CrystalLattice(const std::vector<Crystal>& crystals) {
     for (std::int32_t i = 0; i < std::ssize(crystals); ++i)
       cells_.emplace(key(crystals[i].centre), i);
   }
@@ -137,7 +137,7 @@ void PairLines::count_rings() {
 
 void PairLines::find_mirrors() {
   std::vector<Crystal>& all = table_.crystals;
-  const Lattice lattice(all);
+  const CrystalLattice lattice(all);
   for (std::int32_t i = 0; i < crystals(); ++i) mirrored_[0].push_back(i);
   for (unsigned axes = 1; axes < 8 && table_.clusters == 0; ++axes) {
     std::vector<std::int32_t> images;

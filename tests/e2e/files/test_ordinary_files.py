@@ -181,10 +181,10 @@ def test_stirs_sample_headers_are_described():
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_half_a_surrogate_pair_loses_no_later_text(encoding):
+def test_half_a_surrogate_pair_is_refused_and_does_not_end_the_text(encoding):
     text = "\ufeff%%MatrixMarket matrix array real general\n% \ud83d \udc00\n2 1\n3\n4\n"
     Path("a.mtx").write_bytes(text.encode(encoding, "surrogatepass"))
-    assert "min 3, max 4, sum 7" in recko("info", "a.mtx").stdout
+    expect_refusal(recko("info", "a.mtx", status=3), "a.mtx: its UTF-16 is damaged")
 
 
 def test_lzf_chunks_that_an_earlier_filter_made_longer():

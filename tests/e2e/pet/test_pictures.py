@@ -27,7 +27,7 @@ def panels(file):
         if min(pixels[box].shape[:2]) > 100:
             rows = np.flatnonzero(is_border[box].mean(axis=1) < 0.5)
             columns = np.flatnonzero(is_border[box][rows].mean(axis=0) < 0.5)
-            found.append(pixels[box][rows[0]:rows[-1] + 1, columns[0]:columns[-1] + 1].astype(float))
+            found.append(1.0 * pixels[box][rows[0]:rows[-1] + 1, columns[0]:columns[-1] + 1])
     return found
 
 

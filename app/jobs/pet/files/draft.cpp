@@ -4,6 +4,7 @@
 
 #include "app/jobs/pet/files/files.hpp"
 #include "app/jobs/pet/files/roles.hpp"
+#include "app/jobs/pet/settings/settings.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/scanner/scanners.hpp"
 #include "core/pet/scanner/usual_grid.hpp"
@@ -11,8 +12,6 @@
 
 namespace recko::pet {
 namespace {
-
-using Numbers = std::vector<double>;
 
 bool is_mu(const Role& role) { return role.key == "data.ct" || role.key == "data.attenuation"; }
 
@@ -69,16 +68,18 @@ class Drafter {
       Role& role = *std::ranges::find_if(roles, is_bins);
       role = {"data.prompts", role.name, "Taken for the counts, since no other file could be."};
     }
-    const auto others = std::ranges::stable_partition(roles, is_counts);
-    if (others.begin() == roles.begin())
+    const auto counts = std::ranges::find_if(roles, is_counts);
+    if (counts == roles.end())
       fail(Status::usage,
            "none of these files is known to hold counts or events; recko info shows what each has, "
            "and FILE:/NAME names a dataset");
-    if (others.begin() > roles.begin() + 1)
+    std::rotate(roles.begin(), counts, counts + 1);
+    if (const auto other = std::find_if(roles.begin() + 1, roles.end(), is_counts);
+        other != roles.end())
       fail(Status::usage,
            "{} and {} could both be the counts; a deck is for one scan, so leave one out, or put "
            "its role, such as delayed, into its name",
-           roles[0].name, roles[1].name);
+           roles[0].name, other->name);
     counts_ = roles[0].name;
     notes_ = io::read_notes(counts_);
   }
