@@ -1,12 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "core/base/hash.hpp"
 #include "core/base/types.hpp"
 
 namespace recko {
+
+inline double mean_of(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 /// The upper one of an even count, and 0 of none.
 inline double median_of(std::vector<double> values) {

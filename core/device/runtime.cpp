@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <array>
+#include <atomic>
 #include <exception>
 #include <vector>
 
@@ -12,7 +13,6 @@
 
 #if defined(KOKKOS_ENABLE_CUDA)
 #include <cuda.h>
-#include <atomic>
 #endif
 
 namespace recko {

@@ -124,7 +124,8 @@ std::string Deck::resolved() const {
   return text;
 }
 
-// Not by the parser, which would refuse a stored deck that names a file in another encoding.
+// Not by the parser, which would refuse the deck of an older result that names a file in another
+// encoding.
 std::map<std::string, std::string> values_in(const std::string& resolved) {
   std::map<std::string, std::string> values;
   std::string section;

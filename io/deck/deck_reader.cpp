@@ -227,6 +227,10 @@ class DeckReader {
         const auto earlier = deck_.entries_.find(name);
         if (earlier != deck_.entries_.end() && !earlier->second.origin.empty())
           fail(Status::usage, "{}: {} is also given at {}", origin, name, earlier->second.origin);
+        if (node.value_or(std::string()) == "?" || name.starts_with("data.which_key_"))
+          fail(Status::usage,
+               "{}: {} is still open; answer the question that is marked ASK above it", origin,
+               printable(name));
         assign(key_named(name, origin), node, origin);
       }
     }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/base/error.hpp"
+#include "io/deck/toml_file.hpp"
 #include "io/files/text.hpp"
 
 namespace recko::io {
@@ -27,11 +29,18 @@ std::string as_comment(const std::string& remark) {
 }  // namespace
 
 void Draft::set(const std::string& key, const Deck::Value& value, const std::string& remark) {
-  lines_.push_back({key, value_as_toml(value), remark});
+  set_toml(key, value_as_toml(value), remark);
+}
+
+void Draft::set_toml(const std::string& key, const std::string& value, const std::string& remark) {
+  lines_.push_back({key, value, remark});
 }
 
 // A bare word could be one of the key's choices.
 void Draft::set_file(const std::string& key, const std::string& name, const std::string& remark) {
+  const auto read = parse_toml_value(value_as_toml(name));
+  if (!read || (*read)["value"].value_or(std::string()) != name)
+    fail(Status::usage, "{}: a deck cannot hold a name that is not UTF-8; rename the file", name);
   set(key, name.find_first_of("./") == std::string::npos ? "./" + name : name, remark);
 }
 
@@ -45,8 +54,9 @@ void Draft::ask(const std::string& key, const std::string& remark) {
 }
 
 void Draft::ask_about(const std::string& name, const std::string& remark) {
-  set_file(fmt::format("data.which_key_{}", ++questions_), name,
-           "ASK: " + remark + " Give it its key, or delete the line.");
+  set_file(
+      fmt::format("data.which_key_{}", ++questions_), name,
+      "ASK: " + remark + " Move it to the section and the key that are right, or delete the line.");
 }
 
 bool Draft::has(const std::string& key) const {

@@ -10,6 +10,7 @@ class Draft {
   explicit Draft(std::string job) : job_(std::move(job)) {}
 
   void set(const std::string& key, const Deck::Value& value, const std::string& remark);
+  void set_toml(const std::string& key, const std::string& value, const std::string& remark);
   void set_file(const std::string& key, const std::string& name, const std::string& remark);
 
   /// The line is a comment, and changes nothing until the user wants it.

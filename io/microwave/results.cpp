@@ -19,15 +19,10 @@ Chart plane_chart(const microwave::Findings& found, const std::vector<Complex>& 
   const Grid& grid = found.grid;
   const int across = normal == 0 ? 1 : 0;
   const int up = normal == 2 ? 1 : 2;
-  const auto edges = [&](int axis) {
-    return Interval{grid.low_edge(axis), grid.low_edge(axis) + grid.extent(axis)};
-  };
-  ColourMap map{grid.shape[across], {}, edges(across), edges(up), label};
-  Shape at = grid.indices(found.peak);
-  for (at[up] = 0; at[up] < grid.shape[up]; ++at[up]) {
-    for (at[across] = 0; at[across] < grid.shape[across]; ++at[across])
-      map.values.push_back(part(values[grid.voxel(at[0], at[1], at[2])]));
-  }
+  const Shape at = grid.indices(found.peak);
+  ColourMap map =
+      ColourMap::of_plane(grid, across, up, at, [&](Index voxel) { return part(values[voxel]); });
+  map.label = label;
   if (!is_flat(grid))
     title += fmt::format(" at {} = {:.0f} mm", axis_letters[normal], grid.centre(at)[normal]);
   return {.title = title,

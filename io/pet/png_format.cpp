@@ -17,11 +17,10 @@ std::string size_of_png(const Path& path) {
 
 void write_pictures(Outputs& outputs, const Path& path, const Image& image,
                     const Backdrop& backdrop) {
-  const View view(image, backdrop);
+  const Pictures pictures(image, backdrop);
   const OutputFiles files = files_of_frames(path, image.frames());
   for (Index frame = 0; frame < image.frames(); ++frame)
-    OutputFile(outputs.add(files.written[frame]))
-        .write(draw_picture(path.stem(), image, frame, backdrop, view));
+    OutputFile(outputs.add(files.written[frame])).write(pictures.draw(path.stem(), frame));
   outputs.retire(path, files.outdated);
 }
 

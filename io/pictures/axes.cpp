@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace recko::io {
 namespace {
@@ -111,11 +112,30 @@ std::optional<double> ColourMap::under(const Plot& plot, Spot pixel) const {
       cells_under(pixel.y, from.y, to.y, std::ssize(values) / columns);
   const auto [left, right] = cells_under(pixel.x, from.x, to.x, columns);
   if (first_row > last_row || left > right) return std::nullopt;
-  double value = NAN;
+  double largest = NAN;
+  double sum = 0;
   for (Index j = first_row; j <= last_row; ++j) {
-    for (Index i = left; i <= right; ++i) value = std::fmax(value, values[j * columns + i]);
+    for (const double value : std::span(values).subspan(j * columns + left, right - left + 1)) {
+      largest = std::fmax(largest, value);
+      sum += value;
+    }
   }
-  return value;
+  return keeps_peaks ? largest
+                     : sum / static_cast<double>((last_row - first_row + 1) * (right - left + 1));
+}
+
+ColourMap ColourMap::of_plane(const Grid& grid, int across, int up, Shape through,
+                              const std::function<double(Index)>& value) {
+  const auto edges = [&](int axis) {
+    return Interval{grid.low_edge(axis), grid.low_edge(axis) + grid.extent(axis)};
+  };
+  ColourMap map{grid.shape[across], {}, edges(across), edges(up), "", false};
+  Shape& at = through;
+  for (at[up] = 0; at[up] < grid.shape[up]; ++at[up]) {
+    for (at[across] = 0; at[across] < map.columns; ++at[across])
+      map.values.push_back(value(grid.voxel(at[0], at[1], at[2])));
+  }
+  return map;
 }
 
 void fill(Drawing& drawing, const Plot& plot, const std::function<Colour(Spot)>& colour) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "core/base/grid.hpp"
 #include "io/pictures/drawing.hpp"
 
 namespace recko::io {
@@ -58,8 +59,14 @@ struct ColourMap {
   Interval x;  ///< The outer edges of the first and the last cell.
   Interval y;
   std::string label{};  ///< For the colour bar: the quantity or its unit.
+  bool keeps_peaks =
+      true;  ///< Whether a pixel over several cells shows their largest value, or their mean.
 
-  /// The largest value under a pixel of the plot, or nothing beyond the map.
+  /// A plane of a grid, with `value` for each of its voxels.
+  static ColourMap of_plane(const Grid& grid, int across, int up, Shape through,
+                            const std::function<double(Index)>& value);
+
+  /// The value under a pixel of the plot, or nothing beyond the map.
   std::optional<double> under(const Plot& plot, Spot pixel) const;
 };
 

@@ -57,6 +57,7 @@ class Plotter {
   void choose_ranges() {
     Extent across;
     Extent up;
+    if (chart_.shows_zero) up.add(0);
     for (const Series& series : chart_.series) {
       for (std::size_t i = 0; i < series.x.size(); ++i) {
         const double error = series.errors.empty() ? 0 : series.errors[i];

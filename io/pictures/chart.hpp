@@ -32,7 +32,8 @@ struct Chart {
   std::optional<Interval> x{};     ///< By default what the data cover.
   std::optional<Interval> y{};
   bool log_y = false;
-  bool to_scale = false;  ///< Whether a unit is as long in x as in y.
+  bool shows_zero = false;  ///< On the y axis, whatever the data cover.
+  bool to_scale = false;    ///< Whether a unit is as long in x as in y.
 };
 
 /// Writes a PNG with the charts side by side, two or three in a row.

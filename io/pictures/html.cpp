@@ -81,9 +81,10 @@ void HtmlPage::add_picture(const std::string& png, const std::string& caption) {
 }
 
 void HtmlPage::add_plot(const std::string& title, const std::string& across,
-                        const std::vector<Curve>& curves) {
+                        const std::vector<Curve>& curves, bool shows_zero) {
   // Cairo turns letters into shapes, so the title and the legend are the page's own text.
   Chart chart{"", across, ""};
+  chart.shows_zero = shows_zero;
   std::string legend;
   bool any_finite = false;
   for (const auto& [name, values, places] : curves) {

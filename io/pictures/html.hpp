@@ -29,7 +29,7 @@ class HtmlPage {
 
   void add_picture(const std::string& png, const std::string& caption);
   void add_plot(const std::string& title, const std::string& across,
-                const std::vector<Curve>& curves);
+                const std::vector<Curve>& curves, bool shows_zero = false);
 
   /// The one script that the page may run. It finds its data in the element before its own.
   void add_program(std::string_view script, const std::string& json);

@@ -83,7 +83,9 @@ def kill_and_resume(count):
             phases[[phase for words, phase in PHASES.items() if words in log][-1]] += 1
         fresh = not fresh or process.returncode == 0 or dice.random() < 0.5
         if fresh:
-            assert "warning" not in run(deck, restart="auto").stderr.replace("warning: before", "")
+            # A kill may fall between the two renames of a checkpoint.
+            warnings = run(deck, restart="auto").stderr.splitlines()
+            assert all("falling back" in line and "damaged" not in line for line in warnings)
             assert all(is_whole(name, content, finished) for name, content in files().items()), log
             assert not [*Path().glob("*partial*"), *Path().glob("*earlier*")]
     return phases

@@ -89,16 +89,18 @@ TEST(RoundTrip, TablesInEveryDialect) {
   }
 }
 
-TEST(RoundTrip, LinesOfUtf16AcrossTheReadersBuffer) {
-  // With lines of five units, some buffer ends between the halves of the emoji, and between CR and
-  // LF.
-  constexpr Index count = 530000;
-  std::string bytes = "\xff\xfe";
-  for (Index i = 0; i < count; ++i) bytes.append("\xe9\0\x3d\xd8\0\xde\r\0\n\0", 10);
-  const io::InputFile file(save("lines.txt", bytes));
-  io::LineReader lines(file);
-  while (const auto line = lines.next()) ASSERT_EQ(*line, "é😀") << lines.number();
-  EXPECT_EQ(lines.number(), count);
+TEST(RoundTrip, LinesAcrossTheReadersBuffer) {
+  // With lines of nine bytes, some buffer ends within the emoji, and one between CR and LF.
+  for (const auto& [mark, bytes, count] :
+       {std::tuple{"", std::string("aé😀\r\n"), Index{1100000}},
+        {"\xff\xfe", std::string("a\0\xe9\0\x3d\xd8\0\xde\r\0\n\0", 12), 1000}}) {
+    std::string text = mark;
+    for (Index i = 0; i < count; ++i) text += bytes;
+    const io::InputFile file(save("lines.txt", text));
+    io::LineReader lines(file);
+    while (const auto line = lines.next()) ASSERT_EQ(*line, "aé😀") << lines.number();
+    EXPECT_EQ(lines.number(), count);
+  }
 }
 
 }  // namespace

@@ -4,12 +4,16 @@
 #include <vector>
 
 #include "core/device/random.hpp"
+#include "core/device/runtime.hpp"
 #include "core/parallel/communicator.hpp"
 #include "core/sparse/rows/row_source.hpp"
 
 namespace recko {
 
 const Communicator& world();
+
+/// A build for a GPU may run where there is none.
+inline bool has_device() { return gpu_in_use() || !built_for_gpu(); }
 
 /// A matrix in memory, with plain products in double precision that judge the tuned ones.
 class TestMatrix final : public RowSource {

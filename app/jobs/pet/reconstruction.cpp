@@ -65,7 +65,7 @@ class Reconstruction final : public Job {
           position_names[axes->position]);
     if (inputs_->scan().estimates_scatter) scatter_.emplace(run_, *inputs_, data_frames());
     ImageQuality::check(settings, inputs_->grid());
-    underlay_ = underlay_from(run_, *inputs_);
+    backdrop_ = backdrop_from(run_, *inputs_);
     warn_of_idle_keys(run_, *inputs_);
     if (!settings.data.sensitivity) return;
     if (!inputs_->data().needs_sensitivity() &&
@@ -122,7 +122,7 @@ class Reconstruction final : public Job {
     watch.lap();
     // The results, and the copies of them that are made on the way to a file.
     const Index kept_images =
-        (filters() ? 5 : 4) + (underlay_.values.empty() ? 0 : 1) +
+        (filters() ? 5 : 4) + (backdrop_.anatomy.values.empty() ? 0 : 1) +
         2 * (save_every_ > 0 && run_.world.is_root() ? steps() / save_every_ : 0);
     const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
@@ -234,21 +234,14 @@ class Reconstruction final : public Job {
         std::ranges::all_of(times, is_even))
       image.frame_s = times[0].duration_s;
     results_ = std::make_unique<Results>(Results{
-        std::move(image),
-        sensitivity_of(*system_),
-        done_,
-        options_.subsets,
-        history_,
-        *analysis_,
-        iterates_,
-        iterate_numbers_,
-        total_counts(*system_),
+        std::move(image), sensitivity_of(*system_), done_, options_.subsets, history_, *analysis_,
+        iterates_, iterate_numbers_, total_counts(*system_),
         scatter_ ? ScatterResults{scatter_->frames(), scatter_->profile_mm()} : ScatterResults{},
-        kinetics_.get(),
-        {std::move(underlay_)}});
+        kinetics_.get(), std::move(backdrop_)});
     results_->image.notes = notes_of_result(run_, *inputs_, *results_);
     const auto quality = results_->quality = ImageQuality::of(run_, results_->image);
-    if (quality) results_->backdrop.through_mm = quality->centre_mm();
+    if (quality && !run_.settings.output.slices_mm)
+      results_->backdrop.through_mm = quality->largest_sphere_mm();
     if (kinetics_) kinetics_->fit(results_->image, history_);
     pet::write_results(run_, *inputs_, *results_, file);
     if (simulation_) write_source(run_.settings, *inputs_, simulation_->phantom(), file);
@@ -386,7 +379,7 @@ class Reconstruction final : public Job {
   std::unique_ptr<SolverSetup> setup_;
   std::unique_ptr<Analysis> analysis_;
   std::unique_ptr<Kinetics> kinetics_;
-  io::Image underlay_;
+  io::Backdrop backdrop_;
   std::map<std::string, std::vector<float>> restored_;
   Planning planning_;
   std::optional<ScatterEstimate> scatter_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/base/sampling.hpp"
 #include "core/base/vectors.hpp"
 #include "core/pet/image/resample.hpp"
 
@@ -82,12 +83,6 @@ struct Sampler {
     return means;
   }
 };
-
-double mean_of(std::span<const double> values) {
-  double sum = 0;
-  for (const double value : values) sum += value;
-  return sum / static_cast<double>(values.size());
-}
 
 /// Moves lengths in mm, by ever shorter steps, for as long as that raises the score.
 void climb(const std::vector<double*>& lengths, const std::function<double()>& score) {

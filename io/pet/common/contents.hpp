@@ -25,6 +25,7 @@ struct ImageNotes {
   std::string method{};  ///< Empty unless it has just been reconstructed.
   Index iterations = 0;
   Index subsets = 0;
+  Index gates = 1;  ///< The images in a row that are of one frame.
   Point filter_fwhm_mm{};
   std::string acquisition{};
   std::string attenuation{};

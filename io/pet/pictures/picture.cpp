@@ -89,14 +89,15 @@ class Painter {
 
 /// Row by row.
 std::vector<std::vector<Panel>> panels_of(const Image& image, Index frame, const Image& anatomy,
-                                          const View& view) {
+                                          const View& view, Interval projection_levels) {
   const bool is_flat = image.grid.shape[2] == 1;
   std::vector<Panel> plain;
   std::vector<Panel> fused;
   for (const ViewPlane& plane : std::span(view_planes).first(is_flat ? 1 : 3)) {
     plain.push_back(
-        {fmt::format("{}, {} = {:.1f}{}", plane.name, "xyz"[plane.normal],
-                     image.grid.centre(view.through)[plane.normal], image.has_spacing ? " mm" : ""),
+        {fmt::format("{}, {} = {:.4g}{}", plane.name, "xyz"[plane.normal],
+                     std::round(1e4 * image.grid.centre(view.through)[plane.normal]) / 1e4 + 0.0,
+                     image.has_spacing ? " mm" : ""),
          &plane, slice_of(image, frame, plane, view.through), view.levels});
     if (anatomy.values.empty()) continue;
     fused.push_back({fmt::format("{}, over the anatomy", plane.name), &plane, plain.back().map,
@@ -106,9 +107,9 @@ std::vector<std::vector<Panel>> panels_of(const Image& image, Index frame, const
     plain.insert(plain.end(), fused.begin(), fused.end());
     return {plain};
   }
-  const Panel projection{"Maximum along y", &view_planes[1], projection_of(image, frame),
-                         view.projection_levels};
-  if (fused.empty()) return {{plain[0], plain[2]}, {plain[1], projection}};
+  const Panel projection{"Maximum along y", &view_planes.back(), projection_of(image, frame),
+                         projection_levels};
+  if (fused.empty()) return {{plain[0], plain[1]}, {plain[2], projection}};
   plain.push_back(projection);
   return {plain, fused};
 }
@@ -124,10 +125,9 @@ std::string title_of(const std::string& name, const Image& image, Index frame) {
 
 }  // namespace
 
-std::string draw_picture(const std::string& name, const Image& image, Index frame,
-                         const Backdrop& backdrop, const View& view) {
-  const auto rows = panels_of(image, frame, backdrop.anatomy, view);
-  const Painter painter(image, view, rows[0].size() > 2 ? 250 : 360);
+std::string Pictures::draw(const std::string& name, Index frame) const {
+  const auto rows = panels_of(image_, frame, anatomy_, view_, projection_levels_);
+  const Painter painter(image_, view_, rows[0].size() > 2 ? 250 : 360);
   std::vector<double> lefts{0};
   std::vector<double> tops{title_height};
   for (std::size_t column = 0; column < rows[0].size(); ++column) {
@@ -143,7 +143,7 @@ std::string draw_picture(const std::string& name, const Image& image, Index fram
     tops.push_back(tops.back() + panel_margin.y + height + below_panel);
   }
   Drawing drawing(Drawing::Kind::png, {lefts.back(), tops.back()}, paper);
-  drawing.text({lefts.back() / 2, title_height / 2 + 2}, 0.5, title_of(name, image, frame), ink);
+  drawing.text({lefts.back() / 2, title_height / 2 + 2}, 0.5, title_of(name, image_, frame), ink);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     for (std::size_t k = 0; k < rows[i].size(); ++k)
       painter.draw(drawing, rows[i][k], {lefts[k] + panel_margin.x, tops[i] + panel_margin.y});

@@ -4,9 +4,24 @@
 
 namespace recko::io {
 
-/// A PNG of one frame: three slices and a maximum-intensity projection, all to one scale, and the
-/// slices again over any anatomy.
-std::string draw_picture(const std::string& name, const Image& image, Index frame,
-                         const Backdrop& backdrop, const View& view);
+/// Draws three slices and a maximum-intensity projection, all to one scale, and the slices again
+/// over any anatomy. What it is given must outlive it.
+class Pictures {
+ public:
+  Pictures(const Image& image, const Backdrop& backdrop)
+      : image_(image),
+        anatomy_(backdrop.anatomy),
+        view_(image, backdrop),
+        projection_levels_(backdrop.levels ? *backdrop.levels : levels_of_projections(image)) {}
+
+  /// The bytes of a PNG.
+  std::string draw(const std::string& name, Index frame) const;
+
+ private:
+  const Image& image_;
+  const Image& anatomy_;
+  View view_;
+  Interval projection_levels_;
+};
 
 }  // namespace recko::io

@@ -29,7 +29,8 @@ std::array<std::vector<double>, 3> profiles_of(const Image& image) {
   return profiles;
 }
 
-/// The fullest plane within a tenth of the image from the centre of mass.
+/// The fullest plane within a tenth of the image from the centre of mass. If that is nearly empty,
+/// as between two sources, the fullest of all.
 Index plane_to_show(const std::vector<double>& profile) {
   const Index size = std::ssize(profile);
   double mass = 0;
@@ -43,7 +44,8 @@ Index plane_to_show(const std::vector<double>& profile) {
   for (Index i = std::max<Index>(0, centre - size / 10); i <= centre + size / 10 && i < size; ++i) {
     if (profile[i] > 1.1 * profile[chosen]) chosen = i;
   }
-  return chosen;
+  const auto fullest = std::ranges::max_element(profile);
+  return profile[chosen] < *fullest / 20 ? fullest - profile.begin() : chosen;
 }
 
 /// A few noisy voxels must not darken the rest, so the brightest thousandth saturate. Negative
@@ -61,13 +63,22 @@ Interval levels_of(std::vector<double> values) {
   return {low < -0.25 * high ? low : 0, high};
 }
 
-Interval levels_of_slices(const Image& image, const Shape& through) {
+/// From the values that `shown` gives for each frame, or of very many frames, for some.
+template <class Shown>
+Interval levels_over_frames(const Image& image, const Shown& shown) {
   std::vector<double> values;
-  for (Index frame = 0; frame < image.frames(); ++frame) {
+  for (Index frame = image.frames() - 1; frame >= 0; frame -= divide_up(image.frames(), 64))
+    std::ranges::copy(shown(frame), std::back_inserter(values));
+  return levels_of(std::move(values));
+}
+
+Interval levels_of_slices(const Image& image, const Shape& through) {
+  return levels_over_frames(image, [&](Index frame) {
+    std::vector<double> values;
     for (const ViewPlane& plane : view_planes)
       std::ranges::copy(slice_of(image, frame, plane, through).values, std::back_inserter(values));
-  }
-  return levels_of(std::move(values));
+    return values;
+  });
 }
 
 std::array<std::string, 2> marks_of(const Image& image, int axis) {
@@ -90,41 +101,41 @@ View::View(const Image& image, const Backdrop& backdrop) : is_reversed(image.pat
                                         : plane_to_show(profiles[axis]);
     marks[axis] = marks_of(image, axis);
   }
-  levels = levels_of_slices(image, through);
+  levels = backdrop.levels ? *backdrop.levels : levels_of_slices(image, through);
   if (!backdrop.anatomy.values.empty())
     anatomy_levels = levels_of_slices(backdrop.anatomy, through);
-  std::vector<double> largest;
-  for (Index frame = 0; frame < image.frames(); ++frame)
-    std::ranges::copy(projection_of(image, frame).values, std::back_inserter(largest));
-  projection_levels = levels_of(std::move(largest));
 }
 
 ColourMap slice_of(const Image& image, Index frame, const ViewPlane& plane, Shape through) {
-  const Grid& grid = image.grid;
-  const auto edges = [&](int axis) {
-    return Interval{grid.low_edge(axis), grid.low_edge(axis) + grid.extent(axis)};
-  };
-  ColourMap map{grid.shape[plane.across], {}, edges(plane.across), edges(plane.down), image.units};
-  Shape& at = through;
-  for (at[plane.down] = 0; at[plane.down] < grid.shape[plane.down]; ++at[plane.down]) {
-    for (at[plane.across] = 0; at[plane.across] < map.columns; ++at[plane.across])
-      map.values.push_back(image.values[frame * grid.voxels() + grid.voxel(at[0], at[1], at[2])]);
-  }
+  ColourMap map =
+      ColourMap::of_plane(image.grid, plane.across, plane.down, through,
+                          [values = image.frame(frame)](Index voxel) { return values[voxel]; });
+  map.label = image.units;
   return map;
 }
 
 ColourMap projection_of(const Image& image, Index frame) {
-  ColourMap map = slice_of(image, frame, view_planes[1], {});
-  for (Index y = 1; y < image.grid.shape[1]; ++y) {
-    std::ranges::transform(map.values, slice_of(image, frame, view_planes[1], {0, y, 0}).values,
-                           map.values.begin(), [](double a, double b) { return std::fmax(a, b); });
+  const Shape& shape = image.grid.shape;
+  ColourMap map = slice_of(image, frame, view_planes.back(), {});
+  map.keeps_peaks = true;
+  for (Index line = 0; line < shape[1] * shape[2]; ++line) {
+    const auto largest = map.values.begin() + line / shape[1] * shape[0];
+    const auto own = image.frame(frame).subspan(line * shape[0], shape[0]);
+    std::transform(own.begin(), own.end(), largest, largest,
+                   [](double a, double b) { return std::max(b, a); });
   }
   return map;
 }
 
+Interval levels_of_projections(const Image& image) {
+  return levels_over_frames(image, [&](Index frame) { return projection_of(image, frame).values; });
+}
+
 std::string frame_label(const Image& image, Index frame) {
   const std::vector<pet::Frame> times = timed_frames(image.notes.scan);
-  std::string label = image.frames() > 1 ? fmt::format("frame {}", frame) : "";
+  const Index gates = image.notes.gates;
+  std::string label = image.frames() > gates ? fmt::format("frame {}", frame / gates) : "";
+  if (gates > 1) label += fmt::format("{}gate {}", label.empty() ? "" : ", ", frame % gates);
   if (std::ssize(times) != image.frames()) return label;
   return fmt::format("{}{}{:g} to {:g} s", label, label.empty() ? "" : ", ", times[frame].start_s,
                      times[frame].end_s());

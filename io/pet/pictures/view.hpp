@@ -13,6 +13,7 @@ namespace recko::io {
 struct Backdrop {
   Image anatomy{};  ///< On the image's grid, or without values.
   std::optional<Point> through_mm{};
+  std::optional<Interval> levels{};
 };
 
 /// It is the same for all frames.
@@ -21,7 +22,6 @@ struct View {
 
   Shape through{};  ///< The voxel in which the slices meet.
   Interval levels{};
-  Interval projection_levels{};
   Interval anatomy_levels{};
 
   /// Whether coordinates grow to the left and upwards, as they must for a patient's axes.
@@ -38,14 +38,15 @@ struct ViewPlane {
 };
 
 inline constexpr std::array<ViewPlane, 3> view_planes{
-    {{"Transverse", 0, 1, 2}, {"Coronal", 0, 2, 1}, {"Sagittal", 1, 2, 0}}};
+    {{"Transverse", 0, 1, 2}, {"Sagittal", 1, 2, 0}, {"Coronal", 0, 2, 1}}};
 
 ColourMap slice_of(const Image& image, Index frame, const ViewPlane& plane, Shape through);
 
 /// The largest value along y, in the coronal plane.
 ColourMap projection_of(const Image& image, Index frame);
+Interval levels_of_projections(const Image& image);
 
-/// "frame 2, 60 to 90 s", or as much of that as applies.
+/// "frame 2, gate 0, 60 to 90 s", or as much of that as applies.
 std::string frame_label(const Image& image, Index frame);
 
 }  // namespace recko::io

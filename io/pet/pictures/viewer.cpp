@@ -53,7 +53,8 @@ void add_viewer(HtmlPage& page, std::span<const Layer> layers, const Backdrop& b
     scene["planes"].push_back({plane.name, plane.across, plane.down, plane.normal});
   const Backdrop same_slices{{}, grid.centre(view.through)};
   for (const auto& [name, image] : layers)
-    scene["layers"].push_back(layer_as_json(name, image, View(image, same_slices).levels));
+    scene["layers"].push_back(layer_as_json(
+        name, image, scene["layers"].empty() ? view.levels : View(image, same_slices).levels));
   if (!backdrop.anatomy.values.empty())
     scene["anatomy"] = layer_as_json("anatomy", backdrop.anatomy, view.anatomy_levels);
   page.add_program(viewer_script(), scene.dump());

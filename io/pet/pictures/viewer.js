@@ -72,6 +72,7 @@ const slider = (row, name, max, change) =>
     addControl(row, name, 'input', {type: 'range', max}, change);
 const placeSliders =
     [0, 1, 2].map(axis => slider(0, axisNames[axis], shape[axis] - 1, i => state.at[axis] = i));
+placeSliders[2].parentNode.hidden = shape[2] === 1;
 const frameSlider = slider(0, 'frame', state.frame, i => state.frame = i);
 const number = {
   type: 'number',
@@ -120,11 +121,11 @@ function addPanel([name, across, down, normal], projects) {
   return {name, across, down, normal, projects, width, height, canvas};
 }
 
-const [transverse, coronal, sagittal] = scene.planes;
+const [transverse, sagittal, coronal] = scene.planes;
 const panels = [addPanel(transverse)];
 if (shape[2] > 1) panels.push(addPanel(sagittal), addPanel(coronal), addPanel(coronal, true));
 const bar = root.insertBefore(document.createElement('canvas'), panels[0].canvas);
-Object.assign(bar, {id: 'bar', width: 620, height: 44}).style.display = 'block';
+Object.assign(bar, {id: 'bar', width: 700, height: 44}).style.display = 'block';
 
 // Drawing
 
@@ -222,9 +223,13 @@ function drawBar() {
   pen.textAlign = 'left';
   pen.fillText(units || name, 392, 8);
   pen.fillRect(-1, -1, 386, 18);
-  for (let x = 0; x < 384; ++x) {
-    pen.fillStyle = `rgb(${scene.colours[Math.round(x * 255 / 383)]})`;
-    pen.fillRect(x, 0, 1, 16);
+  // With an anatomy, the bar goes from over its black at the top to over its white at the bottom.
+  const mix = anatomySlider.value / 100;
+  for (let i = 0; i < 384 * 16; ++i) {
+    const [x, y] = [i >> 4, i % 16];
+    const colour = scene.colours[Math.round(x * 255 / 383)];
+    pen.fillStyle = `rgb(${colour.map(part => (1 - mix) * part + mix * 17 * y)})`;
+    pen.fillRect(x, y, 1, 1);
   }
 }
 

@@ -69,6 +69,23 @@ def test_the_projection_shows_what_the_slices_miss():
     assert all(abs(brightest(panel)).max() < 0.01 for panel in slices)
 
 
+def test_fine_noise_is_shown_by_its_mean_and_lone_points_are_not_missed(deck):
+    def draw(image):
+        nibabel.save(nibabel.Nifti1Image(image.astype("f4"), np.eye(4)), "y.nii")
+        recko("convert", "y.nii", "y.png", "--force")
+        return panels("y.png")
+    assert np.median(draw(np.indices((1440, 1440, 1))[0] % 2)[0][..., 2]) == 0
+    points = np.zeros((30, 30, 30))
+    points[3, 4, 5] = points[25, 26, 27] = 1
+    assert all(panel.max() == 255 for panel in draw(points))
+
+
+def test_the_deck_may_choose_slices_and_colours(deck):
+    run(deck, "output.slices_mm=-8,8,-2", "output.window=0,1", "phantom.activity=1",
+        "simulation.noise=false")
+    assert [panel.max() > 200 for panel in panels("x.png")] == [False, False, False, True]
+
+
 def test_frames_share_their_colours_and_the_anatomy_lies_under_them(deck):
     anatomy = np.zeros((21, 20, 5), "f4")
     anatomy[:5] = 300

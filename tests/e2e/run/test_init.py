@@ -33,7 +33,7 @@ def save_image(name, values):
 def test_a_matrix_asks_for_its_image_and_then_runs(stored):
     run(stored.deck)
     Path("made.toml").write_text(recko("init", "scan.h5", "a.h5").stdout)
-    expect_refusal(recko("check", "made.toml", status=2), "image.")
+    expect_refusal(recko("check", "made.toml", status=2), "image.shape is still open")
     init("a.h5", "scan.h5", shape=stored.shape, voxel_size_mm=[1, 1, 1])
     run("made.toml", "solver.iterations=6")
     assert np.array_equal(read(file="scan-image.h5"), read())
@@ -63,11 +63,13 @@ def test_blood_asks_for_the_model():
     ("a.nii", 0.096, {"attenuation": "a.nii"}),
     ("a.nii", 0.0096, {"attenuation": "a.nii", "attenuation_units": "1/mm"}),
     ("a.nii", 0.3, {"which_key_1": "a.nii"}), ("a_mu.nii", 0.3, {"attenuation": "a_mu.nii"}),
+    ("mask.nii", 0.096, {"which_key_1": "mask.nii"}),
     ("a.nii", -1000, {"ct": "a.nii", "ct_kvp": 120})])
 def test_an_image_is_known_by_its_values(ring, name, value, expected):
     save_events(*ring.blob(decays=300)[:2])
     deck = init("events.h5", ring.save(), save_image(name, value * np.tri(8)[..., None]),
-                **({"ct_kvp": 120} if value < 0 else {}))
+                **({"ct_kvp": 120} if value < 0 else {}),
+                **({} if "which_key_1" in expected else {"patient_position": '"hfs"'}))
     assert deck["data"] == {"events": "events.h5", **expected}
 
 
@@ -94,10 +96,20 @@ def test_what_events_do_not_say_is_asked_and_names_stay_text(ring):
     assert "time of flight" in recko("check", "made.toml", "--set", "output.export=").stdout
 
 
+def test_factors_and_a_mu_map_are_not_both_applied_unasked(stored):
+    save("scan.h5", counts=stored.counts, multiplicative=np.ones(700))
+    deck = init("scan.h5", "a.h5", save_image("mu.nii", np.full((4, 4, 4), 0.096)),
+                shape=stored.shape, voxel_size_mm=[1, 1, 1])
+    assert deck["data"]["which_key_1"] == "mu.nii" and "attenuation" not in deck["data"]
+    expect_refusal(recko("check", "made.toml", status=2), "which_key_1 is still open")
+
+
 def test_it_does_not_guess_at_the_counts(stored):
     save("other.h5", counts=stored.counts)
     expect_refusal(recko("init", "scan.h5", "other.h5", status=2), "could both be the counts")
     expect_refusal(recko("init", INPUTS / "head-mu.h5", status=2), "none of these files")
+    Path("scan.h5").rename("\udcfc.h5")
+    expect_refusal(recko("init", "\udcfc.h5", status=2), "not UTF-8")
     expect_refusal(recko("init", "lost.h5", status=3), "lost.h5")
 
 

@@ -39,11 +39,13 @@ def clinical_scan(log):
     assert read("scatter_fraction", "suv.h5") == pytest.approx(
         read("scatter_fraction", "patient.h5"), abs=0.03)
     assert "randoms and scatter" in Path("suv.html").read_text()
-    assert re.findall(r'(\w+) = "\?"', Path("mine.toml").read_text()) == ["ct_kvp"]
+    assert re.findall(r'(\w+) = "\?"', Path("mine.toml").read_text()) == [
+        "ct_kvp", "patient_position", "isotope"]
+    assert "energy_window_kev = [400, 650]" in Path("mine.toml").read_text()
 
 
 def dynamic_study(log):
-    assert read("kinetics/regions/tumour/ki", "patlak.h5") == pytest.approx(0.0375, rel=0.05)
+    assert inside("ki.nii.gz", (16, 10), 6, 1).mean() == pytest.approx(0.0375, rel=0.05)
     assert len(Path("curves.csv").read_text().splitlines()) == 21
 
 
@@ -56,7 +58,9 @@ def cluster(log):
 
 def models(log):
     image = read(file="with.h5")[0]
-    assert image[14:18, 14:18].mean() == pytest.approx(image[14:18, 7:10].mean(), rel=0.05)
+    assert [image[14:18, 14:18].mean(), image[14:18, 7:10].mean()] == pytest.approx(
+        [1000, 1000], rel=0.05)
+    assert read(file="without.h5")[0, 14:18, 14:18].mean() < 600
 
 
 def image_quality(log):

@@ -26,7 +26,7 @@ TestMatrix overlapping_rows(Index longest) {
 }
 
 TEST(Bundles, GiveTheProductsOfThePlainMatrix) {
-  if (built_for_gpu() && !gpu_in_use()) GTEST_SKIP() << "there is no GPU";
+  if (!has_device()) GTEST_SKIP() << "there is no GPU";
   // A row as long as the image stays in a slice.
   for (const Index longest : {Index{9000}, bundled_voxels}) {
     const TestMatrix matrix = overlapping_rows(longest);

@@ -75,7 +75,7 @@ class Layouts : public testing::TestWithParam<Case> {
   void SetUp() override {
     const Case& c = GetParam();
     const bool on_host = is_for_host(c.kind) || (c.kind == LayoutKind::plain && !gpu_in_use());
-    if (!on_host && built_for_gpu() && !gpu_in_use()) GTEST_SKIP() << "there is no GPU";
+    if (!on_host && !has_device()) GTEST_SKIP() << "there is no GPU";
     const LayoutShape shape{
         {c.block, space_.lanes(), c.values}, space_.cells(), space_.mirrors(), 2};
     layout_ = make_layout(c.kind, shape, on_host ? Place::host : Place::device);

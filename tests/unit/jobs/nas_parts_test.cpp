@@ -15,7 +15,7 @@ namespace recko {
 namespace {
 
 std::vector<Place> usable_places() {
-  if (built_for_gpu() && !gpu_in_use()) return {Place::host};
+  if (!has_device()) return {Place::host};
   return {Place::host, Place::device};
 }
 

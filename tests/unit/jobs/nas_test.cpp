@@ -12,7 +12,7 @@
 namespace recko::nas {
 namespace {
 
-Place test_place() { return gpu_in_use() || !built_for_gpu() ? Place::device : Place::host; }
+Place test_place() { return has_device() ? Place::device : Place::host; }
 
 TEST(Nas, AJumpLandsWhereSingleDrawsDo) {
   Stream stream(official_seed, 0);

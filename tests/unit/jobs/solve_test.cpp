@@ -23,7 +23,8 @@ Numbers plain_product(const SparseMatrix& a, const Numbers& x, Index width) {
 double largest_gap(const Numbers& a, const Numbers& b) {
   double gap = 0;
   for (Index i = 0; i < a.size(); ++i) {
-    if (const double own = std::abs(a[i] - b[i]); !(own <= gap)) gap = own;
+    const double own = std::abs(a[i] - b[i]);
+    gap = std::isnan(own) ? HUGE_VAL : std::max(gap, own);
   }
   return gap;
 }

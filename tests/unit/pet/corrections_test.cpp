@@ -6,6 +6,7 @@
 #include "core/pet/corrections/randoms.hpp"
 #include "core/pet/corrections/tables.hpp"
 #include "core/pet/data/positions.hpp"
+#include "tests/unit/pet/scanners.hpp"
 #include "tests/unit/support.hpp"
 
 namespace recko::pet {
@@ -122,6 +123,44 @@ TEST(Corrections, DecayIsIntegratedOverTheFrame) {
   EXPECT_NEAR(calibration.scale({0, 100}), seconds / 2, 1e-12);
   EXPECT_EQ(Calibration{.factor = 4}.scale({7, 100}), 25);
   EXPECT_EQ(Calibration{.branching_ratio = 0.5}.scale({7, 100}), 0.5);
+}
+
+TEST(Corrections, TheFitOfRandomsFindsTheSingles) {
+  CrystalTable table = crystals_of(two_layers());
+  table.max_axial_mm = 3;
+  const PairLines lines(table);
+  const auto singles = random_vector<double>(lines.crystals(), 6);
+  std::vector<double> fan_sums(singles.size());
+  for (Index row = 0; row < lines.rows(); ++row) {
+    const auto [a, b] = lines.pair(row);
+    if (lines.in_coincidence(a, b)) fan_sums[a] += singles[a] * singles[b];
+  }
+  EXPECT_LT(distance(RandomsFit(lines).fit(fan_sums), singles), 1e-3);
+}
+
+TEST(Corrections, EveryBinHoldsThePairsThatFindIt) {
+  // Span 1, and span 3 with merged views.
+  for (const Sinogram& g :
+       {timed_sinogram(1),
+        Sinogram{{{-1, 1, 7}, {2, 4, 3}, {-4, -2, 3}}, 4, 6, false, 4, 16, 15, 2}}) {
+    const SinogramPairs bins(g);
+    const PairLines crystals(g);
+    std::vector<std::array<Index, 2>> pairs;
+    for (Index row = 0; row < g.rows(); ++row) {
+      pairs.clear();
+      bins.for_each_pair(row, [&](Index a, Index b) { pairs.push_back({a, b}); });
+      ASSERT_EQ(bins.pairs_in(row), std::ssize(pairs));
+      ASSERT_FALSE(pairs.empty());
+      for (const auto& [a, b] : pairs) {
+        ASSERT_EQ(bins.find(a, b).row, row);
+        ASSERT_EQ(bins.find(b, a).row, row);
+        ASSERT_EQ(bins.find(a, b).pairs, std::ssize(pairs));
+        ASSERT_TRUE(bins.find(b, a).reversed && !bins.find(a, b).reversed);
+        if (g.views < 8 || bins.lines().bin(row).tangential % 2 != 0) continue;
+        ASSERT_LT(distance(crystals.end(a), bins.lines().line(row).value_or(Line{}).from), 1e-12);
+      }
+    }
+  }
 }
 
 }  // namespace

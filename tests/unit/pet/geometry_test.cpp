@@ -140,12 +140,15 @@ void expect_mirrored_rows(const RowSource& source, const Lines& lines, const Gri
     std::vector<double> flipped(x.size());
     for (Index j = 0; j < grid.voxels(); ++j) flipped[j] = x[mirror_voxel(grid.shape, j, axes)];
     const auto mirrored = matrix.times(flipped);
+    Index compared = 0;
     for (Index row = 0; row < lines.rows(); ++row) {
       ASSERT_TRUE(direct[row] == 0 || source.expected_entries(row) > 0) << row;
       const Index image = lines.line(row) ? lines.mirror_row(row, axes) : -1;
-      ASSERT_NEAR(image < 0 ? mirrored[row] : direct[image], mirrored[row], 2e-6 * mirrored[row])
-          << row << " " << axes;
+      if (image < 0) continue;
+      ASSERT_NEAR(direct[image], mirrored[row], 2e-6 * mirrored[row]) << row << " " << axes;
+      compared += mirrored[row] > 0 ? 1 : 0;
     }
+    EXPECT_GT(2 * compared, std::ranges::count_if(direct, [](double sum) { return sum > 0; }));
   }
 }
 

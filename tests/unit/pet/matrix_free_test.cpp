@@ -4,27 +4,15 @@
 
 #include <numeric>
 
-#include "core/pet/corrections/randoms.hpp"
 #include "core/pet/corrections/tables.hpp"
-#include "core/pet/image/prior.hpp"
 #include "core/pet/models/derived_rows.hpp"
 #include "core/pet/models/models.hpp"
-#include "core/pet/scanner/scanners.hpp"
-#include "core/pet/scanner/sinogram_pairs.hpp"
 #include "core/pet/sensitivity/pair_sensitivity.hpp"
+#include "tests/unit/pet/scanners.hpp"
 #include "tests/unit/support.hpp"
 
 namespace recko::pet {
 namespace {
-
-Scanner two_layers() {
-  return {{{12, 3, 2, 2, 0}, {15, 3, 2, 2, 0}}, 8, {0.2, 0.2}, {0.5, 0.5}, 2};
-}
-
-Sinogram timed_sinogram(Index tof_bins) {
-  return {
-      {{0, 0, 3}, {-1, -1, 2}, {1, 1, 2}}, 8, 7, true, 3, 16, 15, 2, 0, false, 0, tof_bins, 40, 30};
-}
 
 std::vector<Index> all_rows(const RowSource& matrix) {
   std::vector<Index> rows(matrix.rows());
@@ -203,96 +191,6 @@ TEST(MatrixFree, TheSumOverPairsIsTheStoredSensitivity) {
         EXPECT_LT(distance(PairSensitivity(world(), model).finish(), expected), 1e-5);
       }
     }
-  }
-}
-
-TEST(Corrections, TheFitOfRandomsFindsTheSingles) {
-  CrystalTable table = crystals_of(two_layers());
-  table.max_axial_mm = 3;
-  const PairLines lines(table);
-  const auto singles = random_vector<double>(lines.crystals(), 6);
-  std::vector<double> fan_sums(singles.size());
-  for (Index row = 0; row < lines.rows(); ++row) {
-    const auto [a, b] = lines.pair(row);
-    if (lines.in_coincidence(a, b)) fan_sums[a] += singles[a] * singles[b];
-  }
-  EXPECT_LT(distance(RandomsFit(lines).fit(fan_sums), singles), 1e-3);
-}
-
-TEST(Corrections, EveryBinHoldsThePairsThatFindIt) {
-  // Span 1, and span 3 with merged views.
-  for (const Sinogram& g :
-       {timed_sinogram(1),
-        Sinogram{{{-1, 1, 7}, {2, 4, 3}, {-4, -2, 3}}, 4, 6, false, 4, 16, 15, 2}}) {
-    const SinogramPairs bins(g);
-    const PairLines crystals(g);
-    std::vector<std::array<Index, 2>> pairs;
-    for (Index row = 0; row < g.rows(); ++row) {
-      pairs.clear();
-      bins.for_each_pair(row, [&](Index a, Index b) { pairs.push_back({a, b}); });
-      ASSERT_EQ(bins.pairs_in(row), std::ssize(pairs));
-      ASSERT_FALSE(pairs.empty());
-      for (const auto& [a, b] : pairs) {
-        ASSERT_EQ(bins.find(a, b).row, row);
-        ASSERT_EQ(bins.find(b, a).row, row);
-        ASSERT_EQ(bins.find(a, b).pairs, std::ssize(pairs));
-        ASSERT_TRUE(bins.find(b, a).reversed && !bins.find(a, b).reversed);
-        if (g.views < 8 || bins.lines().bin(row).tangential % 2 != 0) continue;
-        ASSERT_LT(distance(crystals.end(a), bins.lines().line(row).value_or(Line{}).from), 1e-12);
-      }
-    }
-  }
-}
-
-/// The prior as its definition has it.
-double prior_value(const Prior& prior, const Grid& grid, const std::vector<float>& kappa,
-                   const std::vector<double>& x) {
-  double sum = 0;
-  for (Index j = 0; j < grid.voxels(); ++j) {
-    for (Index k = 0; k < grid.voxels(); ++k) {
-      double squared = 0;
-      bool neighbours = j != k;
-      for (int axis = 0; axis < 3; ++axis) {
-        const Index steps = grid.indices(j)[axis] - grid.indices(k)[axis];
-        neighbours = neighbours && std::abs(steps) <= 1;
-        squared += std::pow(static_cast<double>(steps) * grid.voxel_mm[axis], 2);
-      }
-      const double d = x[j] - x[k];
-      const double below = prior.kind == Prior::Kind::quadratic
-                               ? 2
-                               : x[j] + x[k] + prior.gamma * std::abs(d) + prior.epsilon;
-      if (neighbours)
-        sum += grid.voxel_mm[0] / std::sqrt(squared) * kappa[j] * kappa[k] * d * d / below / 2;
-    }
-  }
-  return prior.beta * sum;
-}
-
-TEST(Corrections, PriorsHaveTheDerivativesOfTheirDefinitions) {
-  const Grid grid = Grid::centred({5, 4, 3}, {2, 3, 1.5});
-  const auto image = random_vector<float>(grid.voxels(), 7);
-  const auto kappa = random_vector<float>(grid.voxels(), 8);
-  for (const Prior& prior :
-       {Prior{Prior::Kind::quadratic, 3}, Prior{Prior::Kind::relative_difference, 3, 2, 0.1}}) {
-    const Array<float> gradient(Memory::device, "test::gradient", grid.voxels());
-    const Array<float> curvature(Memory::device, "test::curvature", grid.voxels());
-    differentiate_prior(Place::device, prior, grid,
-                        Array<float>(Memory::device, "test::kappa", kappa).span(), {},
-                        Array<float>(Memory::device, "test::image", image).span(), gradient.span(),
-                        curvature.span());
-    std::vector<double> slopes(image.size());
-    std::vector<double> bends(image.size());
-    for (Index j = 0; j < grid.voxels(); ++j) {
-      const auto moved_by = [&](double step) {
-        std::vector<double> x(image.begin(), image.end());
-        x[j] += step;
-        return prior_value(prior, grid, kappa, x);
-      };
-      slopes[j] = (moved_by(1e-4) - moved_by(-1e-4)) / 2e-4;
-      bends[j] = (moved_by(1e-4) - 2 * moved_by(0) + moved_by(-1e-4)) / 1e-8;
-    }
-    EXPECT_LT(distance(gradient.to_vector(), slopes), 1e-5);
-    EXPECT_LT(distance(curvature.to_vector(), bends), 1e-4);
   }
 }
 

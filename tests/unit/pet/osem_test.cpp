@@ -172,7 +172,7 @@ TEST_F(OsemScanner, SubsetsThatBreakTheMirrorsKeepTheirRows) {
 }
 
 TEST_F(OsemScanner, RowsSplitBetweenDeviceAndHostGiveTheSameImage) {
-  if (built_for_gpu() && !gpu_in_use()) GTEST_SKIP() << "there is no GPU";
+  if (!has_device()) GTEST_SKIP() << "there is no GPU";
   const Measurement data = measurement(2, true);
   const SystemOptions options{.layout = {}, .subsets = 2};
   Solving solver(projection(true), data, options, [](const Plan& plan) {

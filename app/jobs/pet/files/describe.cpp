@@ -147,9 +147,13 @@ std::string describe(const Geometry& geometry) {
   return "unknown";
 }
 
+bool is_from_mmr(const io::Path& path) {
+  const auto tells = io::format_of(path).is_from_mmr;
+  return tells != nullptr && tells(path);
+}
+
 Geometry geometry_of_events(const io::Location& location) {
-  const auto is_from_mmr = io::format_of(location.path).is_from_mmr;
-  return is_from_mmr != nullptr && is_from_mmr(location.path) ? mmr() : io::read_geometry(location);
+  return is_from_mmr(location.path) ? mmr() : io::read_geometry(location);
 }
 
 Events header_of_events(const io::Location& location, const CrystalTable& table) {

@@ -24,10 +24,19 @@ class Drafter {
     const auto is_other_mu = [&](const Role& role) { return is_mu(role) && role.name != counts_; };
     if (std::ranges::any_of(roles, is_other_mu))
       std::erase_if(roles, [&](const Role& role) { return is_mu(role) && !is_other_mu(role); });
-    for (const Role& role : roles) enter(role);
+    const bool has_factors = std::ranges::count(roles, "data.multiplicative", &Role::key) > 0;
+    for (Role& role : roles) {
+      if (has_factors && is_mu(role))
+        role = {"", role.name,
+                fmt::format("{} It is {}, unless the factors already hold the attenuation; then it "
+                            "could be output.anatomy.",
+                            role.remark, role.key)};
+      enter(role);
+    }
     if (has("scanner.crystals")) geometry_ = io::read_crystals(files_["scanner.crystals"]);
     has("data.events") ? read_events() : read_bins();
     if (has("matrix.file")) read_matrix();
+    if (is_fitted()) read_normalisation();
   }
 
   io::Draft finish() {
@@ -37,7 +46,8 @@ class Drafter {
     add_image();
     add_times();
     draft_.offer("solver.iterations", Index{3},
-                 "By default OSEM makes 60 updates. Iterations times subsets gives that number.");
+                 "By default OSEM makes 60 updates. To change that, give both of these. With the "
+                 "iterations alone there are no subsets.");
     draft_.offer("solver.subsets", Index{10}, "");
     const std::string stem = io::Location(counts_).path.filename();
     const std::string name = stem.substr(0, stem.find('.', 1)) + "-image";
@@ -52,10 +62,19 @@ class Drafter {
   bool has(const std::string& key) const { return files_.contains(key); }
   bool has_mu() const { return has("data.ct") || has("data.attenuation"); }
 
-  bool is_from_mmr() const {
-    const io::Path path = io::Location(counts_).path;
-    const auto tells = io::format_of(path).is_from_mmr;
-    return tells != nullptr && tells(path);
+  bool is_fitted() {
+    return has("data.normalisation") && is_fitted_normalisation(files_["data.normalisation"]);
+  }
+
+  /// The scanner's window is that of the scan that it was normalised with.
+  void read_normalisation() {
+    const io::Hdf5File file(files_["data.normalisation"], io::Hdf5File::Mode::read);
+    has_factor_ = file.numbers("/", "calibration_factor").has_value();
+    auto keys = io::values_in(file.text("/", "deck").value_or(""));
+    if (notes_.window_kev[1] > 0) return;
+    for (const char* key : {"scanner.energy_window_kev", "scanner.energy_resolution"}) {
+      if (!keys[key].empty()) window_[key] = keys[key];
+    }
   }
 
   /// Puts the counts first. A lone file of bins can be nothing else.
@@ -69,10 +88,12 @@ class Drafter {
       role = {"data.prompts", role.name, "Taken for the counts, since no other file could be."};
     }
     const auto counts = std::ranges::find_if(roles, is_counts);
-    if (counts == roles.end())
-      fail(Status::usage,
-           "none of these files is known to hold counts or events; recko info shows what each has, "
-           "and FILE:/NAME names a dataset");
+    if (counts == roles.end()) {
+      std::string found;
+      for (const Role& role : roles) found += fmt::format(" {}: {}", role.name, role.remark);
+      fail(Status::usage, "none of these files is known to hold counts or events.{}",
+           io::printable(found, 1500));
+    }
     std::rotate(roles.begin(), counts, counts + 1);
     if (const auto other = std::find_if(roles.begin() + 1, roles.end(), is_counts);
         other != roles.end())
@@ -102,7 +123,7 @@ class Drafter {
     is_raw_ = events.scatter_per_s.empty();
     has_times_ = !events.time_s.empty();
     duration_s_ = events.duration_s;
-    is_calibrated_ = events.calibration_factor > 0;
+    has_factor_ = events.calibration_factor > 0;
     has_half_life_ = events.half_life_s > 0;
     if (!events.tof_ps.empty() && events.tof_fwhm_ps == 0)
       draft_.ask("tof.fwhm_ps", "the events have times of flight. What is their resolution?");
@@ -146,18 +167,12 @@ class Drafter {
   void add_factors() {
     if (has("data.ct") && io::read_notes(files_["data.ct"]).ct_kvp == 0)
       draft_.ask("data.ct_kvp", "what was the voltage of the CT's tube, from 80 to 140?");
-    if (!has_mu())
+    if (!has_mu() && !has("data.multiplicative"))
       draft_.offer("data.attenuation", std::string("mu.nii.gz"),
                    "No file is a mu map or a CT. Unless the data's own factors hold the "
                    "attenuation, the middle of a body will be too dark.");
-    const auto is_bins = [&](const std::string& key) {
-      const io::Location location(has(key) ? files_[key] : "");
-      return has(key) && io::content_of(location) == io::Content::bins &&
-             !(io::is_hdf5(location.path) &&
-               io::Hdf5File(location.path, io::Hdf5File::Mode::read).text("/", "content") ==
-                   "normalisation");
-    };
-    if (is_bins("data.normalisation"))
+    if (has("data.normalisation") && !is_fitted() &&
+        io::content_of(files_["data.normalisation"]) == io::Content::bins)
       draft_.ask(
           "data.normalisation_convention",
           R"(does the normalisation multiply the mean counts ("efficiency"), or divide them, as STIR's does ("inverse")?)");
@@ -170,6 +185,9 @@ class Drafter {
 
   void add_scatter() {
     if (!has_mu() || !is_raw_ || has("data.additive") || has("data.scatter")) return;
+    for (const auto& [key, value] : window_)
+      draft_.set_toml(key, value, "As in the normalisation. It serves the estimate of scatter.");
+    if (!window_.empty()) return;
     if (notes_.window_kev[1] == 0) {
       draft_.offer(
           "scanner.energy_window_kev", Numbers{425, 650},
@@ -181,7 +199,7 @@ class Drafter {
                fmt::format("From the mu map, and the file's energy window of {:g} keV.",
                            fmt::join(notes_.window_kev, " to ")));
     if (notes_.energy_resolution > 0) return;
-    is_from_mmr()
+    is_from_mmr(io::Location(counts_).path)
         ? draft_.set("scanner.energy_resolution", 0.145,
                      "An mMR's FWHM over the energy, at 511 keV.")
         : draft_.ask("scanner.energy_resolution", "what is the FWHM over the energy, at 511 keV?");
@@ -199,10 +217,17 @@ class Drafter {
                              [](double mm) { return std::round(1e4 * mm) / 1e4; });
       draft_.offer("image.voxel_size_mm", sizes, "");
     }
-    if (notes_.position.empty() &&
-        (!has("data.ct") || io::read_notes(files_["data.ct"]).position.empty()))
-      draft_.offer("image.patient_position", std::string("hfs"),
-                   "Without it, images keep the scanner's axes, and have no left and right.");
+    const std::string mu = !has_mu() ? "" : files_[has("data.ct") ? "data.ct" : "data.attenuation"];
+    if (!notes_.position.empty() || (has_mu() && !io::read_notes(mu).position.empty())) return;
+    has_mu() && io::read_image(mu).patient_axes
+        ? draft_.ask(
+              "image.patient_position",
+              fmt::format(
+                  R"({} may be in the patient's axes, and must then be turned. Did the patient lie head or feet first, supine or prone: "hfs", "hfp", "ffs" or "ffp"? "none" says that it is in the scanner's axes.)",
+                  mu))
+        : draft_.offer("image.patient_position", std::string("hfs"),
+                       "With it, NIfTI files are read and written in the patient's axes, and "
+                       "pictures have a left and a right.");
   }
 
   void add_times() {
@@ -223,14 +248,14 @@ class Drafter {
                    "The counts have frames. A calibration needs their lengths.");
     }
     if (!has_half_life_ && notes_.half_life_s == 0) {
-      has("kinetics.blood")
-          ? draft_.ask("calibration.isotope", R"(which isotope is it, such as "F-18"?)")
+      has("kinetics.blood") || has_factor_
+          ? draft_.ask("calibration.isotope",
+                       R"(which isotope is it, such as "F-18"? Bq/ml and kinetics need it.)")
           : draft_.offer("calibration.isotope", std::string("F-18"), "Corrects for decay.");
     }
-    if (!is_calibrated_)
+    if (!has_factor_)
       draft_.offer("calibration.factor", 1e6,
-                   "Your scanner's own factor gives Bq/ml. A normalisation from pet-normalise or "
-                   "an mMR has one.");
+                   "Your scanner's own factor gives Bq/ml. An mMR's normalisation has one.");
   }
 
   io::Draft draft_{"pet"};
@@ -243,7 +268,8 @@ class Drafter {
   bool is_raw_ = true;  // Whether the counts are as they were measured, with no scatter given.
   bool has_times_ = false;
   bool has_half_life_ = false;
-  bool is_calibrated_ = false;
+  bool has_factor_ = false;                    // Of calibration.
+  std::map<std::string, std::string> window_;  // Its keys, as TOML.
 };
 
 }  // namespace

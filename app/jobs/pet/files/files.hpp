@@ -8,6 +8,8 @@ namespace recko::pet {
 /// One line on a scanner or a sinogram.
 std::string describe(const Geometry& geometry);
 
+bool is_from_mmr(const io::Path& path);
+
 /// The scanner that a file of events gives or names; unknown if it does neither.
 Geometry geometry_of_events(const io::Location& location);
 

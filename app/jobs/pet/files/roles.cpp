@@ -12,13 +12,12 @@
 namespace recko::pet {
 namespace {
 
-/// Whether a word of the file's or the dataset's name starts with one of these.
-bool is_called(const io::Location& location, std::string_view starts) {
+/// Whether a word of the file's or the dataset's name is one of these.
+bool is_called(const io::Location& location, std::string_view names) {
   const auto words =
       io::words_of(location.object.empty() ? location.path.stem().string() : location.object);
-  return std::ranges::any_of(io::split(starts, ' '), [&](std::string_view start) {
-    return std::ranges::any_of(words,
-                               [&](const std::string& word) { return word.starts_with(start); });
+  return std::ranges::any_of(io::split(names, ' '), [&](std::string_view name) {
+    return std::ranges::count(words, name) > 0;
   });
 }
 
@@ -39,51 +38,62 @@ std::vector<Role> roles_of_image(const std::string& name) {
   if (format.lacks_grid || format.read_image == nullptr)
     return {
         {"", name, fmt::format("An image as {}, which does not say what it shows.", format.name)}};
-  const io::Image image = io::read_image(location);
-  const std::string grid = format_grid(image.grid);
-  const std::string units = io::lower_case(image.units);
-  if (image.frames() > 1)
-    return {{"", name, fmt::format("{} images of {}.", image.frames(), grid)}};
-  if (std::ranges::min(image.values) < -500)
-    return {{"data.ct", name, "A CT, since it has air in Hounsfield units: " + grid + "."}};
-  if (units == "1/mm" || (units.empty() && share_like_water(image.values, 0.0096F) > 0.4))
-    return {{"data.attenuation", name, "A mu map, by its values: " + grid + ".", true}};
-  if (units == "1/cm" || (units.empty() && share_like_water(image.values, 0.096F) > 0.4))
-    return {{"data.attenuation", name, "A mu map, by its values: " + grid + "."}};
-  if (is_called(location, "mumap umap atten") ||
-      std::ranges::count(io::words_of(location.path.stem().string()), "mu") > 0)
-    return {{"data.attenuation", name, "A mu map, by its name: " + grid + "."}};
-  if (is_called(location, "t1 t2 mr anat"))
+  if (is_called(location, "t1 t2 t1w t2w mr mri anat anatomy"))
     return {{"output.anatomy", name,
              "An anatomy, by its name. It lies under the pictures; as prior.anatomy it would guide "
              "the image."}};
+  io::Image image;
+  try {
+    image = io::read_image(location);
+  } catch (const Error&) {
+    if (format.read_field == nullptr) throw;
+    return {{"", name,
+             "Vectors on " + format_grid(format.read_field(location.path).grid) +
+                 ". With those of the other gates, it could be in the list gates.fields."}};
+  }
+  const std::string grid = format_grid(image.grid);
+  const std::string units = io::lower_case(image.units);
+  const auto air =
+      std::ranges::count_if(image.values, [](float hu) { return std::abs(hu + 1000) < 60; });
+  if (image.frames() == 1 && !is_called(location, "mask")) {
+    const bool is_bare = units.empty() || units == "hu";
+    const bool per_mm =
+        units == "1/mm" || (is_bare && share_like_water(image.values, 0.0096F) > 0.4);
+    if (is_bare && air > image.grid.voxels() / 20)
+      return {{"data.ct", name, "A CT, since it has air in Hounsfield units: " + grid + "."}};
+    if (per_mm || units == "1/cm" || (is_bare && share_like_water(image.values, 0.096F) > 0.4))
+      return {{"data.attenuation", name,
+               fmt::format("A mu map, by its {}: {}.", is_bare ? "values" : "units", grid),
+               per_mm}};
+    if (is_bare && is_called(location, "mu mumap umap"))
+      return {{"data.attenuation", name, "A mu map, by its name: " + grid + "."}};
+  }
   return {{"", name,
            "An image of " + grid +
-               ". It could be image.like, image.mask, output.anatomy or analysis.truth."}};
+               ". It could be image.like, image.mask, data.attenuation, data.sensitivity, "
+               "output.anatomy or analysis.truth."}};
 }
 
 Role role_of_bins(const std::string& name) {
-  constexpr std::array hints{std::pair{"prompt count emis", "prompts"},
-                             std::pair{"mult", "multiplicative"},
-                             std::pair{"norm", "normalisation"},
-                             std::pair{"rand delay", "randoms"},
-                             std::pair{"scat", "scatter"},
-                             std::pair{"add background", "additive"}};
+  constexpr std::array hints{std::pair{"prompt prompts counts emission", "data.prompts"},
+                             std::pair{"mult multiplicative", "data.multiplicative"},
+                             std::pair{"norm normalisation normalization", "data.normalisation"},
+                             std::pair{"randoms delayed delayeds delays", "data.randoms"},
+                             std::pair{"scatter", "data.scatter"},
+                             std::pair{"add additive background", "data.additive"}};
   std::vector<std::string> keys;
-  for (const auto& [starts, key] : hints) {
-    if (is_called(name, starts)) keys.emplace_back(key);
+  for (const auto& [words, key] : hints) {
+    if (is_called(name, words)) keys.emplace_back(key);
   }
+  const bool is_whole = std::ranges::all_of(io::read_bins(name).values,
+                                            [](float value) { return value == std::floor(value); });
   if (keys.size() == 1)
-    return {"data." + keys[0], name,
-            fmt::format("Taken for the {} by its name.", keys[0] == "multiplicative" ? "factors"
-                                                         : keys[0] == "additive" ? "additive term"
-                                                                                 : keys[0])};
-  const io::Bins bins = io::read_bins(name);
-  if (std::ranges::all_of(bins.values, [](float value) { return value == std::floor(value); }))
-    return {"data.prompts", name, "Taken for the counts, since it has whole numbers."};
+    return {keys[0], name, fmt::format("Taken for {} by its name.", keys[0]), false, is_whole};
+  if (is_whole) return {"data.prompts", name, "Taken for the counts, since it has whole numbers."};
   return {"", name,
-          "A value for each bin. It could be prompts, multiplicative, normalisation, additive, "
-          "randoms or scatter.",
+          "A value for each bin. It could be data.prompts, additive, randoms or scatter. Factors "
+          "that multiply the counts, such as those of attenuation up to 1, are "
+          "data.multiplicative; those that divide them are data.normalisation.",
           false, true};
 }
 

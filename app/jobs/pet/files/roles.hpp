@@ -10,7 +10,7 @@ struct Role {
   std::string name;
   std::string remark;          ///< What it holds, and how that is known.
   bool is_per_mm = false;      ///< Of a mu map.
-  bool may_be_counts = false;  ///< Of a file with no key.
+  bool may_be_counts = false;  ///< If no other file is.
 };
 
 /// By their content, and where that is not enough, their names. A file that belongs to another's

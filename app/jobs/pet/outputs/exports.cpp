@@ -7,14 +7,11 @@
 #include "core/pet/image/resample.hpp"
 
 namespace recko::pet {
+namespace {
 
 io::Image underlay_from(const Run& run, const Inputs& inputs) {
   const Settings& settings = run.settings;
   const Grid& grid = inputs.grid();
-  const auto shows_it = [&](const std::string& name) {
-    return is_report(name) || (has_ending(name, ".png") && !is_of_poses(settings, name));
-  };
-  if (!run.world.is_root() || std::ranges::none_of(*settings.output.exports, shows_it)) return {};
   if (const File& key = settings.output.anatomy ? settings.output.anatomy : settings.prior.anatomy)
     return {grid, anatomy_from(settings, key, grid), false, true, "anatomy"};
   const auto& mu = inputs.scan().mu;
@@ -22,6 +19,19 @@ io::Image underlay_from(const Run& run, const Inputs& inputs) {
   io::Image image{grid, resampled(mu->grid, mu->values, grid), false, true, "mu (1/cm)"};
   for (float& value : image.values) value *= 10;
   return image;
+}
+
+}  // namespace
+
+io::Backdrop backdrop_from(const Run& run, const Inputs& inputs) {
+  const OutputSettings& keys = run.settings.output;
+  io::Backdrop backdrop{{}, keys.slices_mm.optional()};
+  if (keys.window) backdrop.levels = {keys.window->front(), keys.window->back()};
+  if (keys.window && keys.window->front() >= keys.window->back())
+    keys.window.refuse("must have its lower end first");
+  if (run.world.is_root() && has_pictures(run.settings))
+    backdrop.anatomy = underlay_from(run, inputs);
+  return backdrop;
 }
 
 void write_export(const Run& run, const Inputs& inputs, const Results& results,

@@ -65,6 +65,7 @@ io::ImageNotes notes_of_result(const Run& run, const Inputs& inputs, const Resul
   if (inputs.data().tof_kernel() != nullptr) notes.method += "-TOF";
   notes.iterations = results.iterations;
   notes.subsets = settings.solver.is_fbp() ? 0 : results.subsets;
+  notes.gates = std::max<Index>(1, inputs.data().gates / inputs.data().frames_in_image());
   notes.filter_fwhm_mm = settings.output.filter_fwhm_mm.value_or({});
   notes.acquisition = settings.data.events ? "list mode" : "histogram";
   notes.attenuation = settings.data.ct                    ? "CT"

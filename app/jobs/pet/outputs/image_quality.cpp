@@ -2,10 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include <numeric>
-
 #include "app/jobs/pet/scan/setup.hpp"
 #include "core/base/format.hpp"
+#include "core/base/sampling.hpp"
 #include "io/pet/pictures/view.hpp"
 #include "io/pictures/chart.hpp"
 
@@ -38,10 +37,6 @@ io::Chart chart_of(const nema::Regions& regions, const io::Image& image) {
   for (const Point& centre : regions.background)
     chart.series.push_back(circle_at(centre, nema::diameters_mm.back(), green));
   return chart;
-}
-
-double mean_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
 }  // namespace
@@ -83,8 +78,11 @@ std::optional<ImageQuality> ImageQuality::of(const Run& run, const io::Image& im
   quality.regions_ = *regions;
   for (const Index z : regions->lung_planes)
     quality.lung_z_mm_.push_back(grid.centre({0, 0, z})[2]);
-  for (Index frame = 0; frame < image.frames(); ++frame)
-    quality.frames_.push_back(nema::measure(grid, image.frame(frame), *regions, quality.ratio_));
+  quality.frames_.resize(image.frames());
+  for_each_task("pet::nema::measure", image.frames(), [&](Index frame) {
+    quality.frames_[frame] =
+        nema::measure(grid, image.frame(frame), quality.regions_, quality.ratio_);
+  });
   return quality;
 }
 

@@ -15,7 +15,7 @@ class ImageQuality {
   /// Nothing if none are wanted, or with a warning, if the image does not show the phantom.
   static std::optional<ImageQuality> of(const Run& run, const io::Image& image);
 
-  const Point& centre_mm() const { return regions_.centre_mm; }
+  const Point& largest_sphere_mm() const { return regions_.spheres.back(); }
 
   /// With headings. It has the means over the frames.
   std::vector<std::vector<std::string>> table() const;

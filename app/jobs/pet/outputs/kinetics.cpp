@@ -180,7 +180,7 @@ void Kinetics::add_to(io::HtmlPage& page) const {
   if (!fit_) return;
   page.add_heading("Kinetics");
   const auto [parameter, map] = maps()[0];
-  page.add_picture(io::draw_picture(parameter, *map, 0, {}, io::View(*map, {})),
+  page.add_picture(io::Pictures(*map, {}).draw(parameter, 0),
                    "The viewer above shows each of the model's parameters.");
   std::vector<double> minutes;
   minutes.reserve(frames_.size());

@@ -28,6 +28,12 @@ bool is_region_table(const std::string& name) { return has_ending(name, ".csv");
 
 bool is_report(const std::string& name) { return has_ending(name, ".html"); }
 
+bool has_pictures(const Settings& settings) {
+  return std::ranges::any_of(*settings.output.exports, [&](const std::string& name) {
+    return is_report(name) || (has_ending(name, ".png") && !is_of_poses(settings, name));
+  });
+}
+
 void write_corrections(const Settings& settings, const Inputs& inputs, io::Hdf5File& file) {
   if (!*settings.output.corrections) return;
   const Measurement& data = inputs.data().measurement;

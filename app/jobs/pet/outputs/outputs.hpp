@@ -13,6 +13,9 @@ void check_exports(const Settings& settings, io::Content content);
 bool is_report(const std::string& name);
 bool is_region_table(const std::string& name);
 
+/// Whether any export shows the image.
+bool has_pictures(const Settings& settings);
+
 /// Writes /phantom, and /attenuation if that is the phantom's own.
 void write_source(const Settings& settings, const Inputs& inputs, const io::Image& phantom,
                   io::Hdf5File& file);

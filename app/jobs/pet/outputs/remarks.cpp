@@ -1,5 +1,6 @@
 #include "app/jobs/pet/outputs/remarks.hpp"
 
+#include "app/jobs/pet/outputs/outputs.hpp"
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/models/ray_matrix.hpp"
@@ -57,6 +58,8 @@ void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
          {s.calibration.reference_s});
   unless(inputs.scan().estimates_scatter, "without an estimate of scatter",
          {s.scatter.detectors, s.scatter.voxel_mm, s.scatter.multiple});
+  unless(has_pictures(s), "without a picture or a report",
+         {s.output.anatomy, s.output.window, s.output.slices_mm});
   unless(s.data.ct.given(), "without a CT", {s.data.ct_kvp});
   unless(s.data.normalisation.given(), "without a normalisation",
          {s.data.normalisation_convention});

@@ -56,13 +56,13 @@ void add_slices(const Results& results, io::HtmlPage& page) {
         fmt::format("To keep this page small, the viewer shows means over voxels of {:.3g} mm, and "
                     "so lower peaks than the image has.",
                     fmt::join(grid.voxel_mm, " x ")));
-  page.add_picture(io::draw_picture("Activity", image, image.frames() - 1, results.backdrop,
-                                    io::View(image, results.backdrop)),
+  page.add_picture(io::Pictures(image, results.backdrop).draw("Activity", image.frames() - 1),
                    "Where the browser runs scripts, a viewer takes the place of this picture.");
   std::vector<io::Layer> layers{{"activity", on_grid(image, grid, image.frames())}};
   for (const auto& [name, other] : others) layers.push_back({name, on_grid(*other, grid, 1)});
   io::add_viewer(page, layers,
-                 {on_grid(results.backdrop.anatomy, grid, 1), results.backdrop.through_mm});
+                 {on_grid(results.backdrop.anatomy, grid, 1), results.backdrop.through_mm,
+                  results.backdrop.levels});
 }
 
 io::HtmlPage::Curve axial_profile(const io::Image& image, Index frame) {
@@ -83,10 +83,10 @@ void add_profiles(const Results& results, io::HtmlPage& page) {
   std::vector<io::HtmlPage::Curve> curves;
   for (const Index frame : frames_to_plot(results.image))
     curves.push_back(axial_profile(results.image, frame));
-  page.add_plot(fmt::format("Mean activity of each plane ({})", results.image.units), "z (mm)",
-                curves);
-  page.add_plot("Mean sensitivity of each plane", "z (mm)",
-                {axial_profile(results.sensitivity, 0)});
+  page.add_plot(fmt::format("Mean activity of each plane, with its air ({})", results.image.units),
+                "z (mm)", curves, true);
+  page.add_plot("Mean sensitivity of each plane", "z (mm)", {axial_profile(results.sensitivity, 0)},
+                true);
 }
 
 void add_frames(const Data& data, const io::Image& image, io::HtmlPage& page) {
@@ -94,14 +94,16 @@ void add_frames(const Data& data, const io::Image& image, io::HtmlPage& page) {
   if (times.empty()) return;
   page.add_heading("Frames");
   const std::vector<double> decay = image.notes.decay_factors();
-  const Index gates = data.gates / data.frames_in_image();
+  const Index gates = image.notes.gates;
   std::vector<std::vector<std::string>> rows{{"frame", "start (s)", "duration (s)"}};
-  if (gates > 1) rows[0].emplace_back("gate");
+  if (gates > 1) rows[0].insert(rows[0].end(), {"gate", "its part"});
   if (!decay.empty()) rows[0].emplace_back("decay correction");
   for (Index i = 0; i < std::ssize(times); ++i) {
-    rows.push_back({fmt::format("{}", i), fmt::format("{:g}", times[i].start_s),
+    rows.push_back({fmt::format("{}", i / gates), fmt::format("{:g}", times[i].start_s),
                     fmt::format("{:g}", times[i].duration_s)});
-    if (gates > 1) rows.back().push_back(fmt::format("{}", i % gates));
+    if (gates > 1)
+      rows.back().insert(rows.back().end(),
+                         {fmt::format("{}", i % gates), fmt::format("{:.3f}", data.share(i))});
     if (!decay.empty()) rows.back().push_back(fmt::format("{:.4g}", decay[i]));
   }
   page.add_table(rows);

@@ -34,8 +34,8 @@ void write_results(const Run& run, const Inputs& inputs, const Results& results,
 void write_report(const Run& run, const Inputs& inputs, const Results& results,
                   const io::Path& path);
 
-/// The anatomy for pictures. It has no values if there is none, or there will be no pictures.
-io::Image underlay_from(const Run& run, const Inputs& inputs);
+/// It has an anatomy only if a picture will show that.
+io::Backdrop backdrop_from(const Run& run, const Inputs& inputs);
 
 void write_export(const Run& run, const Inputs& inputs, const Results& results,
                   const std::string& name, io::Outputs& outputs);

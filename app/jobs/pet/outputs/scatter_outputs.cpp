@@ -47,7 +47,9 @@ void ScatterResults::add_to(io::HtmlPage& page, std::span<const Index> shown) co
                      fmt::format("{:.0f}%", 100 * frame.in_tails),
                      fmt::format("{:.2f}", fmt::join(frame.scales, ", "))});
   page.add_table(table);
-  page.add_paragraph("Beside the body, randoms and scatter together should meet the prompts.");
+  page.add_paragraph(
+      "Beside the body, randoms and scatter together should meet the prompts, so their ratio is "
+      "1.");
   for (const Index frame : shown) {
     const auto& [prompts, randoms, scatter] = frames[frame].profiles;
     std::vector<double> both(scatter.size());
@@ -58,6 +60,9 @@ void ScatterResults::add_to(io::HtmlPage& page, std::span<const Index> shown) co
                   {{"prompts", {prompts.begin(), prompts.end()}, places},
                    {"randoms", {randoms.begin(), randoms.end()}, places},
                    {"randoms and scatter", both, places}});
+    std::ranges::transform(both, prompts, both.begin(), std::divides());
+    page.add_plot("Randoms and scatter over the prompts", "distance of the line from the axis (mm)",
+                  {{"", both, places}}, true);
   }
 }
 

@@ -22,7 +22,7 @@ double check_plausible(const DataSettings& keys, const std::vector<float>& per_m
          "0.096/cm; check data.attenuation_units, and that it is not a CT image or a mask",
          name, *keys.attenuation_units, typical, largest);
   }
-  if (typical < 0.018 && !keys.attenuation_units.given() && !keys.ct) {
+  if (typical < 0.018 && !keys.attenuation_units.given() && !keys.ct && name != "phantom") {
     fail(
         Status::data,
         R"({}: read in 1/cm, the mu map is typically {:.3g}/cm, but water has 0.096/cm; set data.attenuation_units to "1/mm", or to "1/cm" if that is right)",

@@ -301,6 +301,12 @@ io::Schema result_keys() {
       {"output.anatomy", input, "",
        "An MR or CT image to show under the activity in pictures. By default `prior.anatomy`, or "
        "else the mu map."},
+      {"output.window", reals, "",
+       "The values at the two ends of the pictures' colours. By default the image decides.", -1e30,
+       1e30, 2},
+      {"output.slices_mm", reals, "",
+       "The point that the pictures' slices go through. By default the image decides.", -longest_mm,
+       longest_mm, 3},
       {"output.sidecar", input, "",
        "A JSON file of further PET-BIDS fields, for the sidecar of each NIfTI file."},
       {"output.corrections", boolean, "false",

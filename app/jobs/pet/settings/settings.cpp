@@ -75,9 +75,7 @@ bool takes_no_prior(const io::Deck& deck) {
 
 }  // namespace
 
-bool names_fitted_normalisation(const File& key) {
-  if (!key) return false;
-  const io::Location location(*key);
+bool is_fitted_normalisation(const io::Location& location) {
   return location.object.empty() && io::is_present(location.path) && io::is_hdf5(location.path) &&
          io::Hdf5File(location.path, io::Hdf5File::Mode::read).text("/", "content") ==
              "normalisation";

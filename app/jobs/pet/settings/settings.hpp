@@ -19,8 +19,8 @@ using File = Setting<std::string>;
 enum class ModelKind { stir, ray, tube, detector, aperture };
 inline constexpr std::array model_names{"stir", "ray", "tube", "detector", "aperture"};
 
-/// Whether a key names a result of pet-normalise.
-bool names_fitted_normalisation(const File& key);
+/// Whether it is a result of pet-normalise.
+bool is_fitted_normalisation(const io::Location& location);
 bool names_mmr_components(const File& key);
 
 struct DataSettings : io::Mention {
@@ -37,7 +37,7 @@ struct DataSettings : io::Mention {
   File multiplicative = at("multiplicative");
   File normalisation = at("normalisation");
   Setting<Normalisation> normalisation_convention = at("normalisation_convention");
-  bool is_fitted = names_fitted_normalisation(normalisation);
+  bool is_fitted = normalisation && is_fitted_normalisation(*normalisation);
   bool has_components = names_mmr_components(normalisation);
   File efficiencies = at("efficiencies");
   File attenuation = at("attenuation");
@@ -278,6 +278,8 @@ struct OutputSettings : io::Mention {
   Setting<bool> corrections = at("corrections");
   Setting<Index> save_every = at("save_every");
   File anatomy = at("anatomy");
+  Setting<Numbers> window = at("window");
+  Setting<Point> slices_mm = at("slices_mm");
   File sidecar = at("sidecar");
   std::string fields = bids_fields_in(sidecar);
 };
