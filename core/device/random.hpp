@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "core/base/hash.hpp"
+#include "core/base/types.hpp"
 
 namespace recko {
 
@@ -26,6 +28,21 @@ class Random {
   template <class List>
   void shuffle(List& list) {
     for (std::size_t i = 1; i < list.size(); ++i) std::swap(list[i], list[below(i + 1)]);
+  }
+
+  /// Lays the items' weights end to end, and draws one item from each stretch of `stride`.
+  template <class WeightOf>
+  std::vector<Index> stratified(Index items, const WeightOf& weight_of, double stride) {
+    std::vector<Index> drawn;
+    double sum = 0;
+    double next = uniform() * stride;
+    for (Index item = 0; item < items; ++item) {
+      for (sum += static_cast<double>(weight_of(item)); next < sum;) {
+        drawn.push_back(item);
+        next = (static_cast<double>(drawn.size()) + uniform()) * stride;
+      }
+    }
+    return drawn;
   }
 
   /// A standard normal variate, by the Box-Muller transform.

@@ -53,7 +53,7 @@ Complex CsiKernels::renew_gradient(const Contrast& chi, const Block& field, cons
         const Pair next = of_data(i) * (-2 * eta_s) + state * (-2 * eta_d);
         const Pair old = g(i);
         g(i) = next;
-        return Pair{(next * conjugated(next - old)).re, squared_size(old)};
+        return Pair{(next * conjugated(next - old)).real(), squared_size(old)};
       });
   return std::accumulate(sums.begin(), sums.end(), Complex());
 }
@@ -86,7 +86,7 @@ void CsiKernels::finish_contrast(const Block& sums, Contrast& chi) {
   const auto to = elements<Pair>(chi.values);
   for_each_element(
       "microwave::csi::finish_contrast", chi.values, KOKKOS_LAMBDA(Index cell, Index, Index) {
-        const double below = from(2 * cell + 1).re;
+        const double below = from(2 * cell + 1).real();
         to(cell) = from(2 * cell) * (below > 0 ? 1 / below : 0);
       });
 }

@@ -10,27 +10,19 @@
 namespace recko {
 
 /// std::complex for kernels.
-struct alignas(16) Pair {
-  double re = 0;
-  double im = 0;
+using Pair = Kokkos::complex<double>;
 
-  KOKKOS_INLINE_FUNCTION Pair operator+(Pair b) const { return {re + b.re, im + b.im}; }
-  KOKKOS_INLINE_FUNCTION Pair operator-(Pair b) const { return {re - b.re, im - b.im}; }
-  KOKKOS_INLINE_FUNCTION Pair operator*(double b) const { return {re * b, im * b}; }
-  KOKKOS_INLINE_FUNCTION Pair operator*(Pair b) const {
-    return {re * b.re - im * b.im, re * b.im + im * b.re};
-  }
-};
-
-KOKKOS_INLINE_FUNCTION Pair conjugated(Pair a) { return {a.re, -a.im}; }
+KOKKOS_INLINE_FUNCTION Pair conjugated(Pair a) { return Kokkos::conj(a); }
 KOKKOS_INLINE_FUNCTION double conjugated(double a) { return a; }
 KOKKOS_INLINE_FUNCTION Pair as_pair(Pair a) { return a; }
 KOKKOS_INLINE_FUNCTION Pair as_pair(double a) { return {a, 0}; }
-KOKKOS_INLINE_FUNCTION double squared_size(Pair a) { return a.re * a.re + a.im * a.im; }
+KOKKOS_INLINE_FUNCTION double squared_size(Pair a) {
+  return a.real() * a.real() + a.imag() * a.imag();
+}
 KOKKOS_INLINE_FUNCTION double squared_size(double a) { return a * a; }
 
 /// |Re a| + |Im a|, which squares nothing and so stays in range.
-KOKKOS_INLINE_FUNCTION double size_of(Pair a) { return std::fabs(a.re) + std::fabs(a.im); }
+KOKKOS_INLINE_FUNCTION double size_of(Pair a) { return std::fabs(a.real()) + std::fabs(a.imag()); }
 KOKKOS_INLINE_FUNCTION double size_of(double a) { return std::fabs(a); }
 
 /// How sweep() joins its terms: by adding, or for sizes by keeping the larger or a NaN.
@@ -38,8 +30,9 @@ struct Added {
   KOKKOS_INLINE_FUNCTION static Pair of(Pair a, Pair b) { return a + b; }
 };
 struct Larger {
+  KOKKOS_INLINE_FUNCTION static double of(double a, double b) { return a > b || !(a >= 0) ? a : b; }
   KOKKOS_INLINE_FUNCTION static Pair of(Pair a, Pair b) {
-    return {a.re > b.re || !(a.re >= 0) ? a.re : b.re, a.im > b.im || !(a.im >= 0) ? a.im : b.im};
+    return {of(a.real(), b.real()), of(a.imag(), b.imag())};
   }
 };
 
@@ -92,11 +85,7 @@ PerVector sweep(const char* label, const Block& shape, const Array<double>& scra
   }
   PerVector some(64 * width);
   copy_bytes(Memory::host, some.data(), scratch.memory(), scratch.data(), 16 * std::ssize(some));
-  for (Index i = width; i < 64 * width; ++i) {
-    Complex& all = some[i % width];
-    const Pair both = Join::of({all.real(), all.imag()}, {some[i].real(), some[i].imag()});
-    all = {both.re, both.im};
-  }
+  for (Index i = width; i < 64 * width; ++i) some[i % width] = Join::of(some[i % width], some[i]);
   some.resize(width);
   return some;
 }

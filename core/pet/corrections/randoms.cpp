@@ -70,32 +70,36 @@ void DelayedFans::add(const PairLines& lines, const Events& events, const FrameC
   }
 }
 
-FittedRandoms::FittedRandoms(const PairLines& lines, DelayedFans fans)
-    : lines_(lines), singles_(std::move(fans.sums)) {
+SinglesRandoms::SinglesRandoms(const Lines& lines, std::vector<std::vector<double>> factors)
+    : pairs_(dynamic_cast<const PairLines*>(&lines)), factors_(std::move(factors)) {
+  if (pairs_ == nullptr) {
+    bins_.emplace(dynamic_cast<const SinogramLines&>(lines).sinogram());
+    return;
+  }
+  const RandomsFit fit(*pairs_);
+  for (std::vector<double>& a : factors_) {
+    a.resize(pairs_->crystals());
+    const std::vector<double> partners = fit.sum_over_fans(a);
+    totals_.push_back(std::inner_product(partners.begin(), partners.end(), a.begin(), 0.0) / 2);
+  }
+}
+
+SinglesRandoms::SinglesRandoms(const PairLines& lines, DelayedFans fans)
+    : pairs_(&lines), factors_(std::move(fans.sums)) {
   const RandomsFit fit(lines);
-  for (std::vector<double>& fan_sums : singles_) {
+  for (std::vector<double>& fan_sums : factors_) {
     totals_.push_back(std::accumulate(fan_sums.begin(), fan_sums.end(), 0.0) / 2);
     fan_sums = fit.fit(fan_sums);
   }
 }
 
-SinglesRandoms::SinglesRandoms(const Lines& lines, std::vector<std::vector<double>> factors)
-    : pairs_(dynamic_cast<const PairLines*>(&lines)), factors_(std::move(factors)) {
-  if (pairs_ == nullptr) bins_.emplace(dynamic_cast<const SinogramLines&>(lines).sinogram());
-  for (auto& own : factors_) own.resize(pairs_ != nullptr ? pairs_->crystals() : std::ssize(own));
-}
-
 double SinglesRandoms::at(Index frame, const Site& site) const {
   const std::vector<double>& a = factors_[frame];
-  if (!bins_) return pairs_->line(site.bin) ? a[site.first] * a[site.second] : 0;
+  if (!bins_)
+    return pairs_->in_coincidence(site.first, site.second) ? a[site.first] * a[site.second] : 0;
   double sum = 0;
   bins_->for_each_pair(site.bin, [&](Index first, Index second) { sum += a[first] * a[second]; });
   return sum;
-}
-
-double SinglesRandoms::total(Index frame) const {
-  const std::vector<double> partners = RandomsFit(*pairs_).sum_over_fans(factors_[frame]);
-  return std::inner_product(partners.begin(), partners.end(), factors_[frame].begin(), 0.0) / 2;
 }
 
 }  // namespace recko::pet

@@ -36,42 +36,26 @@ struct DelayedFans {
   void add(const PairLines& lines, const Events& events, const FrameCutter& cutter);
 };
 
-/// That fit to the delayed events of each frame, as an additive term.
-class FittedRandoms final : public Correction {
- public:
-  FittedRandoms(const PairLines& lines, DelayedFans fans);
-
-  double at(Index frame, const Site& site) const override {
-    if (!lines_.in_coincidence(site.first, site.second)) return 0;
-    return singles_[frame][site.first] * singles_[frame][site.second];
-  }
-  Index frames() const override { return std::ssize(singles_); }
-
-  /// Over all pairs.
-  double total(Index frame) const { return totals_[frame]; }
-
- private:
-  const PairLines& lines_;
-  std::vector<std::vector<double>> singles_;  // [frame][crystal]
-  std::vector<double> totals_;
-};
-
 /// Randoms that are a_i a_j, for pairs of crystals or for the bins of a sinogram.
 class SinglesRandoms final : public Correction {
  public:
   /// `factors` are a, as [frame][crystal]. The lines must outlive it.
   SinglesRandoms(const Lines& lines, std::vector<std::vector<double>> factors);
 
+  /// The fit to the delayed events of each frame.
+  SinglesRandoms(const PairLines& lines, DelayedFans fans);
+
   double at(Index frame, const Site& site) const override;
   Index frames() const override { return std::ssize(factors_); }
 
   /// Over all pairs. It is not for a sinogram.
-  double total(Index frame) const;
+  double total(Index frame) const { return totals_[frame]; }
 
  private:
   const PairLines* pairs_;
   std::optional<SinogramPairs> bins_;
   std::vector<std::vector<double>> factors_;
+  std::vector<double> totals_;
 };
 
 }  // namespace recko::pet

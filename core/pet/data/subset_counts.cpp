@@ -14,17 +14,9 @@ constexpr Index most_drawn = 16384;
 /// In random order. Each row comes up in proportion to its counts, and at most once for each.
 std::vector<Index> drawn_rows(Index rows, const std::function<double(Index)>& counts_of_row,
                               double total, double unit) {
-  const double stride = std::max(unit, total / most_drawn);
   Random random(13, 0);
-  std::vector<Index> drawn;
-  double sum = 0;
-  double next = random.uniform() * stride;
-  for (Index row = 0; row < rows; ++row) {
-    for (sum += counts_of_row(row); next < sum;) {
-      drawn.push_back(row);
-      next = (static_cast<double>(drawn.size()) + random.uniform()) * stride;
-    }
-  }
+  std::vector<Index> drawn =
+      random.stratified(rows, counts_of_row, std::max(unit, total / most_drawn));
   random.shuffle(drawn);
   return drawn;
 }

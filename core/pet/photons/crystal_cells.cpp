@@ -1,6 +1,6 @@
 #include "core/pet/photons/crystal_cells.hpp"
 
-#include <numeric>
+#include "core/pet/scanner/cell_lists.hpp"
 
 namespace recko::pet {
 namespace {
@@ -58,13 +58,9 @@ CrystalCells::CrystalCells(Place place, const CrystalTable& table) {
     view_.outer_mm = std::max(view_.outer_mm, radius + norm(box.half));
   }
   view_.cells = cells_around(boxes);
-  std::vector<std::int32_t> firsts(view_.cells.voxels() + 1);
-  for (const CrystalBox& box : boxes)
-    for_each_cell(view_.cells, box, [&](Index cell) { ++firsts[cell]; });
-  std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
-  std::vector<std::int32_t> members(firsts.back());
-  for (std::int32_t i = 0; i < std::ssize(boxes); ++i)
-    for_each_cell(view_.cells, boxes[i], [&](Index cell) { members[--firsts[cell]] = i; });
+  const auto [firsts, members] = CellLists::of(
+      view_.cells.voxels(), std::ssize(boxes),
+      [&](Index i, const auto& visit) { for_each_cell(view_.cells, boxes[i], visit); });
   boxes_ = {memory_of(place), "pet::photons::boxes", boxes};
   firsts_ = {memory_of(place), "pet::photons::firsts", firsts};
   members_ = {memory_of(place), "pet::photons::members", members};

@@ -10,7 +10,7 @@ namespace recko::pet {
 struct Absorber {
   const CrystalBox* boxes;
   Grid cells;
-  const std::int32_t* firsts;  ///< [cell]: into `members`, and the total at the end.
+  const std::int32_t* firsts;  ///< As in CellLists.
   const std::int32_t* members;
   double inner_mm;  ///< All crystals lie between these distances from the axis.
   double outer_mm;

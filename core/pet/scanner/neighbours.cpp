@@ -1,7 +1,5 @@
 #include "core/pet/scanner/neighbours.hpp"
 
-#include <numeric>
-
 #include "core/base/vectors.hpp"
 
 namespace recko::pet {
@@ -13,7 +11,7 @@ std::array<Point, 3> frame_of(const Crystal& crystal) {
 }
 
 NearCrystals::NearCrystals(const std::vector<Crystal>& crystals, double usual_mm)
-    : crystals_(crystals), members_(crystals.size()) {
+    : crystals_(crystals) {
   for (int axis = 0; axis < 3; ++axis) {
     const auto [low, high] =
         std::ranges::minmax(crystals, {}, [&](const Crystal& c) { return c.centre[axis]; });
@@ -22,14 +20,10 @@ NearCrystals::NearCrystals(const std::vector<Crystal>& crystals, double usual_mm
     grid_.voxel_mm[axis] = std::max({usual_mm, extent / 128, 1e-6});
     grid_.shape[axis] = static_cast<Index>(extent / grid_.voxel_mm[axis]) + 1;
   }
-  const auto cell_of = [&](const Crystal& c) {
-    return grid_.voxel(cell(0, c.centre[0]), cell(1, c.centre[1]), cell(2, c.centre[2]));
-  };
-  first_.resize(grid_.voxels() + 1);
-  for (const Crystal& crystal : crystals) ++first_[cell_of(crystal)];
-  std::partial_sum(first_.begin(), first_.end(), first_.begin());
-  for (auto i = static_cast<std::int32_t>(crystals.size()); i-- > 0;)
-    members_[--first_[cell_of(crystals[i])]] = i;
+  lists_ = CellLists::of(grid_.voxels(), std::ssize(crystals), [&](Index i, const auto& visit) {
+    const Point& at = crystals[i].centre;
+    visit(grid_.voxel(cell(0, at[0]), cell(1, at[1]), cell(2, at[2])));
+  });
 }
 
 Index NearCrystals::cell(int axis, double mm) const {
@@ -43,10 +37,10 @@ void NearCrystals::find(const Point& point, double distance_mm, std::vector<Inde
   found.clear();
   for (Index z = low(2); z <= high(2); ++z) {
     for (Index y = low(1); y <= high(1); ++y) {
-      const Index end = first_[grid_.voxel(high(0), y, z) + 1];
-      for (Index i = first_[grid_.voxel(low(0), y, z)]; i < end; ++i) {
-        const Point way = difference(crystals_[members_[i]].centre, point);
-        if (dot(way, way) <= distance_mm * distance_mm) found.push_back(members_[i]);
+      const Index end = lists_.firsts[grid_.voxel(high(0), y, z) + 1];
+      for (Index i = lists_.firsts[grid_.voxel(low(0), y, z)]; i < end; ++i) {
+        const Point way = difference(crystals_[lists_.members[i]].centre, point);
+        if (dot(way, way) <= distance_mm * distance_mm) found.push_back(lists_.members[i]);
       }
     }
   }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
+#include "core/pet/scanner/cell_lists.hpp"
 #include "core/pet/scanner/crystal_table.hpp"
 
 namespace recko::pet {
@@ -25,8 +25,7 @@ class NearCrystals {
 
   const std::vector<Crystal>& crystals_;
   Grid grid_;
-  std::vector<std::int32_t> first_;  // [cell], and the total at the end.
-  std::vector<std::int32_t> members_;
+  CellLists lists_;
 };
 
 }  // namespace recko::pet

@@ -18,21 +18,16 @@ Survey::Survey(const RowSource& source, std::span<const Index> rows) {
   double total = 0;
   for (const Index size : sizes) total += static_cast<double>(size);
 
-  // One draw from each of `draws` equal stretches of the entries.
-  constexpr int draws = 128;
-  Random random(0, 0);
+  constexpr double draws = 128;
+  const std::vector<Index> drawn =
+      Random(0, 0).stratified(std::ssize(rows), [&](Index i) { return sizes[i]; }, total / draws);
   std::vector<Index> chosen;
-  int drawn = 0;
-  double next = total * random.uniform() / draws;
-  double passed = 0;
-  for (Index i = 0; i < std::ssize(rows); ++i) {
-    passed += static_cast<double>(sizes[i]);
-    int hits = 0;
-    for (; drawn < draws && next < passed; ++hits)
-      next = total * (++drawn + random.uniform()) / draws;
-    if (hits == 0) continue;
-    chosen.push_back(rows[i]);
-    weights_.push_back(hits / (draws * static_cast<double>(sizes[i])));
+  for (auto first = drawn.begin(); first != drawn.end();) {
+    const auto end = std::upper_bound(first, drawn.end(), *first);
+    chosen.push_back(rows[*first]);
+    weights_.push_back(static_cast<double>(end - first) /
+                       (draws * static_cast<double>(sizes[*first])));
+    first = end;
   }
   source.read(chosen, sample_);
 }

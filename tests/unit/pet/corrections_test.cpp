@@ -106,7 +106,7 @@ TEST(Corrections, EachFrameHasTheRandomsOfItsOwnDelayedEvents) {
   const std::array<Frame, 2> frames{{{0, 1}, {1, 1}}};
   DelayedFans fans;
   fans.add(lines, events, {events, Cuts::of(frames)});
-  const FittedRandoms randoms(lines, fans);
+  const SinglesRandoms randoms(lines, fans);
   for (const Index frame : {0, 1}) {
     EXPECT_EQ(randoms.total(frame), 12 - 6 * frame);
     // The fit stops at a change of 1e-4.

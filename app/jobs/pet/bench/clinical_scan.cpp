@@ -2,8 +2,7 @@
 
 #include <numbers>
 
-#include "core/base/vectors.hpp"
-#include "core/device/random.hpp"
+#include "app/jobs/pet/bench/decays.hpp"
 #include "core/pet/models/models.hpp"
 #include "core/pet/models/ray_tracing.hpp"
 
@@ -70,28 +69,19 @@ pet::PairModel ClinicalScan::model() const {
 std::vector<pet::PackedEvent> ClinicalScan::events(Index count, Index stream) const {
   const double length = pitch_mm * static_cast<double>(rings);
   const auto draw = [&](Random& random) -> std::optional<pet::PackedEvent> {
-    const double r = std::sqrt(random.uniform());
-    const double angle = whole_turn * random.uniform();
-    const Point point{body_mm[0] * r * std::cos(angle), body_mm[1] * r * std::sin(angle),
-                      length * (random.uniform() - 0.5)};
-    const double heading = whole_turn * random.uniform();
-    const Point way{std::cos(heading), std::sin(heading), length / 370 * (random.uniform() - 0.5)};
-    const double middle = -point[0] * way[0] - point[1] * way[1];
-    const double reach =
-        std::sqrt(ring_mm * ring_mm - point[0] * point[0] - point[1] * point[1] + middle * middle);
+    const Decay decay =
+        Decay::draw(random, {body_mm[0], body_mm[1], length}, length / 370, ring_mm);
     std::array<std::uint32_t, 2> crystals{};
     for (int k = 0; k < 2; ++k) {
-      const Point hit = moved(point, middle + (2 * k - 1) * reach, way);
+      const Point& hit = decay.hits[k];
       if (std::abs(hit[2]) >= length / 2) return std::nullopt;
       crystals[k] = static_cast<std::uint32_t>(
           static_cast<Index>((hit[2] + length / 2) / pitch_mm) * around +
           modulo(std::llround(around * std::atan2(hit[1], hit[0]) / whole_turn), around));
     }
-    const double blur =
-        std::sqrt(-2 * std::log(1 - random.uniform())) * std::cos(whole_turn * random.uniform());
     return pet::PackedEvent{
         crystals[0], crystals[1],
-        static_cast<float>(std::round(fwhm_mm / fwhm_per_sigma * blur - middle * norm(way)))};
+        static_cast<float>(std::round(fwhm_mm / fwhm_per_sigma * random.normal() + decay.tof_mm))};
   };
   std::vector<pet::PackedEvent> events(count);
   for_each_range("bench::events", count, [&](Index begin, Index end) {

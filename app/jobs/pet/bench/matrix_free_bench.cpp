@@ -3,6 +3,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "app/jobs/pet/bench/decays.hpp"
 #include "app/jobs/pet/bench/parallelproj.hpp"
 #include "app/jobs/pet/bench/pet_bench.hpp"
 #include "app/jobs/pet/bench/trial.hpp"
@@ -181,28 +182,20 @@ pet::Events cylinder_events(const pet::PairLines& lines, Index count, std::vecto
   pet::Events events;
   Random random(4, 0);
   while (events.size() < count) {
-    const double radius = 150 * std::sqrt(random.uniform());
-    const double angle = turn * random.uniform();
-    const Point point{radius * std::cos(angle), radius * std::sin(angle),
-                      260 * (random.uniform() - 0.5)};
-    const double heading = turn * random.uniform();
-    const Point way{std::cos(heading), std::sin(heading), 0.75 * (random.uniform() - 0.5)};
-    const double middle = -point[0] * way[0] - point[1] * way[1];
-    const double reach = std::sqrt(g.radius_mm * g.radius_mm - radius * radius + middle * middle);
-    const auto crystal = [&](double t) {
-      const Point hit = moved(point, t, way);
+    const Decay decay = Decay::draw(random, {150, 150, 260}, 0.75, g.radius_mm);
+    const auto crystal = [&](const Point& hit) {
       const Index ring = std::llround(hit[2] / g.ring_spacing_mm + 31.5);
       return ring < 0 || ring >= g.rings
                  ? -1
                  : ring * 504 + modulo(std::llround(504 * std::atan2(hit[0], -hit[1]) / turn), 504);
     };
-    const Index first = crystal(middle - reach);
-    const Index second = crystal(middle + reach);
+    const Index first = crystal(decay.hits[0]);
+    const Index second = crystal(decay.hits[1]);
     if (first < 0 || second < 0 || !lines.in_coincidence(first, second)) continue;
     events.first.push_back(static_cast<std::uint32_t>(first));
     events.second.push_back(static_cast<std::uint32_t>(second));
-    events.tof_ps.push_back(static_cast<float>(-middle * norm(way) / pet::mm_per_ps));
-    x_mm.push_back(point[0]);
+    events.tof_ps.push_back(static_cast<float>(decay.tof_mm / pet::mm_per_ps));
+    x_mm.push_back(decay.point[0]);
   }
   return events;
 }

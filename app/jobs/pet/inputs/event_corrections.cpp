@@ -113,11 +113,11 @@ void EventCorrections::read_terms(const Run& run, const Events& events, Randoms 
   const Index frames = std::max<Index>(1, std::ssize(frames_));
   if (keys.additive_convention.is(DataSettings::Additive::stir))
     keys.additive_convention.refuse(R"(must be "counts" for events)");
-  const auto add_randoms = [&](auto term) {
+  const auto add_randoms = [&](std::unique_ptr<SinglesRandoms> term) {
     for (Index frame = 0; frame < frames; ++frame) backgrounds_[frame] += term->total(frame);
     terms_.push_back(std::move(term));
   };
-  if (randoms.fans) add_randoms(std::make_unique<FittedRandoms>(lines_, std::move(*randoms.fans)));
+  if (randoms.fans) add_randoms(std::make_unique<SinglesRandoms>(lines_, std::move(*randoms.fans)));
   if (randoms.from_singles) {
     add_randoms(std::move(randoms.from_singles));
     terms_hash_.add(
