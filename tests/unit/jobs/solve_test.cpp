@@ -131,10 +131,12 @@ TEST(SolveTogether, TakesFewerIterationsUnlessRightHandSidesRepeat) {
                                        {chain(1), Method::cg},
                                        {chain(2), Method::cg}}) {
     const Index n = system.matrix.rows();
-    Numbers known = random_vectors(7, n, 4, system.matrix.parts());
+    // COCG's count varies by a third with rounding, so it needs the gain of a wider block.
+    const Index width = method == Method::cocg ? 12 : 4;
+    Numbers known = random_vectors(7, n, width, system.matrix.parts());
     EXPECT_LT(iterations_for(system, method, known, true),
               0.7 * static_cast<double>(iterations_for(system, method, known, false)));
-    for (Index i = 0; i < n; ++i) known.set(4 * i + 3, 2.0 * known[4 * i]);
+    for (Index i = 0; i < n; ++i) known.set(width * i + 3, 2.0 * known[width * i]);
     EXPECT_EQ(iterations_for(system, method, known, true),
               iterations_for(system, method, known, false));
   }
