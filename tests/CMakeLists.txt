@@ -22,6 +22,7 @@ endfunction()
 recko_find_tests(sources unit/*_test.cpp)
 add_executable(recko_unit_tests unit/main.cpp ${sources})
 target_link_libraries(recko_unit_tests PRIVATE recko_core recko_io GTest::gtest)
+set_target_properties(recko_unit_tests PROPERTIES UNITY_BUILD ON)
 add_dependencies(recko_unit_tests fake_nvml)
 foreach(job IN LISTS jobs)
   target_link_libraries(recko_unit_tests PRIVATE recko_${job}_core recko_${job}_io)
@@ -66,4 +67,4 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # The longest start first, so that none is left to run alone at the end.
-set_tests_properties(e2e.motion e2e.scanners e2e.scatter e2e.stopping PROPERTIES COST 100)
+set_tests_properties(e2e.bench e2e.manual e2e.motion e2e.scanners e2e.scatter PROPERTIES COST 100)
