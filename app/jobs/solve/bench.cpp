@@ -183,7 +183,7 @@ void run_iterative(const bench::Setting& setting, bench::Table& table) {
   const SparseMatrix dipoles = problem.dipoles(bench_width);
   for (const char* name : names) {
     if (!table.wants(name)) continue;
-    const bool plain = name == names[0];
+    const bool plain = std::string_view(name) == names[0];
     const Stopwatch watch;
     LinearSolver solver(
         setting.world, best_place(), system,

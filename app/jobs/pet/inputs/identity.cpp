@@ -128,7 +128,7 @@ std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs) {
   for (const char* part : sensitivity_parts) {
     const auto stored = file.text(location.object_or("/sensitivity"), part);
     if (!stored || *stored == identity.at(part)) continue;
-    const bool factors = part == sensitivity_parts.back();
+    const bool factors = std::string_view(part) == "factors";
     if (factors && inputs.has_factors(run.settings, *stored)) continue;
     // The factors that events bring need not be in the deck, so there may be nothing to compare.
     if (factors && inputs.data().has_own_factors && !inputs.scan().mu &&
