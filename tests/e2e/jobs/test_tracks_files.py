@@ -218,7 +218,8 @@ def measured(file, *settings):
 def test_past_a_limit_the_refusal_is_cheap(start, piece, count, words):
     Path("a").write_text(start + piece * count)
     status, seconds, peak, messages = measured("a")
-    assert status == 3 and words in messages and seconds < 1 and peak < 200e6
+    libraries = measured("absent")[2]  # CUDA's alone take 300 MB.
+    assert status == 3 and words in messages and seconds < 1 and peak - libraries < 140e6
 
 
 def test_sizes_that_the_file_cannot_hold():

@@ -34,12 +34,14 @@ def test_the_matrix_free_projector_matches_the_stored_rows():
 
 @full_speed
 def test_scaling_on_two_ranks_and_its_estimates():
-    recko("bench", "scaling", "--bandwidth", "2", "--latency", "100", "--json", "bench.json",
-          ranks=2)
+    log = recko("bench", "scaling", "--bandwidth", "2", "--latency", "100", "--json", "bench.json",
+                ranks=2).stdout
     cases = json.loads(Path("bench.json").read_text())["cases"]
     assert cases["iteration"]["error"] < 1e-5 and cases["messages"]["ms"] > 0
     # 140 x 140 x 20 floats go out and come back, in four portions of two times three steps.
     messages = 2 * 7 / 8 * 1.568e6 / 2e6 + 4 * 6 * 0.1
     assert cases["estimate-8"]["messages_ms"] == pytest.approx(messages)
+    projecting = cases["projecting"]["ms"] / 4
+    hidden = 3 / 4 * min(messages, projecting / 2) if "on GPU" in log else 0
     assert cases["estimate-8"]["ms"] == pytest.approx(
-        cases["projecting"]["ms"] / 4 + messages + cases["updating"]["ms"])
+        projecting + messages - hidden + cases["updating"]["ms"])

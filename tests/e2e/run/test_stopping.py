@@ -71,7 +71,8 @@ def test_under_nohup_a_hangup_changes_nothing(scanner_deck):
 def test_a_signal_has_the_last_finished_state_written_within_the_step(scanner_deck):
     """As under mpirun, which kills a second after its SIGTERM. Many blurs slow a step."""
     slow = ["image.shape=[64,64,16]", "image.voxel_size_mm=[0.4,0.4,0.4]", "solver.subsets=300",
-            "image.resolution_fwhm_mm=4", "parallel.threads=1", "phantom.radius_mm=30"]
+            "image.resolution_fwhm_mm=4", "parallel.threads=1", "phantom.radius_mm=30",
+            "devices.max_devices_to_use=0"]
     process = start(scanner_deck, ENDLESS, *slow)
     time.sleep(0.1)
     process.terminate()
