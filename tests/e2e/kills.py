@@ -1,5 +1,6 @@
 """Kills a list-mode run with scatter outright, at random moments."""
 import random
+import re
 import subprocess
 import time
 from collections import Counter
@@ -15,8 +16,9 @@ OUTPUTS = ["result.h5", "a.nii.gz", "a.json", "a.html", "a-000.png", "a-001.png"
 DATASETS = ["image", "sensitivity", "scatter_fraction", "history/log_likelihood"]
 
 # What a run is doing, once its log has these words.
-PHASES = {"": "starting", "rank 0:": "reading", "memory plan": "sensitivity", "scatter:": "scatter",
-          "holding": "iterating", "iteration 12/12": "writing the result", "wrote": "exporting"}
+PHASES = {"": "starting", "rank 0:": "reading", "sensitivity:": "sensitivity",
+          "% of frame 0": "scatter", "holding": "iterating",
+          "iteration 12/12": "writing the result", "wrote": "exporting"}
 
 
 def write_scan():
@@ -54,12 +56,38 @@ def is_whole(name, content, finished):
     return content.endswith(b"</html>\n") if name == "a.html" else content == finished[name]
 
 
+def start(deck):
+    return subprocess.Popen([BINARY, "run", deck, "--restart", "auto"], text=True,
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def read_until(process, words):
+    log = ""
+    while words not in log and (line := process.stdout.readline()):
+        log += line
+    return log
+
+
+def seconds_of_phases(deck):
+    """From a run that is left to finish."""
+    with start(deck) as process:
+        starts = []
+        for words in PHASES:
+            read_until(process, words)
+            starts.append(time.monotonic())
+        rest = process.stdout.read()
+    assert process.returncode == 0
+    seconds = dict(zip(PHASES, np.diff([*starts, time.monotonic()])))
+    # No line marks its end: the first frame's scatter follows at once.
+    number, unit = re.search(r"sensitivity +(\S+) (m?s)", rest).groups()
+    return seconds | {"sensitivity:": float(number) / (1000 if unit == "ms" else 1)}
+
+
 def kill_and_resume(count):
-    """Returns how many kills each phase got. A third hit a run that was itself resumed."""
+    """Returns how many kills each phase got. Each is aimed at a random moment of a random phase,
+    however short that is, and some hit a run that was itself resumed."""
     deck = write_scan()
-    began = time.monotonic()
-    run(deck)
-    seconds = time.monotonic() - began
+    seconds = seconds_of_phases(deck)
     finished = files() | {"numbers": numbers()}
     run(deck, "solver.iterations=1", "checkpoint.file=other.h5")
     earlier = files()
@@ -71,11 +99,12 @@ def kill_and_resume(count):
                 name.unlink()
             for name, content in earlier.items():
                 Path(name).write_bytes(content)
-        process = subprocess.Popen([BINARY, "run", deck, "--restart", "auto"], text=True,
-                                   stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        time.sleep(dice.uniform(0, seconds if fresh else seconds / 2))
-        process.kill()
-        log = process.communicate()[0]
+        words = dice.choice(list(PHASES))
+        with start(deck) as process:
+            log = read_until(process, words)
+            time.sleep(dice.uniform(0, seconds[words]))
+            process.kill()
+            log += process.stdout.read()
         assert process.returncode in (0, -9), log
         for name, content in files().items():
             assert content == earlier[name] or is_whole(name, content, finished), (name, log)

@@ -1,30 +1,17 @@
 """Past a limit, or with sizes that the file cannot hold, the refusal is quick and small."""
 import gzip
-import os
 import struct
-import subprocess
 from pathlib import Path
 
 import h5py
 import nibabel
 import pytest
-from support import BINARY, SANITIZED
+from costs import expect_cheap_refusal
 
 JOB = 'job = "pet"\n'
 IMAGE = "!INTERFILE :=\nname of data file := x\nnumber format := float\n" + "".join(
     f"matrix size [{axis}] := 1000\nscaling factor (mm/pixel) [{axis}] := 1\n"
     for axis in (1, 2, 3)) + "number of bytes per pixel := 4\n"
-
-
-def expect_cheap_refusal(command, file, status, words):
-    with subprocess.Popen([BINARY, command, file], stdout=subprocess.DEVNULL,
-                          stderr=subprocess.PIPE) as process:
-        message = process.stderr.read().decode()
-        _, result, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(result) == status and words in message, message
-    if not SANITIZED:
-        assert usage.ru_utime + usage.ru_stime < 1 and usage.ru_maxrss * 1024 < 200e6
-
 
 DECKS = {
     "size": (lambda: "#" * 2**21, "at most 1 MB"),
@@ -42,7 +29,7 @@ DECKS = {
 def test_decks(case):
     make, words = DECKS[case]
     Path("deck.toml").write_text(JOB + make())
-    expect_cheap_refusal("check", "deck.toml", 2, words)
+    expect_cheap_refusal(["check", "deck.toml"], 2, words)
 
 
 def nifti_of_a_gigabyte():
@@ -77,11 +64,11 @@ def test_files(name):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
     for data in ("x", "x.lut"):
         Path(data).write_bytes(bytes(24))
-    expect_cheap_refusal("info", name, 3, words)
+    expect_cheap_refusal(["info", name], 3, words)
 
 
 @pytest.mark.parametrize("chunks", [None, (1000,)])
 def test_datasets_that_were_never_written(chunks):
     with h5py.File("x.h5", "w") as f:
         f.create_dataset("counts", (10**9,), "f4", chunks=chunks)
-    expect_cheap_refusal("info", "x.h5", 3, "were not written")
+    expect_cheap_refusal(["info", "x.h5"], 3, "were not written")

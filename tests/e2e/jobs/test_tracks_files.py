@@ -1,17 +1,15 @@
 """How the job tracks reads files: as people save them, damaged, and past its limits."""
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from costs import cost_of, expect_cheap_refusal
 from hits import (assert_same, circles, lines, summary, table, track_text, tracks_job, tracks_of,
                   velo_event, write_csv, write_json_lines, write_trackml)
-from support import (BINARY, SANITIZED, expect_refusal, full_speed, overrides, recko, save,
-                     write_deck)
+from support import SANITIZED, expect_refusal, full_speed, overrides, recko, save, write_deck
 
 SKIP = "data.on_malformed=skip"
 SMALL_GRID = ["finder.curvature_bins=64", "finder.phi_bins=1024"]
@@ -194,17 +192,9 @@ def test_inconsistent_hdf5(more, words):
     expect_refusal(tracks_job("data.file=a.h5", status=3), words)
 
 
-def measured(file, *settings):
-    """The exit status, CPU seconds and peak bytes of a run, and its messages."""
-    command = [BINARY, "run", write_deck(job="tracks"), "--set", f"data.file={file}", "--set",
-               "devices.max_devices_to_use=0", *overrides(settings)]
-    # A child's peak counts the memory of its parent, so a small Python starts it.
-    launcher = ("import os, sys; _, status, use = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], "
-                "sys.argv[1:]), 0); print(status >> 8, use.ru_utime + use.ru_stime, use.ru_maxrss)")
-    done = subprocess.run([sys.executable, "-c", launcher, *command], capture_output=True,
-                          text=True)
-    status, seconds, kilobytes = map(float, done.stdout.splitlines()[-1].split())
-    return status, seconds, 1024 * kilobytes, done.stderr
+def on_the_cpu(file, *settings):
+    return ["run", write_deck(job="tracks"),
+            *overrides([f"data.file={file}", "devices.max_devices_to_use=0", *settings])]
 
 
 @full_speed
@@ -217,9 +207,7 @@ def measured(file, *settings):
 ], ids=["depth", "values", "string", "text", "table"])
 def test_past_a_limit_the_refusal_is_cheap(start, piece, count, words):
     Path("a").write_text(start + piece * count)
-    status, seconds, peak, messages = measured("a")
-    libraries = measured("absent")[2]  # CUDA's alone take 300 MB.
-    assert status == 3 and words in messages and seconds < 1 and peak - libraries < 140e6
+    expect_cheap_refusal(on_the_cpu("a"), 3, words)
 
 
 def test_sizes_that_the_file_cannot_hold():
@@ -235,7 +223,7 @@ def test_memory_does_not_grow_with_the_file():
     peaks = []
     for events in (100, 1000):
         Path("a.json").write_text(line * events)
-        status, _, peak, _ = measured("a.json", "data.batch_events=20")
+        status, _, peak, _ = cost_of(*on_the_cpu("a.json", "data.batch_events=20"))
         assert status == 0 and summary()["tracks"] == 200 * events
         peaks.append(peak)
     assert peaks[1] < peaks[0] + 5e6  # The file grows by 28 MB, and the result by 15 MB.
