@@ -25,7 +25,8 @@ std::optional<double> to_number(const Key& key, const toml::node& node) {
   const bool good =
       std::isfinite(value) && value >= key.min && value <= key.max &&
       (!whole || node.is_integer() || (value == std::floor(value) && std::abs(value) < 0x1p53));
-  return good ? std::optional(value) : std::nullopt;
+  // TOML would read a resolved deck's "-0" as 0.
+  return good ? std::optional(value == 0 ? 0 : value) : std::nullopt;
 }
 
 std::optional<std::string> to_name(const toml::node& node) {

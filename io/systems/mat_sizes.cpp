@@ -141,6 +141,14 @@ class MatVariableCheck {
     return names.bytes;
   }
 
+  /// The library counts on four bytes for each, and with any other width takes data for sizes.
+  Index pass_indices() {
+    const MatElement indices = pass();
+    if (indices.width() != 4) stream_.refuse("has indices that are not of 32 bits");
+    require(indices.numbers() >= 0);
+    return indices.numbers();
+  }
+
   std::vector<Index> words() {
     const MatElement element(stream_, whole_.end);
     require((element.type == MAT_T_INT32 || element.type == MAT_T_UINT32) &&
@@ -192,8 +200,8 @@ class MatVariableCheck {
   }
 
   void check_sparse(Index columns, bool complex) {
-    require(pass().numbers() >= 0);
-    require(pass().numbers() == columns + 1);
+    pass_indices();
+    require(pass_indices() == columns + 1);
     // MATLAB tags the bytes of a logical matrix as doubles.
     const MatElement values = pass();
     require(values.width() > 0);

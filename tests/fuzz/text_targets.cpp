@@ -30,7 +30,7 @@ layers = [{radius = 1, depth = 2.5}, {depth = 3, radius = 4}]
 radius = 2
 )",
           "job = 'all'\r\nb.start = 'x.hv'\r\nregions = {a.radius = 1}\r\n[[b.layers]]\r\n"
-          "radius = 1\r\ndepth = 2\r\n"};
+          "radius = 1\r\ndepth = 2\r\n[a]\r\nlength = -0.0\r\n"};
 }
 
 /// Whatever is accepted resolves to a deck that resolves to itself.

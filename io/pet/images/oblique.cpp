@@ -61,7 +61,12 @@ void straighten(const Affine& affine, const std::string& name, Image& image) {
   if (!grid.valid())
     fail(Status::data, "{}: along the scanner's axes it would have more than {} voxels", name,
          max_voxels);
-  require_memory(4 * static_cast<double>(image.frames() * grid.voxels()), name);
+  // A single plane of 512 x 512 grows some 200 times at the worst tilt.
+  const auto count = static_cast<double>(image.frames() * grid.voxels());
+  if (count > 1e6 && grid.voxels() > 1000 * from.voxels())
+    fail(Status::data, "{}: along the scanner's axes it would have over 1000 times its voxels",
+         name);
+  require_memory(4 * count, name);
   const float outside = std::min(0.0F, std::ranges::min(image.values));
   std::vector<float> values(image.frames() * grid.voxels());
   for (Index i = 0; i < std::ssize(values); ++i) {

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import h5py
 import nibabel
+import numpy as np
 import pytest
 from costs import expect_cheap_refusal
 
@@ -38,6 +39,13 @@ def nifti_of_a_gigabyte():
     return header.binaryblock + bytes(100)
 
 
+def nifti_of_needles():
+    """Nine voxels of 0.002 x 1 x 1 mm, askew."""
+    affine = nibabel.affines.from_matvec(nibabel.eulerangles.euler2mat(0.5, 0.6, 0.7)
+                                         * [0.002, 1, 1])
+    return nibabel.Nifti1Image(np.ones((3, 1, 3), "f4"), affine).to_bytes()
+
+
 FILES = {
     "long.hv": (lambda: IMAGE + "a := b\n" * 200000, "at most 1 MB"),
     "sizes.hv": (lambda: IMAGE, "calls for 4000000000"),
@@ -47,6 +55,7 @@ FILES = {
     "quote.csv": (lambda: 'x,y,z\n1,2,"' + ("3" * 9000 + "\n") * 1000, "none closes it"),
     "sizes.nii": (nifti_of_a_gigabyte, "cut off"),
     "sizes.nii.gz": (lambda: gzip.compress(nifti_of_a_gigabyte()), "cut off"),
+    "needles.nii": (nifti_of_needles, "1000 times its voxels"),
     "rows.csr4": (lambda: struct.pack("<4sBBHIIQI", b"PCSR", 4, 0, 0, 2**29, 9, 1, 0), "cut off"),
     "block.csr4": (lambda: struct.pack("<4sBBHIIQI", b"PCSR", 4, 0, 0, 1, 9, 1, 2**31), "1 MB"),
     "count.cdh": (lambda: "Data filename: x\nData mode: list-mode\nNumber of events: 99999999",

@@ -190,3 +190,11 @@ def test_a_mat_files_sizes_are_checked_against_its_data(packed):
         variable = struct.pack("<2I", 15, len(variable)) + variable
     Path("a.mat").write_bytes(whole[:128] + variable)
     expect_refusal(recko("info", "a.mat", status=3), "a.mat", "the data that its sizes call for")
+
+
+def test_a_mat_file_with_short_indices_is_refused():
+    scipy.io.savemat("a.mat", {"A": scipy.sparse.eye(5, format="csc")})
+    indices = struct.pack("<6i", 20, *range(5))
+    Path("a.mat").write_bytes(Path("a.mat").read_bytes().replace(
+        struct.pack("<i", 5) + indices, struct.pack("<i", 4) + indices))
+    expect_refusal(recko("info", "a.mat", status=3), "a.mat", "not of 32 bits")
