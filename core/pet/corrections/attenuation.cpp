@@ -14,21 +14,32 @@ double typical_mu(std::span<const float> values) {
   return squares / sum;
 }
 
-MuMap without_air(const MuMap& map) {
+DenseVoxels voxels_above(const MuMap& map, float mu, double low_z_mm, double high_z_mm) {
   const Shape& shape = map.grid.shape;
-  const auto is_dense = [](float mu) { return mu > 0; };
-  Shape low = shape;
-  Shape high{};
+  const double half = map.grid.voxel_mm[2] / 2;
+  const auto is_dense = [mu](float value) { return value > mu; };
+  DenseVoxels found{shape, {}, 0};
+  auto& [low, high, count] = found;
   for (Index line = 0; line < shape[1] * shape[2]; ++line) {
+    const Index y = line % shape[1];
+    const Index z = line / shape[1];
+    const double z_mm = map.grid.centre({0, y, z})[2];
+    if (z_mm + half <= low_z_mm || z_mm - half >= high_z_mm) continue;
     const auto row = std::span(map.values).subspan(line * shape[0], shape[0]);
     const Index first = std::ranges::find_if(row, is_dense) - row.begin();
     if (first == shape[0]) continue;
     const Index last = row.rend() - std::find_if(row.rbegin(), row.rend(), is_dense) - 1;
-    const Index y = line % shape[1];
-    const Index z = line / shape[1];
+    count += std::ranges::count_if(row, is_dense);
     low = {std::min(low[0], first), std::min(low[1], y), std::min(low[2], z)};
     high = {std::max(high[0], last), std::max(high[1], y), std::max(high[2], z)};
   }
+  return found;
+}
+
+MuMap without_air(const MuMap& map) {
+  const DenseVoxels dense = voxels_above(map, 0);
+  const Shape& high = dense.high;
+  Shape low = dense.low;
   MuMap box{map.grid, {}, false};
   for (int axis = 0; axis < 3; ++axis) {
     low[axis] = std::min(low[axis], high[axis]);

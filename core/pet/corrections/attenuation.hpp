@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/parallel/communicator.hpp"
 #include "core/pet/scanner/symmetry.hpp"
 #include "core/pet/tracing/image_projector.hpp"
@@ -15,6 +17,17 @@ struct MuMap {
 
 /// The mean of mu, weighted by itself, which passes over both air and a few voxels of metal.
 double typical_mu(std::span<const float> values);
+
+/// Where the voxels of a map are that exceed some value.
+struct DenseVoxels {
+  Shape low;
+  Shape high;   ///< The last indices, not those after them.
+  Index count;  ///< If it is 0, the indices mean nothing.
+};
+
+/// It looks only at the planes that reach into the range of z.
+DenseVoxels voxels_above(const MuMap& map, float mu, double low_z_mm = -HUGE_VAL,
+                         double high_z_mm = HUGE_VAL);
 
 /// The smallest box of the map that holds all but its zeros.
 MuMap without_air(const MuMap& map);

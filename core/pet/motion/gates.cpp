@@ -4,15 +4,15 @@
 #include <set>
 #include <utility>
 
+#include "core/base/sampling.hpp"
+
 namespace recko::pet {
 namespace {
 
 double median_step(std::span<const double> times) {
   std::vector<double> steps(times.size());
   std::adjacent_difference(times.begin(), times.end(), steps.begin());
-  const auto middle = steps.begin() + std::ssize(steps) / 2;
-  std::nth_element(steps.begin() + 1, middle, steps.end());
-  return *middle;
+  return median_of({steps.begin() + 1, steps.end()});
 }
 
 void add_cut(Cuts& cuts, double start_s, double end_s, Index gate) {

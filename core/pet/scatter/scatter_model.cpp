@@ -12,33 +12,18 @@ constexpr double reach_beyond_ends = 0.6;
 MuMap coarse_body(const MuMap& map, const CoarseDetectors& detectors, double voxel_mm) {
   const Grid& grid = map.grid;
   const double reach = reach_beyond_ends * detectors.radius_mm();
-  Point low{1e7, 1e7, 1e7};
-  Point high{-1e7, -1e7, -1e7};
-  double volume = 0;
-  const auto is_body = [](float mu) { return mu > least_body_mu; };
-  for (Index line = 0; line < grid.shape[1] * grid.shape[2]; ++line) {
-    const Shape start = grid.indices(line * grid.shape[0]);
-    const double z = grid.centre(start)[2];
-    const double half = grid.voxel_mm[2] / 2;
-    if (z + half <= detectors.z_mm()[0] - reach || z - half >= detectors.z_mm()[1] + reach)
-      continue;
-    const auto row = std::span(map.values).subspan(line * grid.shape[0], grid.shape[0]);
-    const Index count = std::ranges::count_if(row, is_body);
-    if (count == 0) continue;
-    volume += static_cast<double>(count) * grid.voxel_mm[0] * grid.voxel_mm[1] * grid.voxel_mm[2];
-    const Index first = std::ranges::find_if(row, is_body) - row.begin();
-    const Index last = row.rend() - std::find_if(row.rbegin(), row.rend(), is_body) - 1;
-    std::ranges::transform(low,
-                           moved(grid.centre({first, start[1], start[2]}), -0.5, grid.voxel_mm),
-                           low.begin(), std::ranges::min);
-    std::ranges::transform(high, moved(grid.centre({last, start[1], start[2]}), 0.5, grid.voxel_mm),
-                           high.begin(), std::ranges::max);
-  }
-  if (volume == 0)
+  const double first_z = detectors.z_mm()[0] - reach;
+  const double last_z = detectors.z_mm()[1] + reach;
+  const DenseVoxels body = voxels_above(map, least_body_mu, first_z, last_z);
+  if (body.count == 0)
     fail(Status::data,
          "the mu map has no tissue in or near the scanner, so there is no scatter to estimate");
-  low[2] = std::max(low[2], detectors.z_mm()[0] - reach);
-  high[2] = std::min(high[2], detectors.z_mm()[1] + reach);
+  const double volume =
+      static_cast<double>(body.count) * grid.voxel_mm[0] * grid.voxel_mm[1] * grid.voxel_mm[2];
+  Point low = moved(grid.centre(body.low), -0.5, grid.voxel_mm);
+  Point high = moved(grid.centre(body.high), 0.5, grid.voxel_mm);
+  low[2] = std::max(low[2], first_z);
+  high[2] = std::min(high[2], last_z);
   const double longest = std::ranges::max(difference(high, low));
   if (voxel_mm > 0 && (voxel_mm < longest / 200 || volume / std::pow(voxel_mm, 3) > 2e5))
     fail(Status::usage,

@@ -25,6 +25,22 @@ CrystalTable four_crystals() {
 /// The pairs (0, 2) and (1, 3) in the first frame, and (0, 1) in the second.
 EventRows three_rows() { return {{1, {0, 2, 3}}, {2, 7, 1}, {}, {1, 1, 1}, {2, 1, 0}}; }
 
+TEST(Corrections, DenseVoxelsAreFoundInThePlanesThatReachIntoARange) {
+  MuMap map{Grid::centred({4, 3, 3}, {2, 2, 2}), Floats(36)};
+  map.values[map.grid.voxel(3, 0, 0)] = 0.1F;
+  map.values[map.grid.voxel(0, 1, 1)] = 0.5F;
+  map.values[map.grid.voxel(2, 1, 1)] = 0.5F;
+  map.values[map.grid.voxel(1, 2, 2)] = 0.5F;
+  const auto found = [&](auto... limits) {
+    const auto [low, high, count] = voxels_above(map, limits...);
+    return std::tuple(low, high, count);
+  };
+  EXPECT_EQ(found(0.0F), std::tuple(Shape{0, 0, 0}, Shape{3, 2, 2}, 4));
+  EXPECT_EQ(found(0.1F), std::tuple(Shape{0, 1, 1}, Shape{2, 2, 2}, 3));
+  EXPECT_EQ(found(0.0F, -1.5, 1.0), std::tuple(Shape{0, 0, 0}, Shape{3, 1, 1}, 3));
+  EXPECT_EQ(voxels_above(map, 0.5F).count, 0);
+}
+
 TEST(Corrections, BinsAndEventsGetTheSameFactors) {
   const PairLines lines(four_crystals());
   const EventRows rows = three_rows();
