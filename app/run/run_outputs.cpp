@@ -114,6 +114,14 @@ void RunOutputs::write_result() const {
   context_.console.say("wrote {}", result_);
 }
 
+std::string RunOutputs::written_as(const std::string& name) const {
+  const io::Path path = io::Location(name).path;
+  const std::vector<io::Path> files = job_.files_of(path).written;
+  if (files.size() == 1 || std::ranges::count(files, path) > 0) return name;
+  return fmt::format("{} files, {} to {}", files.size(), files.front().string(),
+                     files.back().filename().string());
+}
+
 void RunOutputs::write() const {
   if (!context_.world.is_root()) return;
   const Profiled region("write");
@@ -137,7 +145,7 @@ void RunOutputs::write() const {
       io::Outputs outputs;
       job_.write_export(name, outputs);
       outputs.commit();
-      context_.console.say("wrote {}", name);
+      context_.console.say("wrote {}", written_as(name));
     } catch (...) {
       failures.emplace_back(current_error().what());
     }

@@ -32,6 +32,9 @@ class RunOutputs {
   std::vector<Named> all_files() const;
   void write_result() const;
 
+  /// An export's name, or the files that stand for it, such as those of its frames.
+  std::string written_as(const std::string& name) const;
+
   const Context& context_;
   Job& job_;
   Checkpoints& checkpoints_;

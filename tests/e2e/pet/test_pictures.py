@@ -90,12 +90,14 @@ def test_frames_share_their_colours_and_the_anatomy_lies_under_them(deck):
     anatomy = np.zeros((21, 20, 5), "f4")
     anatomy[:5] = 300
     anatomy.T.tofile("mr.raw")
-    run(deck, "simulation.noise=false", "frames.duration_s=[10, 10]", "calibration.half_life_s=1e9")
+    log = run(deck, "simulation.noise=false", "frames.duration_s=[10, 10]",
+              "calibration.half_life_s=1e9").stdout
+    assert "wrote 2 files, x-000.png to x-001.png\n" in log
     with h5py.File("result.h5", "r+") as f:
         f["image"][1] *= 0.4
     recko("convert", "result.h5", "dim.png")
     assert [panels(f"dim-00{k}.png")[0][..., 2].max() for k in (0, 1)] == [255, 0]
-    run(deck, "output.anatomy=mr.raw")
+    assert "wrote x.png\n" in run(deck, "output.anatomy=mr.raw").stdout
     found = panels("x.png")
     assert len(found) == 7
     plain, fused = (found[k][5:-5, 3:40] for k in (0, 4))
