@@ -31,8 +31,7 @@ Resources resources_of(const Run& run) {
 
 void report_solver(const Run& run, int subsets, Index frames, int at_a_time) {
   const SolverSettings& solver = run.settings.solver;
-  run.console.say("solver: {}{}, {} frame{}",
-                  solver.algorithm.is(Algorithm::osem) && subsets == 1 ? "MLEM" : solver.method(),
+  run.console.say("solver: {}{}, {} frame{}", solver.method(subsets),
                   subsets == 1 ? "" : fmt::format(" with {} subsets", subsets), frames,
                   frames == 1 ? "" : fmt::format("s, {} at a time", at_a_time));
 }

@@ -48,6 +48,12 @@ def test_the_deck_gives_every_required_field_that_it_can(deck):
     assert fields("converted.json") == fields()
 
 
+@pytest.mark.parametrize("subsets, method", [(1, "MLEM"), (2, "OSEM")])
+def test_the_log_and_the_sidecar_name_the_same_method(deck, subsets, method):
+    log = run(deck, f"solver.subsets={subsets}", "solver.subset_counts=0").stdout
+    assert f"solver: {method}" in log and fields()["ReconMethodName"] == method
+
+
 def test_a_sidecar_that_somebody_wrote_or_changed_is_kept(deck):
     run(deck)
     changed = json.dumps(fields() | {"InjectedMass": 3})

@@ -61,7 +61,7 @@ io::ImageNotes notes_of_result(const Run& run, const Inputs& inputs, const Resul
   notes.decay_reference_s =
       calibration.half_life_s ? std::optional(calibration.reference_s) : std::nullopt;
   notes.isocentre_mm = settings.image.isocentre_mm.value_or({});
-  notes.method = settings.solver.method();
+  notes.method = settings.solver.method(results.subsets);
   if (inputs.data().tof_kernel() != nullptr) notes.method += "-TOF";
   notes.iterations = results.iterations;
   notes.subsets = settings.solver.is_fbp() ? 0 : results.subsets;

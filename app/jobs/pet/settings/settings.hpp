@@ -199,7 +199,8 @@ struct SolverSettings : io::Mention {
   Setting<Likelihood> likelihood = at("likelihood");
   Setting<double> relaxation = at("relaxation");
 
-  const char* method() const {
+  const char* method(int subsets_used) const {
+    if (algorithm.is(Algorithm::osem) && subsets_used == 1) return "MLEM";
     return std::array{"MLEM", "OSEM", "SVRG", "FBP", "BSREM", "KEM"}[static_cast<int>(*algorithm)];
   }
   bool is_fbp() const { return algorithm.is(Algorithm::fbp); }
