@@ -24,17 +24,11 @@ double sum_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
-template <class T>
-void append(std::vector<T>& to, const std::vector<T>& more) {
-  to.insert(to.end(), more.begin(), more.end());
-}
-
 class Reconstruction final : public Job {
  public:
   explicit Reconstruction(const Context& context)
       : run_(context),
         options_(system_options(run_)),
-        save_every_(*run_.settings.output.save_every),
         tolerance_(*run_.settings.solver.tolerance),
         filter_fwhm_mm_(run_.settings.output.filter_fwhm_mm.value_or({})),
         weights_(weights_from(run_)) {
@@ -57,8 +51,7 @@ class Reconstruction final : public Job {
     if (settings.kinetics.given()) kinetics_ = std::make_unique<Kinetics>(run_, *inputs_, frames_);
     setup_ = std::make_unique<SolverSetup>(
         run_, *inputs_, frames_, kinetics_ ? kinetics_->direct_basis() : std::vector<float>());
-    analysis_ =
-        std::make_unique<Analysis>(settings, inputs_->grid(), frames_, simulation_ != nullptr);
+    record_ = std::make_unique<Record>(settings, inputs_->grid(), frames_, simulation_ != nullptr);
     if (const auto axes = patient_axes_of(settings); axes && !settings.image.patient_position)
       run_.console.say(
           "patient: {}, by the header, so NIfTI files are in the patient's coordinates",
@@ -101,16 +94,10 @@ class Reconstruction final : public Job {
     if (scatter_) scatter_->restore(state);
     sum_->restore(state);
     state.doubles.erase("poses");
-    iterates_ = io::take_from(state.floats, "iterates");
-    iterate_numbers_ = io::take_from(state.doubles, "iterate_numbers");
     change_ = io::take_from(state.doubles, "change");
     const auto weights = io::take_from(state.doubles, "weights");
     if (weights_.empty() && std::ssize(weights) == run_.world.size()) weights_ = weights;
-    const bool measured_alike = io::take_from(state.doubles, "analysis") == analysis_identity();
-    history_ = std::move(state.doubles);
-    std::erase_if(history_, [&](const auto& entry) {
-      return !measured_alike && (entry.first == "error" || entry.first.starts_with("regions/"));
-    });
+    record_->restore(state);
     restored_ = std::move(state.floats);
   }
 
@@ -121,9 +108,8 @@ class Reconstruction final : public Job {
     if (simulation_ && !run_.checking) simulation_->draw(run_, *inputs_);
     watch.lap();
     // The results, and the copies of them that are made on the way to a file.
-    const Index kept_images =
-        (filters() ? 5 : 4) + (backdrop_.anatomy.values.empty() ? 0 : 1) +
-        2 * (save_every_ > 0 && run_.world.is_root() ? steps() / save_every_ : 0);
+    const Index kept_images = (filters() ? 5 : 4) + (backdrop_.anatomy.values.empty() ? 0 : 1) +
+                              2 * (run_.world.is_root() ? record_->iterates_of(steps()) : 0);
     const double other_bytes =
         4 * static_cast<double>(kept_images) * static_cast<double>(frames_ * voxels());
     const auto first = sum_->bytes_needed();
@@ -191,8 +177,8 @@ class Reconstruction final : public Job {
     const Estimate::Report report =
         solver_ ? estimate_->iterate(*solver_, run_.times) : back_project();
     ++done_;
-    append(history_["log_likelihood"], report.log_likelihood);
-    append(history_["image_sum"], report.image_sum);
+    record_->add("log_likelihood", report.log_likelihood);
+    record_->add("image_sum", report.image_sum);
     // Every rank takes the root's word, so that they all stop at the same iteration.
     change_ = {tolerance_ > 0 && report.whole_step ? std::ranges::max(report.change) : 1};
     if (tolerance_ > 0) run_.world.broadcast(change_);
@@ -201,7 +187,9 @@ class Reconstruction final : public Job {
     if (tolerance_ > 0)
       details += fmt::format("  change {:.2e}{}", std::ranges::max(report.change),
                              converged() ? " (converged)" : "");
-    return run_.world.is_root() ? details + observe() : details;
+    if (run_.world.is_root() && record_->wants(done_))
+      details += record_->observe(done_, finished_images(), phantom());
+    return details;
   }
 
   double first_step_seconds(double set_up_seconds) const override {
@@ -224,8 +212,7 @@ class Reconstruction final : public Job {
     const Data& data = inputs_->data();
     io::Image image{inputs_->grid(), finished_images(), data.framed, true, inputs_->units()};
     // A restart with other regions may have had nothing left to do.
-    if (analysis_->wanted() && done_ == done_before_)
-      analysis_->measure(image.values, phantom(), done_ - 1, history_);
+    if (done_ == done_before_) record_->measure(done_, image.values, phantom());
     const std::vector<Frame> times = data.frames_of_images();
     const auto is_even = [&](const Frame& frame) {
       return frame.duration_s == times[0].duration_s;
@@ -234,15 +221,15 @@ class Reconstruction final : public Job {
         std::ranges::all_of(times, is_even))
       image.frame_s = times[0].duration_s;
     results_ = std::make_unique<Results>(Results{
-        std::move(image), sensitivity_of(*system_), done_, options_.subsets, history_, *analysis_,
-        iterates_, iterate_numbers_, total_counts(*system_),
+        std::move(image), sensitivity_of(*system_), done_, options_.subsets, *record_,
+        total_counts(*system_),
         scatter_ ? ScatterResults{scatter_->frames(), scatter_->profile_mm()} : ScatterResults{},
         kinetics_.get(), std::move(backdrop_)});
     results_->image.notes = notes_of_result(run_, *inputs_, *results_);
     const auto quality = results_->quality = ImageQuality::of(run_, results_->image);
     if (quality && !run_.settings.output.slices_mm)
       results_->backdrop.through_mm = quality->largest_sphere_mm();
-    if (kinetics_) kinetics_->fit(results_->image, history_);
+    if (kinetics_) kinetics_->fit(results_->image, record_->history());
     pet::write_results(run_, *inputs_, *results_, file);
     if (simulation_) write_source(run_.settings, *inputs_, simulation_->phantom(), file);
     file.set("/", "rank_weights", planning_.weights);
@@ -282,20 +269,12 @@ class Reconstruction final : public Job {
     io::State state{{},
                     {{"image", estimate_->images()},
                      {"sensitivity", sensitivity_of(*system_).values},
-                     {"iterates", iterates_},
                      {"solver", solver_ ? solver_->memory() : std::vector<float>()}},
-                    history_};
-    state.doubles.insert({{"weights", planning_.weights},
-                          {"change", change_},
-                          {"analysis", analysis_identity()},
-                          {"iterate_numbers", iterate_numbers_}});
+                    {{"weights", planning_.weights}, {"change", change_}}};
+    record_->save(state);
     if (inputs_->data().warps_images() && inputs_->data().needs_sensitivity())
       state.floats[SensitivitySetup::of_frames] = sensitivity_of(*frames_system_).values;
     return state;
-  }
-
-  std::vector<double> analysis_identity() const {
-    return {static_cast<double>(analysis_->identity().add(filter_fwhm_mm_).value() >> 12U)};
   }
 
   static io::Image sensitivity_of(const System& system) {
@@ -346,27 +325,8 @@ class Reconstruction final : public Job {
     return images;
   }
 
-  /// Keeps and measures the images as the deck asks, and returns a few words on them.
-  std::string observe() {
-    const bool keeps = save_every_ > 0 && done_ % save_every_ == 0;
-    if (!keeps && !analysis_->wanted()) return "";
-    const std::vector<float> images = finished_images();
-    if (keeps) {
-      append(iterates_, images);
-      iterate_numbers_.push_back(static_cast<double>(done_));
-    }
-    if (!analysis_->wanted()) return "";
-    analysis_->measure(images, phantom(), done_ - 1, history_);
-    const auto error = history_.find("error");
-    return error == history_.end()
-               ? ""
-               : fmt::format("  error {:.4f}", sum_of(std::span(error->second).last(frames_)) /
-                                                   static_cast<double>(frames_));
-  }
-
   const Run run_;
   SystemOptions options_;
-  Index save_every_;
   double tolerance_;
   Point filter_fwhm_mm_;
   std::vector<double> weights_;
@@ -377,7 +337,7 @@ class Reconstruction final : public Job {
   std::uint64_t given_sensitivity_ = 0;
   std::optional<std::map<std::string, std::string>> identity_;  // Once the tables are gone.
   std::unique_ptr<SolverSetup> setup_;
-  std::unique_ptr<Analysis> analysis_;
+  std::unique_ptr<Record> record_;
   std::unique_ptr<Kinetics> kinetics_;
   io::Backdrop backdrop_;
   std::map<std::string, std::vector<float>> restored_;
@@ -393,10 +353,7 @@ class Reconstruction final : public Job {
 
   Index done_ = 0;
   Index done_before_ = 0;  // By the run that wrote the checkpoint.
-  History history_;
   std::vector<double> change_;
-  std::vector<float> iterates_;
-  std::vector<double> iterate_numbers_;
   std::unique_ptr<Results> results_;
 };
 

@@ -176,14 +176,14 @@ void run_triangular(const std::string& name, const std::function<SparseMatrix()>
 /// From the matrix on the host to the solutions there. The error is the worst true residual.
 void run_iterative(const bench::Setting& setting, bench::Table& table) {
   const EdgeProblem problem{setting.full ? 66 : 12};
-  const std::array names{"cocg-diagonal", "cocg"};
+  const std::array<std::string, 2> names{"cocg-diagonal", "cocg"};
   if (!table.wants_any({names[0], names[1]})) return;
   const LinearSystem system = problem.system();
   table.print_heading(heading("COCG, edge elements and dipoles", system.matrix));
   const SparseMatrix dipoles = problem.dipoles(bench_width);
-  for (const char* name : names) {
+  for (const std::string& name : names) {
     if (!table.wants(name)) continue;
-    const bool plain = std::string_view(name) == names[0];
+    const bool plain = name == names[0];
     const Stopwatch watch;
     LinearSolver solver(
         setting.world, best_place(), system,

@@ -125,10 +125,10 @@ std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs) {
   if (!io::is_hdf5(location.path)) return values;
   const io::Hdf5File file(location.path, io::Hdf5File::Mode::read);
   const auto identity = inputs.identity();
-  for (const char* part : sensitivity_parts) {
+  for (const std::string& part : sensitivity_parts) {
     const auto stored = file.text(location.object_or("/sensitivity"), part);
     if (!stored || *stored == identity.at(part)) continue;
-    const bool factors = std::string_view(part) == "factors";
+    const bool factors = part == "factors";
     if (factors && inputs.has_factors(run.settings, *stored)) continue;
     // The factors that events bring need not be in the deck, so there may be nothing to compare.
     if (factors && inputs.data().has_own_factors && !inputs.scan().mu &&

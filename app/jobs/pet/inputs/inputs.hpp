@@ -63,7 +63,7 @@ class Inputs {
 };
 
 /// The parts of a run's identity that its sensitivity depends on.
-inline constexpr std::array sensitivity_parts{"geometry", "matrix", "factors"};
+inline const std::array<std::string, 3> sensitivity_parts{"geometry", "matrix", "factors"};
 
 /// The sensitivity that the deck names. One from a result is checked against what that was for.
 std::vector<float> stored_sensitivity(const Run& run, const Inputs& inputs);

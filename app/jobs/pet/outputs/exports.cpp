@@ -40,7 +40,8 @@ void write_export(const Run& run, const Inputs& inputs, const Results& results,
   if (is_of_poses(run.settings, name)) return export_poses(inputs.data(), name, outputs);
   if (is_report(name)) return write_report(run, inputs, results, outputs.add(name));
   if (is_region_table(name))
-    return io::OutputFile(outputs.add(name)).write(results.analysis.csv(results.history, image));
+    return io::OutputFile(outputs.add(name))
+        .write(results.record.analysis().csv(results.record.history(), image));
   if (has_ending(name, ".png")) return io::write_pictures(outputs, name, image, results.backdrop);
   const auto axes = patient_axes_of(run.settings);
   const bool turns =

@@ -14,7 +14,7 @@ using Curves = std::vector<io::HtmlPage::Curve>;
 /// Appends a curve for each axis, and for each of some frames.
 void add_curves(const Results& results, const std::string& key, const std::string& label,
                 const std::vector<Index>& frames, Curves& curves) {
-  const std::vector<double>& values = results.history.at(key);
+  const std::vector<double>& values = results.record.history().at(key);
   const Index width = history_width(key);
   for (const Index frame : frames) {
     for (Index axis = 0; axis < width; ++axis) {
@@ -33,7 +33,7 @@ void add_plots(const Results& results, io::HtmlPage& page) {
                                    {"image_sum", "Sum of the image"},
                                    {"error", "Relative error against the true image"}}) {
     Curves curves;
-    if (results.history.contains(key))
+    if (results.record.history().contains(key))
       add_curves(results, key, "", frames_to_plot(results.image), curves);
     page.add_plot(title, "iteration", curves);
   }
@@ -42,7 +42,7 @@ void add_plots(const Results& results, io::HtmlPage& page) {
                                       {"/contrast_recovery", "Contrast recovery"},
                                       {"/fwhm_mm", "FWHM (mm)"}}) {
     Curves curves;
-    for (const auto& [key, values] : results.history) {
+    for (const auto& [key, values] : results.record.history()) {
       if (key.ends_with(ending))
         add_curves(results, key, io::Path(key).parent_path().filename(),
                    {results.image.frames() - 1}, curves);
@@ -85,7 +85,8 @@ void write_report(const Run& run, const Inputs& inputs, const Results& results,
     page.add_heading("Convergence");
     add_plots(results, page);
   }
-  if (const auto regions = results.analysis.table(results.history); !regions.empty()) {
+  if (const auto regions = results.record.analysis().table(results.record.history());
+      !regions.empty()) {
     page.add_heading("Regions");
     page.add_table(regions);
   }

@@ -9,19 +9,20 @@ namespace recko::pet {
 namespace {
 
 void write_history(const Results& results, io::Hdf5File& file) {
-  for (const auto& [name, values] : results.history) {
+  for (const auto& [name, values] : results.record.history()) {
     io::Dimensions extents{results.iterations};
     if (results.image.framed) extents.push_back(results.image.frames());
     if (history_width(name) > 1) extents.push_back(history_width(name));
     file.write<double>("/history/" + name, values, extents);
   }
-  if (results.iterates.empty()) return;
+  if (results.record.iterates().empty()) return;
   io::Dimensions extents = file.dimensions("/image");
-  extents.insert(extents.begin(), std::ssize(results.iterate_numbers));
-  file.write<float>("/iterates", results.iterates, extents);
+  extents.insert(extents.begin(), std::ssize(results.record.iterate_numbers()));
+  file.write<float>("/iterates", results.record.iterates(), extents);
   io::write_grid(file, "/iterates", results.image.grid);
   file.write("/history/iterate_numbers",
-             std::vector<Index>(results.iterate_numbers.begin(), results.iterate_numbers.end()));
+             std::vector<Index>(results.record.iterate_numbers().begin(),
+                                results.record.iterate_numbers().end()));
 }
 
 void write_frames(const Data& data, io::Hdf5File& file) {
@@ -62,14 +63,15 @@ void write_results(const Run& run, const Inputs& inputs, const Results& results,
   io::write_image(file, "/sensitivity", results.sensitivity);
   auto identity = inputs.identity();
   identity["factors"] = inputs.factor_mark();
-  for (const char* part : sensitivity_parts) file.set("/sensitivity", part, identity.at(part));
+  for (const std::string& part : sensitivity_parts)
+    file.set("/sensitivity", part, identity.at(part));
   file.set("/", "iterations", results.iterations);
   write_history(results, file);
   write_frames(inputs.data(), file);
   write_poses(inputs.data(), file);
   results.scatter.write(file);
   write_corrections(run.settings, inputs, file);
-  print_table(run.console, results.analysis.table(results.history));
+  print_table(run.console, results.record.analysis().table(results.record.history()));
   if (results.quality) {
     results.quality->write(file, results.image);
     print_table(run.console, results.quality->table());

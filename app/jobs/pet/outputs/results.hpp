@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/jobs/pet/inputs/inputs.hpp"
-#include "app/jobs/pet/outputs/analysis.hpp"
 #include "app/jobs/pet/outputs/image_quality.hpp"
 #include "app/jobs/pet/outputs/kinetics.hpp"
+#include "app/jobs/pet/outputs/record.hpp"
 #include "app/jobs/pet/outputs/scatter_outputs.hpp"
 
 namespace recko::pet {
@@ -14,10 +14,7 @@ struct Results {
   io::Image sensitivity;
   Index iterations;
   int subsets;
-  const History& history;
-  const Analysis& analysis;
-  std::span<const float> iterates;
-  std::span<const double> iterate_numbers;
+  const Record& record;
   double counts;
   ScatterResults scatter;
   const Kinetics* kinetics;  ///< Null if there are none.
