@@ -1,5 +1,6 @@
 #include "core/pet/motion/gates.hpp"
 
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -12,7 +13,8 @@ namespace {
 double median_step(std::span<const double> times) {
   std::vector<double> steps(times.size());
   std::adjacent_difference(times.begin(), times.end(), steps.begin());
-  return median_of({steps.begin() + 1, steps.end()});
+  steps[0] = -HUGE_VAL;  // It is no step, and makes the median of an even count the lower one.
+  return median_of(std::move(steps));
 }
 
 void add_cut(Cuts& cuts, double start_s, double end_s, Index gate) {
