@@ -153,6 +153,12 @@ def test_a_beat_that_was_missed_is_in_no_gate(timed):
     expect_refusal(run(name, "gates.triggers=heart", status=2), "gives 0 triggers")
 
 
+def test_of_two_middle_cycles_the_shorter_is_the_usual_one(timed):
+    np.savetxt("beats.txt", [0, 12, 24, 43, 62], "%d")
+    counts_in_gates(timed[0], "gates.triggers=beats.txt", "gates.count=2")
+    assert read("gates/shares")[0] == pytest.approx([12 / 40] * 2)
+
+
 def test_gates_from_siemens_tags(ring):
     words = []
     for ms in range(4001):
