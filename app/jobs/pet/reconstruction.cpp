@@ -60,6 +60,7 @@ class Reconstruction final : public Job {
     ImageQuality::check(settings, inputs_->grid());
     backdrop_ = backdrop_from(run_, *inputs_);
     warn_of_idle_keys(run_, *inputs_);
+    warn_of_unused_corrections(run_);
     if (!settings.data.sensitivity) return;
     if (!inputs_->data().needs_sensitivity() &&
         (options_.subsets > 1 || measurement().multiplicative.frames > 1 ||

@@ -25,6 +25,17 @@ def test_mlem_with_corrections_matches_numpy(stored, layout):
     assert np.allclose(read("history/log_likelihood"), history, rtol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["multiplicative", "normalisation", "additive", "randoms",
+                                  "scatter"])
+def test_a_correction_beside_the_counts_is_not_left_out_in_silence(stored, name):
+    save("scan.h5", counts=stored.counts, **{name: np.full(700, 0.5)})
+    assert f"scan.h5 holds /{name}" in run(stored.deck).stderr
+    without = read()
+    done = run(stored.deck, f"data.{name}=scan.h5", "data.normalisation_convention=efficiency")
+    assert "is not used" not in done.stderr
+    assert distance(read(), without) > 0.1
+
+
 def test_frames_are_reconstructed_apart(stored):
     frames = np.random.default_rng(3).poisson(stored.counts * np.arange(10)[:, None])
     save("scan.h5", counts=frames)

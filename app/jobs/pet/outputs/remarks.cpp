@@ -4,6 +4,7 @@
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 #include "core/pet/models/ray_matrix.hpp"
+#include "io/hdf5/hdf5.hpp"
 
 namespace recko::pet {
 namespace {
@@ -63,6 +64,23 @@ void warn_of_idle_keys(const Run& run, const Inputs& inputs) {
   unless(s.data.ct.given(), "without a CT", {s.data.ct_kvp});
   unless(s.data.normalisation.given(), "without a normalisation",
          {s.data.normalisation_convention});
+}
+
+void warn_of_unused_corrections(const Run& run) {
+  const DataSettings& keys = run.settings.data;
+  if (!keys.prompts) return;
+  const io::Path path = io::Location(*keys.prompts).path;
+  if (!io::is_hdf5(path)) return;
+  const io::Hdf5File file(path, io::Hdf5File::Mode::read);
+  const auto unless = [&](bool named, std::initializer_list<std::string> names) {
+    for (const std::string& name : names) {
+      if (!named && file.has("/" + name))
+        run.console.warn("{0} holds /{1}, which is not used unless data.{1} names that file",
+                         path.string(), name);
+    }
+  };
+  unless(keys.multiplicative || keys.normalisation, {"multiplicative", "normalisation"});
+  unless(!keys.terms().empty(), {"additive", "randoms", "scatter"});
 }
 
 void report_system(const Run& run, const Inputs& inputs, const System& system) {

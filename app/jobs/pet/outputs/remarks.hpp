@@ -10,6 +10,9 @@ namespace recko::pet {
 /// For keys that the deck's other choices leave with no effect.
 void warn_of_idle_keys(const Run& run, const Inputs& inputs);
 
+/// For factors and terms that lie in the counts' file, where the deck names none.
+void warn_of_unused_corrections(const Run& run);
+
 /// Says what is held, and warns of counts and planes that are lost. It refuses to lose all counts.
 void report_system(const Run& run, const Inputs& inputs, const System& system);
 
