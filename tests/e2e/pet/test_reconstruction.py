@@ -36,6 +36,11 @@ def test_a_correction_beside_the_counts_is_not_left_out_in_silence(stored, name)
     assert distance(read(), without) > 0.1
 
 
+def test_randoms_do_not_stand_for_scatter(stored):
+    save("scan.h5", counts=stored.counts, randoms=np.ones(700), scatter=np.ones(700))
+    assert "scan.h5 holds /scatter" in run(stored.deck, "data.randoms=scan.h5").stderr
+
+
 def test_frames_are_reconstructed_apart(stored):
     frames = np.random.default_rng(3).poisson(stored.counts * np.arange(10)[:, None])
     save("scan.h5", counts=frames)

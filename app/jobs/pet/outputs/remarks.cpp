@@ -80,7 +80,9 @@ void warn_of_unused_corrections(const Run& run) {
     }
   };
   unless(keys.multiplicative || keys.normalisation, {"multiplicative", "normalisation"});
-  unless(!keys.terms().empty(), {"additive", "randoms", "scatter"});
+  unless(keys.additive || keys.randoms || keys.scatter, {"additive"});
+  unless(keys.additive || keys.randoms, {"randoms"});
+  unless(keys.additive || keys.scatter, {"scatter"});
 }
 
 void report_system(const Run& run, const Inputs& inputs, const System& system) {

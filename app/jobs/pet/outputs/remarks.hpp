@@ -10,7 +10,7 @@ namespace recko::pet {
 /// For keys that the deck's other choices leave with no effect.
 void warn_of_idle_keys(const Run& run, const Inputs& inputs);
 
-/// For factors and terms that lie in the counts' file, where the deck names none.
+/// For factors and terms that lie in the counts' file, where the deck names none of their kind.
 void warn_of_unused_corrections(const Run& run);
 
 /// Says what is held, and warns of counts and planes that are lost. It refuses to lose all counts.
