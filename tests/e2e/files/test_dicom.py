@@ -152,3 +152,10 @@ def test_damage_is_refused_with_its_place():
     expect_refusal(recko("info", "ct", status=3), "2 series")
     expect_refusal(recko("info", SAMPLES / "MR_truncated.dcm", status=3), "cut off")
     expect_refusal(recko("info", SAMPLES / "MR_small_jp2klossless.dcm", status=3), "JPEG 2000")
+
+
+def test_only_an_unknown_ending_is_answered_with_the_known_ones(stored):
+    done = run(stored.deck, DICOM, status=2, env={"DCMDICTPATH": "absent.dic"})
+    expect_refusal(done, "pet.dcm", "DCMDICTPATH")
+    assert ".html" not in done.stderr
+    expect_refusal(run(stored.deck, "output.export=pet.xyz", status=2), ".nii", ".csv", ".html")

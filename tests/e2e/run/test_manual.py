@@ -79,7 +79,7 @@ def has_examples(page):
 
 
 @full_speed
-@pytest.mark.parametrize("page", filter(has_examples, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if has_examples(page)])
 def test_a_page_can_be_followed(page):
     name, version = Path(page).stem, recko("--version").stdout
     if (name if "other-jobs" in page else "DCMTK" if name == "dicom-bids" else "") not in version:

@@ -76,10 +76,10 @@ void check_exports(const Settings& settings, io::Content content) {
     try {
       io::format_to_write(io::Location(name).path, content);
     } catch (const Error& error) {
+      const bool lists_endings = error.status() == Status::usage && content == io::Content::image;
       (name == file ? io::Mention(keys.file) : io::Mention(keys.exports))
-          .refuse(fmt::format(
-              "cannot have {}{}", error.what(),
-              content == io::Content::image ? ", regions as .csv, and a report as .html" : ""));
+          .refuse(fmt::format("cannot have {}{}", error.what(),
+                              lists_endings ? ", regions as .csv, and a report as .html" : ""));
     }
     if (io::format_to_write(io::Location(name).path, content).is_dicom) check_dicom(settings);
   }
